@@ -1,0 +1,123 @@
+package gguf
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ErrUnsupported marks a sound model that Convert does not handle.
+var ErrUnsupported = errors.New("cannot be converted to GGUF by troupe")
+
+// IsDescription reports whether Check and Convert read the small file of this name.
+func IsDescription(name string) bool {
+	return slices.Contains([]string{"config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"}, name)
+}
+
+// IsWeights reports whether Convert reads weights from the file of this name.
+func IsWeights(name string) bool {
+	return name == "model.safetensors" || strings.HasPrefix(name, "model-") && strings.HasSuffix(name, ".safetensors")
+}
+
+// Check reports whether the model described in dir can be converted. It needs
+// no weights, so it can save downloading them.
+func Check(dir string) error {
+	_, _, err := describe(dir)
+	return err
+}
+
+func describe(dir string) (llamaConfig, *metadata, error) {
+	config, err := readLlamaConfig(dir)
+	if err != nil {
+		return config, nil, err
+	}
+	meta := &metadata{}
+	meta.addLlama(config)
+	return config, meta, meta.addTokenizer(dir, config.Vocabulary)
+}
+
+// Convert writes the Transformers model in dir to target, quantized to Q8_0.
+// The target appears whole or not at all; one writer at a time may make it.
+func Convert(ctx context.Context, dir, target string) error {
+	config, meta, err := describe(dir)
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	weights := map[string]weight{}
+	for _, entry := range entries {
+		if !IsWeights(entry.Name()) {
+			continue
+		}
+		file, err := os.Open(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }()
+		stat, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		shard, err := readWeights(file, stat.Size())
+		if err != nil {
+			return fmt.Errorf("%s: %w", file.Name(), err)
+		}
+		maps.Copy(weights, shard)
+	}
+	tensors, err := config.tensors(weights)
+	if err != nil {
+		return err
+	}
+	partial := target + ".incomplete"
+	if err := writeFile(ctx, partial, meta.header(tensors), tensors); err != nil {
+		_ = os.Remove(partial)
+		return err
+	}
+	return os.Rename(partial, target)
+}
+
+func writeFile(ctx context.Context, path string, header []byte, tensors []tensor) (err error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	w := bufio.NewWriterSize(file, 1<<20)
+	if _, err := w.Write(header); err != nil {
+		return err
+	}
+	for _, t := range tensors {
+		if err := t.write(ctx, w); err != nil {
+			return err
+		}
+	}
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+func readJSON[T any](dir, name string, into *T) error {
+	data, err := os.ReadFile(filepath.Join(dir, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("a model without %s %w", name, ErrUnsupported)
+	}
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}

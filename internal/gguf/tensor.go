@@ -1,0 +1,107 @@
+package gguf
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/x448/float16"
+)
+
+// encoding is ggml's number for a tensor's type.
+type encoding uint32
+
+const (
+	encodingF32 encoding = 0
+	encodingQ8  encoding = 8 // Q8_0: blocks of a half-float scale and 32 signed bytes
+
+	blockValues = 32
+	blockBytes  = 2 + blockValues
+)
+
+// A tensor is a weight as it goes into a GGUF file.
+type tensor struct {
+	weight
+	name        string
+	rotaryHeads int64 // for a query or key projection, its number of heads
+}
+
+func (t tensor) encoding() encoding {
+	if len(t.Shape) == 2 && t.columns()%blockValues == 0 {
+		return encodingQ8
+	}
+	return encodingF32
+}
+
+func (t tensor) size() int64 {
+	if t.encoding() == encodingQ8 {
+		return t.rows() * t.columns() / blockValues * blockBytes
+	}
+	return t.rows() * t.columns() * 4
+}
+
+// sourceRow says which stored row becomes the given one. Transformers rotates
+// the two halves of a head against each other, and llama.cpp adjacent pairs.
+func (t tensor) sourceRow(row int64) int64 {
+	if t.rotaryHeads == 0 {
+		return row
+	}
+	head := t.rows() / t.rotaryHeads
+	within := row % head
+	return row - within + within%2*(head/2) + within/2
+}
+
+// write encodes the tensor, holding one row in memory at a time.
+func (t tensor) write(ctx context.Context, w io.Writer) error {
+	raw, values := make([]byte, t.rowSize()), make([]float32, t.columns())
+	var encoded []byte
+	for row := range t.rows() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if _, err := t.data.ReadAt(raw, t.sourceRow(row)*t.rowSize()); err != nil {
+			return fmt.Errorf("read tensor %s: %w", t.name, err)
+		}
+		t.decodeRow(values, raw)
+		if t.encoding() == encodingQ8 {
+			encoded = appendQ8(encoded[:0], values)
+		} else {
+			encoded = appendF32(encoded[:0], values)
+		}
+		if _, err := w.Write(encoded); err != nil {
+			return err
+		}
+	}
+	_, err := w.Write(make([]byte, padding(t.size())))
+	return err
+}
+
+func appendF32(b []byte, values []float32) []byte {
+	for _, v := range values {
+		b = binary.LittleEndian.AppendUint32(b, math.Float32bits(v))
+	}
+	return b
+}
+
+func appendQ8(b []byte, values []float32) []byte {
+	const sign = 1 << 31
+	for ; len(values) > 0; values = values[blockValues:] {
+		block := values[:blockValues]
+		var largest uint32 // without their signs, floats order as their bits do
+		for _, v := range block {
+			largest = max(largest, math.Float32bits(v)&^sign)
+		}
+		scale, inverse := math.Float32frombits(largest)/127, float32(0)
+		if scale != 0 {
+			inverse = 1 / scale
+		}
+		b = binary.LittleEndian.AppendUint16(b, float16.Fromfloat32(scale).Bits())
+		for _, v := range block {
+			scaled := float64(v * inverse)
+			b = append(b, byte(int32(scaled+math.Copysign(0.5, scaled))))
+		}
+	}
+	return b
+}

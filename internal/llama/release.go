@@ -1,0 +1,68 @@
+package llama
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/troupe/troupe/internal/hub/download"
+)
+
+const releasesAPI = "https://api.github.com/repos/ggml-org/llama.cpp/releases"
+
+// assetName is the release's archive for a platform, or "" if it has none.
+func assetName(system, arch string) string {
+	platform := map[string]string{"linux": "ubuntu-%s.tar.gz", "darwin": "macos-%s.tar.gz", "windows": "win-cpu-%s.zip"}[system]
+	processor := map[string]string{"amd64": "x64", "arm64": "arm64"}[arch]
+	if platform == "" || processor == "" {
+		return ""
+	}
+	return "llama-b" + build + "-bin-" + fmt.Sprintf(platform, processor)
+}
+
+// installRelease unpacks the pinned release into dir, having checked it against
+// the digest that is published with it.
+func (f Finder) installRelease(ctx context.Context, dir string) (string, error) {
+	archive, err := f.releaseArchive(ctx, filepath.Dir(dir))
+	if err != nil {
+		return "", err
+	}
+	if err := archive.Fetch(ctx, f.Progress); err != nil {
+		return "", err
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	if err := unpack(archive.Path, dir); err != nil {
+		return "", fmt.Errorf("unpack %s: %w", archive.Name, err)
+	}
+	_ = os.Remove(archive.Path)
+	return programIn(dir)
+}
+
+func (f Finder) releaseArchive(ctx context.Context, dir string) (download.File, error) {
+	name := assetName(runtime.GOOS, runtime.GOARCH)
+	if name == "" {
+		return download.File{}, fmt.Errorf("it has no release for %s/%s", runtime.GOOS, runtime.GOARCH)
+	}
+	var release struct {
+		Assets []struct {
+			Name, Digest string
+			Size         int64
+			URL          string `json:"browser_download_url"`
+		}
+	}
+	if _, err := download.JSON(ctx, cmp.Or(f.releases, releasesAPI)+"/tags/b"+build, "", &release); err != nil {
+		return download.File{}, err
+	}
+	for _, asset := range release.Assets {
+		if sum, ok := strings.CutPrefix(asset.Digest, "sha256:"); ok && sum != "" && asset.Name == name {
+			return download.File{Name: name, URL: asset.URL, Path: filepath.Join(dir, name), Size: asset.Size, SHA256: sum}, nil
+		}
+	}
+	return download.File{}, fmt.Errorf("release b%s lists no %s with a SHA-256 digest", build, name)
+}

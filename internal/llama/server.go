@@ -1,0 +1,166 @@
+package llama
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/troupe/troupe/internal/proc"
+)
+
+const (
+	loadTimeout   = 10 * time.Minute
+	stopGrace     = 2 * time.Second
+	maxSocketPath = 100 // the systems' limits are 104 and 108 bytes
+)
+
+// Config says what a Server runs.
+type Config struct {
+	Program     string
+	Model       string // a GGUF file
+	ContextSize int    // in tokens
+	GPULayers   *int   // nil for as many as fit
+	Template    string // replaces the model's chat template
+}
+
+// A Server is a running llama-server with its model loaded.
+type Server struct {
+	URL    string // meaningful only to Client
+	Key    string
+	Client *http.Client
+
+	process *proc.Process
+	output  tail
+	dir     string // private; holds the socket
+}
+
+// Start runs the server and waits until it is ready. The context bounds only
+// that wait; the server lives until Close or the end of this process.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	dir, err := os.MkdirTemp("", "troupe-llama-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{URL: "http://localhost", Key: rand.Text(), dir: dir}
+	if err := s.launch(config); err != nil {
+		_ = os.RemoveAll(dir)
+		return nil, fmt.Errorf("start llama-server: %w", err)
+	}
+	if err := s.awaitReady(ctx); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("llama-server could not load %s: %w", config.Model, err)
+	}
+	s.output.reset()
+	return s, nil
+}
+
+func (s *Server) launch(config Config) error {
+	network, address, args, err := endpoint(s.dir)
+	if err != nil {
+		return err
+	}
+	s.Client = &http.Client{Transport: &http.Transport{
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, address)
+		},
+		// The server spends a thread on each open connection, idle or not.
+		DisableKeepAlives: true,
+	}}
+	args = append(args, "--model", config.Model, "--ctx-size", strconv.Itoa(config.ContextSize), "--jinja", "--no-webui", "--no-slots")
+	if config.GPULayers != nil {
+		args = append(args, "--n-gpu-layers", strconv.Itoa(*config.GPULayers))
+	}
+	if config.Template != "" {
+		file := filepath.Join(s.dir, "chat.jinja")
+		if err := os.WriteFile(file, []byte(config.Template), 0o600); err != nil {
+			return err
+		}
+		args = append(args, "--chat-template-file", file)
+	}
+	cmd := exec.Command(config.Program, args...)
+	// The key stays off the command line, which other users can read.
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), withheld), "LLAMA_API_KEY="+s.Key)
+	cmd.Stdout, cmd.Stderr = &s.output, &s.output
+	s.process, err = proc.Start(cmd)
+	return err
+}
+
+// withheld picks the variables that the server must not inherit: credentials,
+// and settings meant for the user's own server that would move or widen this one.
+func withheld(variable string) bool {
+	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
+	contains := func(word string) bool { return strings.Contains(name, word) }
+	return slices.ContainsFunc([]string{"_KEY", "_TOKEN", "SECRET", "PASSWORD"}, contains) ||
+		strings.HasPrefix(name, "LLAMA_ARG_") &&
+			slices.ContainsFunc([]string{"HOST", "PORT", "SSL", "API_PREFIX", "MODEL", "HF_", "TOOLS", "MCP"}, contains)
+}
+
+// endpoint chooses where the server listens: a socket in the private dir if
+// the system allows, else a loopback port, where only the key protects it.
+func endpoint(dir string) (network, address string, args []string, err error) {
+	if socket := filepath.Join(dir, "llama.sock"); runtime.GOOS != "windows" && len(socket) <= maxSocketPath {
+		return "unix", socket, []string{"--host", socket}, nil
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", "", nil, err
+	}
+	address = listener.Addr().String()
+	host, port, _ := net.SplitHostPort(address)
+	return "tcp", address, []string{"--host", host, "--port", port}, listener.Close()
+}
+
+func (s *Server) awaitReady(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, loadTimeout, fmt.Errorf("not ready after %v", loadTimeout))
+	defer cancel()
+	health, err := http.NewRequestWithContext(ctx, http.MethodGet, s.URL+"/health", nil)
+	if err != nil {
+		return err
+	}
+	for {
+		if response, err := s.Client.Do(health); err == nil {
+			_ = response.Body.Close()
+			if response.StatusCode == http.StatusOK {
+				return nil
+			}
+		}
+		select {
+		case <-s.Done():
+			return s.Err()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(25 * time.Millisecond):
+		}
+	}
+}
+
+// Done is closed when the server has exited.
+func (s *Server) Done() <-chan struct{} { return s.process.Done() }
+
+// Err says why the server exited, and is nil while it runs.
+func (s *Server) Err() error {
+	select {
+	case <-s.Done():
+		return s.output.explain(cmp.Or(s.process.Wait(), errors.New("exit status 0")))
+	default:
+		return nil
+	}
+}
+
+// Close stops the server and removes its files.
+func (s *Server) Close() {
+	s.process.Stop(stopGrace)
+	_ = os.RemoveAll(s.dir)
+}
