@@ -1,0 +1,38 @@
+package troupe
+
+import "errors"
+
+// Errors of a [Store].
+var (
+	ErrNotFound  = errors.New("not found")
+	ErrBusy      = errors.New("another run holds the conversation")
+	ErrLeaseLost = errors.New("another run has claimed the conversation")
+	ErrDuplicate = errors.New("the idempotency key was used before")
+)
+
+// Errors of a [Runner].
+var (
+	// ErrInvalid is an input that was refused. Nothing of it was stored.
+	ErrInvalid = errors.New("invalid input")
+	// ErrSettled is a decision or result for a call that was settled otherwise.
+	ErrSettled = errors.New("the call is already settled")
+	// ErrWaiting is what an agent yields, and [Ask] returns, when the turn cannot
+	// go on without a decision, a client's result or a person's reply.
+	ErrWaiting = errors.New("the turn is waiting")
+	// ErrShutdown, as the cause of a cancelled context, stops a turn without
+	// ending it, so that [Runner.Resume] finishes it later.
+	ErrShutdown = errors.New("shutting down")
+	// ErrNoAnswer is a model that was asked again and still gave no usable answer.
+	ErrNoAnswer = errors.New("the model gave no usable answer")
+)
+
+// Errors of a [Model], usually inside a [ModelError].
+var (
+	// ErrContextExceeded makes an [Assistant] shorten the history and try again.
+	ErrContextExceeded = errors.New("the request exceeds the model's context window")
+	// ErrToolsUnsupported is a server that refuses tools for this model.
+	ErrToolsUnsupported = errors.New("the model does not support tools")
+)
+
+// errStopped unwinds an agent whose yield has returned false.
+var errStopped = errors.New("stopped")

@@ -1,0 +1,99 @@
+package troupe
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/troupe/troupe/internal/jsonx"
+)
+
+func (t EventType) builtIn() bool {
+	switch t {
+	case EventMessage, EventTurnStart, EventTurnResume, EventTurnEnd,
+		EventToolStart, EventToolWait, EventToolResult, EventSummary,
+		EventBegin, EventDecision, EventClientResult, EventCancel, EventState, EventSwitch:
+		return true
+	}
+	return !t.stored()
+}
+
+// eventFields holds the JSON names of Event's own fields.
+var eventFields = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Event]()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			names[name] = true
+		}
+	}
+	return names
+})
+
+// isEventField ignores case because encoding/json does.
+func isEventField(name string) bool { return eventFields()[strings.ToLower(name)] }
+
+// appendData closes an event's JSON, after adding the members of data to it.
+func appendData(open []byte, data json.RawMessage) ([]byte, error) {
+	if len(data) == 0 {
+		return append(open, '}'), nil
+	}
+	err := eachMember(data, func(name string, value json.RawMessage) error {
+		if isEventField(name) {
+			return fmt.Errorf("the field %q of an event's Data is one of Event's own; rename it", name)
+		}
+		open = appendMember(append(open, ','), name, value)
+		return nil
+	})
+	return append(open, '}'), err
+}
+
+// extractData returns the members of an event's JSON that Event has no field for.
+func extractData(event []byte) (json.RawMessage, error) {
+	var data []byte
+	err := eachMember(event, func(name string, value json.RawMessage) error {
+		if !isEventField(name) {
+			data = appendMember(append(data, ','), name, value)
+		}
+		return nil
+	})
+	if err != nil || data == nil {
+		return nil, err
+	}
+	data[0] = '{'
+	return append(data, '}'), nil
+}
+
+func appendMember(dst []byte, name string, value json.RawMessage) []byte {
+	return append(append(jsonx.AppendString(dst, name), ':'), value...)
+}
+
+// eachMember visits a JSON object's members in order.
+func eachMember(object []byte, visit func(name string, value json.RawMessage) error) error {
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, object); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(&compact)
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return errors.New("not a JSON object")
+	}
+	for decoder.More() {
+		key, err := decoder.Token()
+		if err != nil {
+			return err
+		}
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
+			return err
+		}
+		name, _ := key.(string)
+		if err := visit(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}

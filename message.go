@@ -1,0 +1,101 @@
+package troupe
+
+import (
+	"encoding/json"
+	"mime"
+	"net/http"
+	"path/filepath"
+	"strings"
+)
+
+// A Role says who speaks in a [Message].
+type Role string
+
+// The roles. There is no system role: see [Request.Instruction].
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// A Message is one entry of a history: what a user or an assistant said, or
+// what a tool returned. Its content is Text followed by Parts.
+type Message struct {
+	Role Role `json:"role,omitempty"`
+	// Agent names the agent that wrote the message.
+	Agent string `json:"agent,omitempty"`
+	// CallID and Name say which call, of which tool, a result belongs to.
+	CallID string `json:"call_id,omitempty"`
+	Name   string `json:"name,omitempty"`
+
+	Text      string `json:"text,omitempty"`
+	Parts     []Part `json:"parts,omitempty"`
+	Reasoning string `json:"reasoning,omitempty"`
+	Calls     []Call `json:"calls,omitempty"`
+	// Native is what the provider that wrote the message needs to see again.
+	Native *Native `json:"native,omitempty"`
+
+	// Error marks the result of a call that failed or did not run.
+	Error bool `json:"error,omitempty"`
+	// Ephemeral marks the note that may end a request. It is never stored and
+	// the next request will not repeat it, so it is not worth caching.
+	Ephemeral bool `json:"-"`
+}
+
+// User returns a user's message.
+func User(text string, parts ...Part) Message {
+	return Message{Role: RoleUser, Text: text, Parts: parts}
+}
+
+// A Part is an image, another file, or (if MediaType is empty) text between files.
+type Part struct {
+	Text      string `json:"text,omitempty"`
+	MediaType string `json:"media_type,omitempty"`
+	Name      string `json:"name,omitempty"`
+	// URL locates a file that the provider fetches itself.
+	URL string `json:"url,omitempty"`
+	// Data is the file's content. The runner moves it to the store and sets Blob
+	// and Size, so stored events lack it; in a [Request] it is there again.
+	Data []byte `json:"data,omitempty"`
+	Blob string `json:"blob,omitempty"`
+	Size int    `json:"size,omitempty"`
+}
+
+// File returns a part that holds a file. Its media type comes from the content
+// where that is unmistakable, else from the name.
+func File(name string, data []byte) Part {
+	kind := http.DetectContentType(data)
+	if !strings.HasPrefix(kind, "image/") && kind != "application/pdf" {
+		if byName := mime.TypeByExtension(filepath.Ext(name)); byName != "" {
+			kind = byName
+		}
+	}
+	kind, _, _ = strings.Cut(kind, ";")
+	return Part{MediaType: kind, Name: filepath.Base(name), Data: data}
+}
+
+// IsImage reports whether the part is a picture that a vision model could look at.
+func (p Part) IsImage() bool {
+	return strings.HasPrefix(p.MediaType, "image/") && p.MediaType != "image/svg+xml"
+}
+
+// A Call is a model's request to run a tool.
+type Call struct {
+	// ID is unique in its conversation once the call is stored.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments are as the model wrote them in a [Reply]. In a stored call they
+	// are mended and checked, or a JSON string if they could not be read. In a
+	// [Request] they are always an object.
+	Arguments json.RawMessage `json:"arguments"`
+	// Problem says why the call cannot run. The model gets it as the result.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Native is a provider's own record of a reply, such as signed reasoning.
+// It is stored with the message, and other providers ignore it.
+type Native struct {
+	Provider string          `json:"provider"`
+	Model    string          `json:"model,omitempty"`
+	Data     json.RawMessage `json:"data"`
+}

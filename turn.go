@@ -1,0 +1,190 @@
+package troupe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Turn is one agent's window on a running conversation. It is safe for
+// concurrent use. Its methods that return a Turn leave the receiver as it is.
+type Turn struct {
+	run   *run
+	path  string
+	agent string
+	depth int
+	since int64
+	view  func([]Event) []Event
+	lent  []*Utility
+	// branch is the innermost branch around the agent, or nil.
+	branch *branch
+}
+
+// A branch sees only its input, and its own events after the floor.
+type branch struct {
+	path  string
+	floor int64
+	input []Message
+}
+
+// Conversation describes the conversation as it was when the run began.
+func (t *Turn) Conversation() Conversation { return t.run.conversation }
+
+// Path is the scope of the agent's events. It is empty for the entry agent.
+func (t *Turn) Path() string { return t.path }
+
+// Started is the time at which the turn began. It stays the same when the turn resumes.
+func (t *Turn) Started() time.Time { return t.run.started }
+
+// Since is the seq after which the agent's present task began: the turn's
+// start, or what its parent passed to [Turn.After].
+func (t *Turn) Since() int64 { return t.since }
+
+// Log returns the conversation's stored events, of every scope, as they are now.
+// The caller must not change them.
+func (t *Turn) Log() []Event {
+	if t.view != nil {
+		return t.view(t.run.snapshot())
+	}
+	return t.run.snapshot()
+}
+
+// State returns a copy of the conversation's variables.
+func (t *Turn) State() State { return StateOf(t.Log()) }
+
+// Answer returns the last answer that the agent, or one below it, has given in
+// its present task.
+func (t *Turn) Answer() (Event, bool) {
+	recent := after(t.Log(), t.since)
+	for i := len(recent) - 1; i >= 0; i-- {
+		if e := &recent[i]; e.IsAnswer() && shows(t.path, e.Path) {
+			return *e, true
+		}
+	}
+	return Event{}, false
+}
+
+// Open returns a part's content, from the store if the part does not hold it.
+func (t *Turn) Open(ctx context.Context, part Part) ([]byte, error) {
+	if part.Blob == "" || part.Data != nil {
+		return part.Data, nil
+	}
+	return t.run.store.Blob(ctx, t.run.conversation.ID, part.Blob)
+}
+
+// View returns a turn whose Log is passed through view, which must not change
+// its argument and must keep events in order, with their seqs.
+func (t *Turn) View(view func(log []Event) []Event) *Turn {
+	next := *t
+	next.view = view
+	if outer := t.view; outer != nil {
+		next.view = func(log []Event) []Event { return view(outer(log)) }
+	}
+	return &next
+}
+
+// Lend returns a turn whose assistants, nested ones too, also have these
+// utilities. A lent tool supplies the implementation of a tool of its name that
+// has none. Only utilities without tools reach into a branch.
+func (t *Turn) Lend(utilities ...*Utility) *Turn {
+	next := *t
+	next.lent = slices.Concat(t.lent, utilities)
+	return &next
+}
+
+// After returns a turn in which the agent's task begins after seq. A parent logs
+// its choice and passes that event's seq, so that a child that speaks twice in
+// one turn can tell, even after a crash, whether it has answered.
+func (t *Turn) After(seq int64) *Turn {
+	next := *t
+	next.since = seq
+	return &next
+}
+
+// Branch returns a turn, at the path segment "#id", that sees only input and
+// what happens inside it after Since. Nothing outside sees into it. The input is
+// not stored: a parent that resumes must pass the same again.
+func (t *Turn) Branch(id string, input ...Message) *Turn {
+	next := *t
+	next.path = t.join("#" + pathEscaper.Replace(id))
+	next.branch = &branch{path: next.path, floor: t.since, input: input}
+	next.lent = slices.DeleteFunc(slices.Clone(t.lent), func(u *Utility) bool { return len(u.Tools) > 0 })
+	return &next
+}
+
+// Child returns the turn of the nested agent with this name.
+func (t *Turn) Child(name string) *Turn {
+	next := *t
+	next.path, next.agent = t.join(pathEscaper.Replace(name)), name
+	next.depth++
+	return &next
+}
+
+// Delegate runs a nested agent in its own scope, that of [Turn.Child]. The
+// parent yields its events on, and its errors: a child that waits makes its
+// parents wait.
+func (t *Turn) Delegate(ctx context.Context, agent Agent) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		child := t.Child(agent.Describe().Name)
+		if child.depth > maxNesting {
+			yield(Event{}, fmt.Errorf("agents are nested more than %d deep at %q; does one contain itself?", maxNesting, child.agent))
+			return
+		}
+		for event, err := range agent.Run(ctx, child) {
+			if err != nil {
+				yield(Event{}, err)
+				return
+			}
+			child.stamp(&event)
+			if !yield(event, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Turn) stamp(e *Event) {
+	e.Path = cmp.Or(e.Path, t.path)
+	e.Agent = cmp.Or(e.Agent, t.agent)
+}
+
+var pathEscaper = strings.NewReplacer("%", "%25", "/", "%2F", "#", "%23")
+
+func (t *Turn) join(segment string) string {
+	return cmp.Or(t.path, pathEscaper.Replace(t.agent)) + "/" + segment
+}
+
+// shows reports whether path is scope or lies below it with no branch between.
+func shows(scope, path string) bool {
+	rest, ok := strings.CutPrefix(path, scope)
+	return ok && (scope == "" || rest == "" || rest[0] == '/') && !strings.Contains(rest, "#")
+}
+
+// after returns the part of a log that follows seq.
+func after(log []Event, seq int64) []Event {
+	// Without a view, an event's seq is one more than its index.
+	if seq > 0 && seq <= int64(len(log)) && log[seq-1].Seq == seq {
+		return log[seq:]
+	}
+	low, high := 0, len(log)
+	for low < high {
+		if middle := (low + high) / 2; log[middle].Seq <= seq {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return log[low:]
+}
+
+// eventAt returns the event with this seq, or nil.
+func eventAt(log []Event, seq int64) *Event {
+	if rest := after(log, seq-1); len(rest) > 0 && rest[0].Seq == seq {
+		return &rest[0]
+	}
+	return nil
+}
