@@ -1,0 +1,131 @@
+package term
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+)
+
+// MaxInput is the most bytes in a paste, or in a line from a pipe.
+const MaxInput = 16 << 20
+
+// ErrInterrupt is Ctrl-C at a prompt.
+var ErrInterrupt = errors.New("interrupted")
+
+// An Editor reads lines: with editing and history on a terminal, plainly from anything else.
+type Editor struct {
+	// Complete returns the whole lines that Tab chooses from.
+	Complete func() []string
+
+	in, out *os.File // set when lines are edited
+	keys    *keys
+	history history
+
+	lines   *bufio.Scanner
+	prompts io.Writer // where a plain prompt goes, if a person is there to read it
+}
+
+// NewEditor returns an editor that reads in and shows prompts on out.
+func NewEditor(in io.Reader, out io.Writer) *Editor {
+	if IsTerminal(in) && understandsEscapes(out) {
+		return &Editor{in: in.(*os.File), out: out.(*os.File), keys: &keys{in: bufio.NewReader(in)}}
+	}
+	e := &Editor{lines: bufio.NewScanner(Decode(in)), prompts: io.Discard}
+	e.lines.Buffer(nil, MaxInput)
+	if IsTerminal(in) {
+		e.prompts = out
+	}
+	return e
+}
+
+// Remember adds a line to the history.
+func (e *Editor) Remember(line string) {
+	if e.keys != nil {
+		e.history.lines = slices.Compact(append(e.history.lines, e.keys.abbreviate(line)))
+	}
+}
+
+// ReadLine returns the next line, [io.EOF] for Ctrl-D or [ErrInterrupt] for Ctrl-C.
+// The terminal is raw only during the call. Once ctx has ended a call, the editor is spent.
+func (e *Editor) ReadLine(ctx context.Context, prompt string) (string, error) {
+	if e.keys == nil {
+		io.WriteString(e.prompts, prompt)
+		return Await(ctx, e.scan)
+	}
+	saved, err := term.MakeRaw(int(e.in.Fd()))
+	if err != nil {
+		return "", fmt.Errorf("cannot read the terminal: %w", err)
+	}
+	defer term.Restore(int(e.in.Fd()), saved)
+
+	screen := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{e.keys, e.out}, prompt)
+	screen.History = &e.history
+	screen.AutoCompleteCallback = e.complete
+	if width, height, err := term.GetSize(int(e.out.Fd())); err == nil && width > 0 {
+		screen.SetSize(width, height)
+	}
+	screen.SetBracketedPasteMode(true)
+	defer screen.SetBracketedPasteMode(false)
+
+	return Await(ctx, func() (string, error) {
+		e.keys.interrupted = false
+		line, err := screen.ReadLine()
+		if err != nil {
+			io.WriteString(e.out, "\r\n")
+			return "", err
+		}
+		if e.keys.interrupted {
+			return "", ErrInterrupt
+		}
+		return e.keys.expand(line), nil
+	})
+}
+
+func (e *Editor) scan() (string, error) {
+	switch {
+	case e.lines.Scan():
+		return e.lines.Text(), nil
+	case errors.Is(e.lines.Err(), bufio.ErrTooLong):
+		return "", fmt.Errorf("a line of input is over %d MiB; send less at once", MaxInput>>20)
+	case e.lines.Err() != nil:
+		return "", e.lines.Err()
+	}
+	return "", io.EOF
+}
+
+// complete extends the line as far as all its completions agree.
+func (e *Editor) complete(line string, cursor int, key rune) (string, int, bool) {
+	if key != '\t' || e.Complete == nil || cursor != len(line) {
+		return "", 0, false
+	}
+	var common []rune
+	for _, candidate := range e.Complete() {
+		if !strings.HasPrefix(candidate, line) {
+			continue
+		}
+		if common == nil {
+			common = []rune(candidate)
+		}
+		for !strings.HasPrefix(candidate, string(common)) {
+			common = common[:len(common)-1]
+		}
+	}
+	return string(common), len(string(common)), common != nil
+}
+
+// history holds only what [Editor.Remember] was given, and so no answers to questions.
+type history struct{ lines []string }
+
+func (h *history) Add(string)      {}
+func (h *history) Len() int        { return len(h.lines) }
+func (h *history) At(i int) string { return h.lines[len(h.lines)-1-i] }
