@@ -1,0 +1,208 @@
+package gguf
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/x448/float16"
+
+	"github.com/troupe/troupe/internal/gguf/gguftest"
+)
+
+func convert(ctx context.Context, t testing.TB, files map[string]string) ([]byte, error) {
+	dir, out := t.TempDir(), t.TempDir()
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	target := filepath.Join(out, "model.gguf")
+	if err := Convert(ctx, dir, target); err != nil {
+		if left, _ := os.ReadDir(out); len(left) > 0 {
+			t.Errorf("a failed conversion left %v", left)
+		}
+		return nil, err
+	}
+	return os.ReadFile(target)
+}
+
+func tiny(t testing.TB) []byte {
+	data, err := convert(t.Context(), t, gguftest.Llama())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// tensorData finds each tensor's data as a reader of the format would.
+func tensorData(file []byte) map[string][]byte {
+	rest := bytes.NewReader(file[8:])
+	d := &decoder{r: bufio.NewReader(rest)}
+	tensors, pairs := d.uint(8), d.uint(8)
+	for range pairs {
+		d.string()
+		d.skipValue(valueType(d.uint(4)))
+	}
+	offsets := map[string]uint64{}
+	for range tensors {
+		name := d.string()
+		d.skip(8*d.uint(4) + 4)
+		offsets[name] = d.uint(8)
+	}
+	start := (len(file) - rest.Len() - d.r.Buffered() + 31) / 32 * 32
+	data := map[string][]byte{}
+	for name, offset := range offsets {
+		data[name] = file[start+int(offset):]
+	}
+	return data
+}
+
+func dequantize(block []byte, i int) float64 {
+	return float64(float16.Frombits(binary.LittleEndian.Uint16(block)).Float32()) * float64(int8(block[2+i]))
+}
+
+func TestConvertedWeights(t *testing.T) {
+	data := tensorData(tiny(t))
+	for name, want := range map[string][]float64{
+		"blk.0.attn_q.weight": {1, 5, 2, 6, 3, 7, 4, 8, 9, 13},
+		"blk.0.attn_k.weight": {1, 5, 2, 6, 3, 7, 4, 8, 9, 13},
+		"blk.0.attn_v.weight": {1, 2, 3, 4, 5, 6, 7, 8, 9, 10},
+	} {
+		var got []float64
+		for row := range want {
+			got = append(got, math.Round(dequantize(data[name][row*blockBytes:], 0)))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("the rows of %s are %v, want %v", name, got, want)
+		}
+	}
+	// Rows of 40 do not divide into blocks, and so stay as floats.
+	if got := math.Float32frombits(binary.LittleEndian.Uint32(data["blk.0.ffn_down.weight"][2*40*4:])); got != 3 {
+		t.Errorf("the third row of ffn_down holds %v, want 3", got)
+	}
+}
+
+func TestConvertedMetadata(t *testing.T) {
+	file := tiny(t)
+	if info, err := readInfo(bytes.NewReader(file)); err != nil || info != (Info{"llama", 2048, "<|im_start|>"}) {
+		t.Errorf("readInfo = %+v, %v", info, err)
+	}
+	var want metadata
+	want.string("tokenizer.ggml.pre", "gpt-2")
+	want.strings("tokenizer.ggml.tokens", []string{"a", "b", "ab", "abb", "<|im_end|>", "[PAD5]"})
+	want.ints("tokenizer.ggml.token_type", []int32{1, 1, 1, 1, 3, 5})
+	want.strings("tokenizer.ggml.merges", []string{"a b", "ab b"})
+	want.uint("tokenizer.ggml.eos_token_id", 4)
+	if !bytes.Contains(file, want.data) {
+		t.Errorf("the file lacks the tokenizer %q", want.data)
+	}
+}
+
+func TestQuantizationIsWithinHalfAStep(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		values, largest := make([]float32, blockValues), 0.0
+		for i := range values {
+			values[i] = float32(random.NormFloat64())
+			largest = max(largest, math.Abs(float64(values[i])))
+		}
+		block := appendQ8(nil, values)
+		for i, v := range values {
+			if got := dequantize(block, i); math.Abs(got-float64(v)) > 0.57*largest/127 { // with the scale's own rounding
+				t.Fatalf("%v became %v", v, got)
+			}
+		}
+	}
+	if block := appendQ8(nil, make([]float32, blockValues)); !bytes.Equal(block, make([]byte, blockBytes)) {
+		t.Errorf("zeros became %v", block)
+	}
+}
+
+func TestConvertRefuses(t *testing.T) {
+	for _, c := range []struct{ file, old, new, want string }{
+		{"config.json", "LlamaForCausalLM", "GPT2LMHeadModel", "architecture GPT2LMHeadModel cannot"},
+		{"config.json", "null", `{"factor": 8}`, "RoPE scaling"},
+		{"config.json", `"num_attention_heads": 4`, `"num_attention_heads": 0`, "out of range"},
+		{"config.json", `"num_hidden_layers": 1`, `"num_hidden_layers": 2`, "model.layers.1.input_layernorm.weight is missing"},
+		{"config.json", `"vocab_size": 6`, `"vocab_size": 7`, "has shape [6 32]"},
+		{"config.json", `"vocab_size": 6`, `"vocab_size": 4`, "token 4 is outside"},
+		{"tokenizer.json", "ByteLevel", "Metaspace", "its tokenizer cannot"},
+		{"tokenizer_config.json", "{", "", "tokenizer_config.json: "},
+		{"model.safetensors", "BF16", "F8_0", `type "F8_0"`},
+		{"model.safetensors", "[6,32]", "[9,32]", "cut short"},
+	} {
+		files := gguftest.Llama()
+		files[c.file] = strings.Replace(files[c.file], c.old, c.new, 1)
+		if _, err := convert(t.Context(), t, files); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("with %s in %s: got %v, want %q", c.new, c.file, err, c.want)
+		}
+	}
+}
+
+func TestCancelledConversionLeavesNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := convert(ctx, t, gguftest.Llama()); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestReadInfoPrefersTheToolTemplate(t *testing.T) {
+	for _, keys := range [][]string{{"", ".tool_use"}, {".tool_use", ""}} {
+		var m metadata
+		for _, key := range keys {
+			m.string("tokenizer.chat_template"+key, "template"+key)
+		}
+		if info, err := readInfo(bytes.NewReader(m.header(nil))); err != nil || info.ChatTemplate != "template.tool_use" {
+			t.Errorf("readInfo = %+v, %v", info, err)
+		}
+	}
+}
+
+func TestReadInfoRefuses(t *testing.T) {
+	file := string(tiny(t))
+	for want, content := range map[string]string{
+		"not a GGUF file": "<!doctype html>",
+		"Git LFS pointer": "version https://git-lfs.github.com/spec/v1\n",
+		"version 1":       "GGUF\x01\x00\x00\x00",
+		"cut short":       file[:200],
+		"damaged":         file[:24] + strings.Repeat("\xff", 8),
+	} {
+		if _, err := readInfo(strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func FuzzReadInfo(f *testing.F) {
+	f.Add(tiny(f)[:1500])
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if info, err := readInfo(bytes.NewReader(data)); err == nil && (info.ContextLength < 0 || len(info.ChatTemplate) > len(data)) {
+			t.Errorf("readInfo = %+v", info)
+		}
+	})
+}
+
+func FuzzReadWeights(f *testing.F) {
+	header := `{"w":{"dtype":"F16","shape":[1,2],"data_offsets":[0,4]}}`
+	f.Add(append(appendString(nil, header), 1, 2, 3, 4))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		weights, _ := readWeights(bytes.NewReader(data), int64(len(data)))
+		for name, w := range weights {
+			if err := (tensor{weight: w}).write(t.Context(), io.Discard); err != nil {
+				t.Errorf("%s was accepted, but: %v", name, err)
+			}
+		}
+	})
+}

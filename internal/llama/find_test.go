@@ -1,0 +1,140 @@
+package llama
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func tarball(entries ...tar.Header) []byte {
+	var archive bytes.Buffer
+	compressed := gzip.NewWriter(&archive)
+	w := tar.NewWriter(compressed)
+	for _, entry := range entries {
+		_ = w.WriteHeader(&entry)
+	}
+	_, _ = w.Close(), compressed.Close()
+	return archive.Bytes()
+}
+
+// finder has an empty cache and PATH, and a loopback release whose digest is that of published.
+func finder(t *testing.T, published func(archive []byte) []byte) (Finder, *httptest.Server) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the fixtures are shell scripts and symbolic links")
+	}
+	archive := tarball(
+		tar.Header{Name: "llama-b9222/llama-server", Mode: 0o755},
+		tar.Header{Name: "llama-b9222/libllama.so.0"},
+		tar.Header{Name: "llama-b9222/libllama.so", Typeflag: tar.TypeSymlink, Linkname: "libllama.so.0"},
+	)
+	mux := http.NewServeMux()
+	mux.HandleFunc("/archive", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
+	mux.HandleFunc("/tags/b9222", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"assets": [{"name": "other.zip", "digest": "sha256:00"},
+			{"name": %q, "size": %d, "digest": "sha256:%x", "browser_download_url": "http://%s/archive"}]}`,
+			assetName(runtime.GOOS, runtime.GOARCH), len(archive), sha256.Sum256(published(archive)), r.Host)
+	})
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	t.Setenv("PATH", t.TempDir())
+	return Finder{Cache: t.TempDir(), Progress: io.Discard, releases: server.URL}, server
+}
+
+func putOnPath(t *testing.T, name, script string) {
+	if err := os.WriteFile(filepath.Join(os.Getenv("PATH"), name), []byte("#!/bin/sh\n"+script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func mustFind(t *testing.T, f Finder, suffix string) string {
+	t.Helper()
+	program, err := f.Find(t.Context())
+	if err != nil || !strings.HasSuffix(program, suffix) {
+		t.Fatalf("Find = %q, %v; want …%s", program, err, suffix)
+	}
+	return program
+}
+
+func TestFindInstallsTheReleaseOnce(t *testing.T) {
+	f, server := finder(t, bytes.Clone)
+	const installed = "release/llama-b9222/llama-server"
+	_ = os.Remove(mustFind(t, f, installed)) // and a damaged installation is made again
+	program := mustFind(t, f, installed)
+	if stat, err := os.Stat(program); err != nil || stat.Mode()&0o100 == 0 {
+		t.Errorf("the program is not executable: %v", err)
+	}
+	if _, err := os.Stat(filepath.Join(program, "..", "libllama.so")); err != nil {
+		t.Error(err)
+	}
+	server.Close()
+	mustFind(t, f, installed)
+	putOnPath(t, "llama-server", "")
+	mustFind(t, f, filepath.Join(os.Getenv("PATH"), "llama-server"))
+}
+
+func TestFindRefusesAReleaseWithAnotherDigest(t *testing.T) {
+	f, _ := finder(t, func([]byte) []byte { return nil })
+	if _, err := f.Find(t.Context()); !strings.Contains(fmt.Sprint(err), "checksum") {
+		t.Errorf("got %v", err)
+	}
+	if left, _ := filepath.Glob(filepath.Join(f.Cache, "*", "release")); len(left) > 0 {
+		t.Errorf("unpacked %v", left)
+	}
+}
+
+func TestFindPrefersConda(t *testing.T) {
+	f, _ := finder(t, bytes.Clone)
+	putOnPath(t, "mamba", `/bin/mkdir -p "$5/bin" && echo "$@" > "$5/bin/llama-server"`)
+	args, _ := os.ReadFile(mustFind(t, f, "conda/bin/llama-server"))
+	if !bytes.Contains(args, []byte("--override-channels --channel conda-forge llama.cpp=9222")) {
+		t.Errorf("ran mamba %s", args)
+	}
+}
+
+func TestFindGoesOnWhenCondaFails(t *testing.T) {
+	f, _ := finder(t, bytes.Clone)
+	var progress strings.Builder
+	f.Progress = &progress
+	putOnPath(t, "conda", "echo solving; echo 'error: no such package' >&2; echo bye; exit 1")
+	mustFind(t, f, "release/llama-b9222/llama-server")
+	if !strings.Contains(progress.String(), "conda failed (exit status 1: error: no such package)") {
+		t.Errorf("said %q", progress.String())
+	}
+}
+
+func TestUnpack(t *testing.T) {
+	zipped := func(name string) []byte {
+		var archive bytes.Buffer
+		w := zip.NewWriter(&archive)
+		_, _ = w.Create(name)
+		_ = w.Close()
+		return archive.Bytes()
+	}
+	for name, archive := range map[string][]byte{
+		"good.zip":  zipped("bin/file"),
+		"up.zip":    zipped("../file"),
+		"up.tar.gz": tarball(tar.Header{Name: "../file"}),
+		"link.tar.gz": tarball(
+			tar.Header{Name: "link", Typeflag: tar.TypeSymlink, Linkname: ".."}, tar.Header{Name: "link/file"}),
+	} {
+		dir := t.TempDir()
+		_ = os.WriteFile(filepath.Join(dir, name), archive, 0o644)
+		err := unpack(filepath.Join(dir, name), filepath.Join(dir, "out"))
+		_, outside := os.Stat(filepath.Join(dir, "file"))
+		_, inside := os.Stat(filepath.Join(dir, "out", "bin", "file"))
+		if good := name == "good.zip"; outside == nil || good != (err == nil) || good != (inside == nil) {
+			t.Errorf("%s: unpack = %v; outside: %v; inside: %v", name, err, outside, inside)
+		}
+	}
+}
