@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
 // Limits of [Mend].
@@ -27,6 +28,9 @@ func Mend(text string) (json.RawMessage, error) {
 	if len(text) > MaxSize {
 		return nil, fmt.Errorf("the JSON is larger than the limit of %d MiB", MaxSize>>20)
 	}
+	if !utf8.ValidString(text) {
+		text = strings.Map(func(r rune) rune { return r }, text) // each bad byte becomes U+FFFD
+	}
 	text = unfence(strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), "\uFEFF")))
 	m := mender{rest: text, out: make([]byte, 0, len(text))}
 	if err := m.value(0); err != nil {
@@ -43,9 +47,10 @@ func unfence(text string) string {
 	if !strings.HasPrefix(text, "`") {
 		return text
 	}
+	block := strings.HasPrefix(text, "```")
 	text = strings.TrimLeft(strings.Trim(text, "`"), " \t")
 	language, rest := text[:wordLength(text)], text[wordLength(text):]
-	if _, isValue := literal(language); isValue {
+	if _, isValue := literal(language); isValue || !block {
 		return text
 	}
 	return rest
@@ -63,7 +68,9 @@ func (m *mender) skip() {
 		switch c := m.rest[0]; {
 		case c == ' ' || c == '\n' || c == '\t' || c == '\r':
 			m.rest = m.rest[1:]
-		case c == '#' || strings.HasPrefix(m.rest, "//"):
+		case c > '/':
+			return
+		case strings.HasPrefix(m.rest, "//"), strings.HasPrefix(m.rest, "# "): // #fff may be a value without its quotes
 			end := strings.IndexAny(m.rest, "\r\n")
 			if end < 0 {
 				end = len(m.rest)
@@ -88,7 +95,7 @@ func (m *mender) accept(c byte) bool {
 }
 
 func (m *mender) expected(what string) error {
-	if m.rest == "" || m.rest == "/" {
+	if m.rest == "" || m.rest == "/" || m.rest == "#" {
 		return ErrIncomplete
 	}
 	return fmt.Errorf("the JSON is not valid: expected %s at %s", what, excerpt(m.rest))

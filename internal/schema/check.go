@@ -46,6 +46,20 @@ func (c *checker) done() bool {
 	return c.steps < 0 || c.quiet && c.failures > 0 || len(c.problems) > maxProblems
 }
 
+// settle mends v until a pass changes nothing. Parts of a schema mend for one
+// another, so only such a pass is a verdict.
+func (c *checker) settle(root *node, v jsonx.Value) (_ jsonx.Value, mended bool) {
+	for pass := range maxPasses {
+		c.mode, c.outcome = mode{mend: true, owner: root}, outcome{}
+		if v = c.check(root, v); c.changes == 0 {
+			return v, pass > 0
+		}
+	}
+	// The parts undo each other's mends: judge the value as it stands.
+	c.mend = false
+	return c.check(root, v), true
+}
+
 // check returns v, mended if the mode allows, and records what is wrong with it.
 func (c *checker) check(n *node, v jsonx.Value) jsonx.Value {
 	if c.steps--; c.done() || n == nil || n.nullable && v.Kind == jsonx.Null {

@@ -24,6 +24,7 @@ import (
 // Limits of [Schema.Check].
 const (
 	maxProblems = 10 // listed in one error
+	maxPasses   = 4  // of mending
 
 	// Alternatives inside alternatives can take exponential time, so a check may
 	// visit only so many subschemas.
@@ -50,9 +51,10 @@ func Compile(raw json.RawMessage) (*Schema, error) {
 }
 
 // Check mends value, which is strict JSON, where the schema leaves it one meaning,
-// and checks the result. It returns value itself if nothing changed. No name in
-// the result differs from a declared property only in letter case, so it can be
-// given to encoding/json. The error lists the problems in words for a model.
+// and checks the result. It returns value itself if nothing changed. A name that
+// differs from a declared one only in letter case is respelled and checked, so
+// encoding/json, which ignores case, reads nothing unchecked into a field. The
+// error lists the problems in words for a model.
 func (s *Schema) Check(value []byte) (json.RawMessage, error) {
 	root, err := s.root()
 	if err != nil {
@@ -67,16 +69,7 @@ func (s *Schema) Check(value []byte) (json.RawMessage, error) {
 	}
 	c := checker{steps: baseSteps + stepsPerByte*len(value)}
 	c.path = c.shortPath[:0]
-	// Parts of a schema mend for one another, so only a pass that changes nothing
-	// is a verdict.
-	mended := false
-	for pass := 0; ; pass++ {
-		c.mode, c.outcome = mode{mend: pass < 2, owner: root}, outcome{}
-		if v = c.check(root, v); c.changes == 0 {
-			break
-		}
-		mended = true
-	}
+	v, mended := c.settle(root, v)
 	switch {
 	case c.steps < 0:
 		return nil, errors.New("the value is too deeply nested or too complex to check; send a simpler one")
