@@ -9,14 +9,15 @@ import (
 // format writes an exact number in full if its decimals end soon enough, and
 // rounds any other.
 func (n number) format() (string, error) {
-	if n.isExact() {
+	switch {
+	case n.isExact():
 		if places, ends := n.value.FloatPrec(); ends && places <= maxDecimals {
 			return n.value.FloatString(places), nil
 		}
-	} else if n.value.Sign() == 0 {
+	case n.value.Sign() == 0:
 		_, err := n.settled()
 		return "0", err
-	} else if magnitude(n.value)-magnitude(n.margin) < shownBits {
+	case magnitude(n.value)-magnitude(n.margin) < shownBits:
 		return "", errImprecise
 	}
 

@@ -151,7 +151,7 @@ func (h *handler) send(ctx context.Context, in arguments, key string) (string, e
 	if key != "" && request.Method != http.MethodGet {
 		// Under the canonical spelling, net/http would take the header as leave to
 		// resend after a broken connection, though the server may not honour it.
-		request.Header["idempotency-key"] = []string{key} //nolint:staticcheck // see above
+		request.Header["idempotency-key"] = []string{key}
 	}
 
 	response, err := h.client.Do(request)
