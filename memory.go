@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -154,6 +155,9 @@ func (s *memoryStore) Delete(ctx context.Context, id string) error {
 }
 
 func (s *memoryStore) Submit(ctx context.Context, id, key string, events ...Event) (int64, error) {
+	if err := checkStorable(events); err != nil {
+		return 0, err
+	}
 	log, err := s.lock(ctx, id)
 	if err != nil {
 		return 0, err
@@ -178,6 +182,9 @@ func (s *memoryStore) Submit(ctx context.Context, id, key string, events ...Even
 }
 
 func (s *memoryStore) Append(ctx context.Context, lease Lease, events ...Event) (int64, error) {
+	if err := checkStorable(events); err != nil {
+		return 0, err
+	}
 	log, err := s.lockLeased(ctx, lease)
 	if err != nil {
 		return 0, err
@@ -185,6 +192,20 @@ func (s *memoryStore) Append(ctx context.Context, lease Lease, events ...Event) 
 	defer log.mu.Unlock()
 	log.add(events)
 	return log.Seq, nil
+}
+
+// checkStorable refuses the Data that a database would, so that an agent's fault
+// shows in its tests. Other events are not worth encoding only to check them.
+func checkStorable(events []Event) error {
+	for i := range events {
+		if len(events[i].Data) == 0 {
+			continue
+		}
+		if _, err := events[i].MarshalJSON(); err != nil {
+			return fmt.Errorf("cannot store a %q event: %w", events[i].Type, err)
+		}
+	}
+	return nil
 }
 
 func (s *memoryStore) Read(ctx context.Context, id string, after int64, limit int) ([]Event, error) {

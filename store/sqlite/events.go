@@ -1,0 +1,146 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/troupe/troupe"
+)
+
+// Submit implements [troupe.Store].
+func (s *Store) Submit(ctx context.Context, id, key string, events ...troupe.Event) (int64, error) {
+	texts, err := encode(events)
+	if err != nil {
+		return 0, err
+	}
+	var lastWaking int64
+	for i := range events {
+		if events[i].Wakes() {
+			lastWaking = int64(i) + 1
+		}
+	}
+	var seq int64
+	err = s.write(ctx, &write{signals: &id, apply: existing(id, func(tx *statements, h head) error {
+		seq = h.seq + int64(len(texts))
+		if key != "" {
+			if err := useKey(tx, h, key, &seq); err != nil {
+				return err
+			}
+		}
+		if lastWaking > 0 {
+			err := tx.exec(`UPDATE conversations SET status = ?, wake_seq = ? WHERE number = ?`,
+				string(troupe.StatusRunning), h.seq+lastWaking, h.number)
+			if err != nil {
+				return err
+			}
+		}
+		return addEvents(tx, h, texts)
+	})})
+	if errors.Is(err, troupe.ErrDuplicate) {
+		return seq, err
+	}
+	return orZero(seq, err)
+}
+
+// useKey records seq under a new key, or refuses a known one and sets seq to its.
+func useKey(tx *statements, h head, key string, seq *int64) error {
+	err := tx.scan([]any{seq}, `SELECT seq FROM keys WHERE conversation = ? AND key = ?`, h.number, key)
+	switch {
+	case err == nil:
+		return refusal{troupe.ErrDuplicate}
+	case errors.Is(err, sql.ErrNoRows):
+		return tx.exec(`INSERT INTO keys VALUES (?, ?, ?)`, h.number, key, *seq)
+	}
+	return err
+}
+
+// Append implements [troupe.Store].
+func (s *Store) Append(ctx context.Context, lease troupe.Lease, events ...troupe.Event) (int64, error) {
+	texts, err := encode(events)
+	if err != nil {
+		return 0, err
+	}
+	var seq int64
+	err = s.write(ctx, &write{signals: &lease.ID, apply: leased(lease, func(tx *statements, h head) error {
+		seq = h.seq + int64(len(texts))
+		return addEvents(tx, h, texts)
+	})})
+	return orZero(seq, err)
+}
+
+// encode runs in the caller's goroutine, to leave the writer only the writing.
+func encode(events []troupe.Event) ([]string, error) {
+	texts := make([]string, len(events))
+	for i, event := range events {
+		event.Seq = 0
+		text, err := event.MarshalJSON()
+		if err == nil && !json.Valid(text) {
+			err = errors.New("its JSON nests too deeply to be read back")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot store a %q event: %w", event.Type, err)
+		}
+		texts[i] = string(text)
+	}
+	return texts, nil
+}
+
+func addEvents(tx *statements, h head, texts []string) error {
+	if len(texts) == 0 {
+		return nil
+	}
+	for _, text := range texts {
+		h.seq++
+		if err := tx.exec(`INSERT INTO events VALUES (?, ?, ?)`, h.number, h.seq, text); err != nil {
+			return err
+		}
+	}
+	return tx.exec(`UPDATE conversations SET seq = ?, updated = ? WHERE number = ?`, h.seq, time.Now().UnixMicro(), h.number)
+}
+
+// The outer join yields a row of nulls for a conversation that has no such
+// events, and no row for one that does not exist.
+const selectEvents = `SELECT events.seq, json FROM conversations
+	LEFT JOIN events ON conversation = number AND events.seq > ?
+	WHERE id = ? ORDER BY events.seq LIMIT ?`
+
+// Read implements [troupe.Store].
+func (s *Store) Read(ctx context.Context, id string, after int64, limit int) ([]troupe.Event, error) {
+	after = max(after, 0)
+	var (
+		exists bool
+		texts  [][]byte
+		seq    sql.NullInt64
+		text   []byte
+	)
+	err := s.query(ctx, func(rows *sql.Rows) error {
+		exists = true
+		if err := rows.Scan(&seq, &text); err != nil || !seq.Valid {
+			return err
+		}
+		if texts = append(texts, text); seq.Int64 != after+int64(len(texts)) {
+			return errDamaged
+		}
+		return nil
+	}, selectEvents, after, id, sqlLimit(limit))
+	if err != nil {
+		return nil, err
+	}
+	if !exists {
+		return nil, troupe.ErrNotFound
+	}
+	// Decoding is the slow part, and needs no connection.
+	events := make([]troupe.Event, len(texts))
+	for i, text := range texts {
+		seq := after + int64(i) + 1
+		if err := events[i].UnmarshalJSON(text); err != nil {
+			return nil, s.explain(fmt.Errorf("event %d of conversation %q is unreadable (%w): %w", seq, id, err, errDamaged))
+		}
+		events[i].Seq = seq
+	}
+	return events, nil
+}

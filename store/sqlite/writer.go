@@ -1,0 +1,248 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+	"time"
+)
+
+const (
+	maxBatch = 512
+	// A writer that has been at work for maxStint pauses for long enough that
+	// another process's next try finds the lock free.
+	maxStint = 100 * time.Millisecond
+	pause    = 2 * retryInterval
+	// scrubTimeout is how long a deletion waits for readers to leave the log.
+	scrubTimeout = 2 * time.Second
+)
+
+const writerSettings = `
+	PRAGMA synchronous = FULL;
+	PRAGMA fullfsync = ON;
+	PRAGMA secure_delete = ON;
+	PRAGMA temp_store = MEMORY;
+	PRAGMA journal_size_limit = 16777216`
+
+// A writer owns the one connection that writes. Writes that arrive while it syncs
+// share its next transaction.
+type writer struct {
+	statements
+	pool  *sql.DB
+	conn  *sql.Conn
+	mu    sync.Mutex // guards conn; free while waiting for another process
+	queue chan *write
+	// unscrubbed says that the write-ahead log may still hold deleted text.
+	unscrubbed bool
+}
+
+// A write is one caller's change. Its apply may run more than once. It returns a
+// refusal only before it has changed anything, which spares each write a savepoint.
+type write struct {
+	apply func(*statements) error
+	// signals names the conversation whose watchers hear of the write, if any.
+	signals *string
+	erases  bool
+
+	ctx  context.Context
+	err  error
+	done chan struct{}
+}
+
+// A refusal is an answer for one caller, and no reason to undo the others' writes.
+type refusal struct{ error }
+
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[refusal](err)
+	return refused
+}
+
+func openWriter(ctx context.Context, file string, version int) (*writer, error) {
+	pool, err := openPool(file, "mode=rw")
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
+	w := &writer{statements: statements{on: conn}, pool: pool, conn: conn, queue: make(chan *write)}
+	var mode string
+	err = whileBusy(ctx, func() error {
+		if err := w.exec(writerSettings); err != nil {
+			return err
+		}
+		return w.scan([]any{&mode}, `PRAGMA journal_mode = WAL`)
+	})
+	switch {
+	case err == nil && mode != "wal":
+		err = errors.New("its file system cannot hold a write-ahead log; name a file on a local disk")
+	case err == nil && version < currentVersion:
+		err = w.migrate(ctx)
+	}
+	if err != nil {
+		_ = w.close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *writer) close() error {
+	w.statements.close()
+	return errors.Join(w.conn.Close(), w.pool.Close())
+}
+
+// write waits for the outcome of a change that the writer has taken, even if ctx
+// ends meanwhile, so that the caller always knows whether it happened.
+func (s *Store) write(ctx context.Context, change *write) error {
+	change.ctx, change.done = ctx, make(chan struct{})
+	select {
+	case s.writer.queue <- change:
+		<-change.done
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.life.Done():
+		return s.explain(errClosed)
+	}
+	if refused, ok := errors.AsType[refusal](change.err); ok {
+		return refused.error
+	}
+	return s.explain(change.err)
+}
+
+// serve commits writes until life ends.
+func (w *writer) serve(life context.Context, signal func(id string)) {
+	var stint, rested time.Time
+	for {
+		var first *write
+		select {
+		case first = <-w.queue:
+		case <-life.Done():
+			return
+		}
+		if time.Since(rested) >= pause {
+			stint = time.Now()
+		}
+		batch := w.commit(life, first, w.queue)
+		w.scrub(life, batch)
+		for _, change := range batch {
+			if change.err == nil && change.signals != nil {
+				signal(*change.signals)
+			}
+			close(change.done)
+		}
+		rested = time.Now()
+		if rested.Sub(stint) > maxStint {
+			time.Sleep(pause)
+		}
+	}
+}
+
+// commit runs first, and what is waiting in more, in one transaction. It returns
+// those writes with their outcomes set.
+func (w *writer) commit(life context.Context, first *write, more <-chan *write) []*write {
+	// Only first is taken before the lock is ours, so the others can still give up.
+	batch := []*write{first}
+	err := w.transact(first.ctx, life.Done(), func() error {
+		var version int // a newer troupe may have upgraded the file since it was opened
+		if err := w.scan([]any{&version}, `PRAGMA user_version`); err != nil {
+			return err
+		}
+		if err := checkVersion(version); err != nil {
+			return err
+		}
+		for {
+			if err := w.apply(batch[len(batch)-1]); err != nil || len(batch) == maxBatch {
+				return err
+			}
+			select {
+			case next := <-more:
+				batch = append(batch, next)
+			default:
+				return nil
+			}
+		}
+	})
+	switch {
+	case err == nil:
+	case len(batch) > 1:
+		// One write, such as a file too large for the disk, must not fail the rest.
+		for _, change := range batch {
+			w.commit(life, change, nil)
+		}
+	default:
+		first.err = err
+	}
+	return batch
+}
+
+// apply returns only an error that spoils the transaction.
+func (w *writer) apply(change *write) error {
+	if err := change.ctx.Err(); err != nil {
+		change.err = refusal{err}
+		return nil
+	}
+	change.err = change.apply(&w.statements)
+	if isRefusal(change.err) {
+		return nil
+	}
+	return change.err
+}
+
+// transact runs body under the database's write lock, for which it waits until
+// ctx ends or the store is closed.
+func (w *writer) transact(ctx context.Context, closed <-chan struct{}, body func() error) error {
+	err := whileBusy(ctx, func() error {
+		select {
+		case <-closed:
+			return errClosed
+		default:
+		}
+		w.mu.Lock()
+		err := w.exec(`BEGIN IMMEDIATE`)
+		if err != nil {
+			w.mu.Unlock()
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer w.mu.Unlock()
+	if err = body(); err == nil {
+		err = w.exec(`COMMIT`)
+	}
+	if err != nil {
+		_ = w.exec(`ROLLBACK`) // fails if SQLite has rolled back already
+	}
+	return err
+}
+
+// scrub empties the write-ahead log after a deletion, since it holds old copies of
+// the erased pages. If a reader is in the way for long, later batches try again.
+func (w *writer) scrub(life context.Context, batch []*write) {
+	var deadline time.Time
+	for _, change := range batch {
+		if change.erases && change.err == nil {
+			w.unscrubbed, deadline = true, time.Now().Add(scrubTimeout)
+		}
+	}
+	for w.unscrubbed {
+		var busy, logged, moved int
+		err := w.pragma(`PRAGMA wal_checkpoint(TRUNCATE)`, &busy, &logged, &moved)
+		w.unscrubbed = err != nil || busy != 0
+		if !w.unscrubbed || life.Err() != nil || time.Now().After(deadline) {
+			return
+		}
+		time.Sleep(retryInterval)
+	}
+}
+
+// pragma asks the connection something between transactions.
+func (w *writer) pragma(text string, into ...any) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.scan(into, text)
+}
