@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -95,7 +96,7 @@ func TestConvertedWeights(t *testing.T) {
 
 func TestConvertedMetadata(t *testing.T) {
 	file := tiny(t)
-	if info, err := readInfo(bytes.NewReader(file)); err != nil || info != (Info{"llama", 2048, "<|im_start|>"}) {
+	if info, err := readInfo(bytes.NewReader(file)); err != nil || !reflect.DeepEqual(info, Info{"llama", 2048, "<|im_start|>", []string{"<|im_end|>"}}) {
 		t.Errorf("readInfo = %+v, %v", info, err)
 	}
 	var want metadata

@@ -61,6 +61,8 @@ type Info struct {
 	Architecture  string
 	ContextLength int    // tokens that it was trained for; 0 if not stated
 	ChatTemplate  string // Jinja; the tool-use variant if the model has one
+	// ControlTokens mark the structure of a prompt, as <|im_start|> does.
+	ControlTokens []string
 }
 
 // ReadInfo reads the metadata at the head of a GGUF file.
@@ -92,6 +94,8 @@ func readInfo(r io.Reader) (Info, error) {
 	d.skip(8) // the number of tensors
 
 	var info Info
+	var tokens []string
+	var control []int
 	for n := d.uint(8); n > 0 && d.err == nil; n-- {
 		key, kind := d.string(), valueType(d.uint(4))
 		switch {
@@ -102,11 +106,24 @@ func readInfo(r io.Reader) (Info, error) {
 			info.ChatTemplate = d.string()
 		case kind.size() > 0 && strings.HasSuffix(key, ".context_length") && strings.Count(key, ".") == 1:
 			info.ContextLength = int(min(d.uint(kind.size()), math.MaxInt32))
+		case kind == typeArray && key == "tokenizer.ggml.tokens":
+			d.each(typeString, func(int) { tokens = append(tokens, d.string()) })
+		case kind == typeArray && key == "tokenizer.ggml.token_type":
+			d.each(typeInt32, func(id int) {
+				if d.uint(4) == tokenControl {
+					control = append(control, id)
+				}
+			})
 		default:
 			d.skipValue(kind)
 		}
 	}
-	if errors.Is(d.err, io.EOF) {
+	for _, id := range control {
+		if id < len(tokens) {
+			info.ControlTokens = append(info.ControlTokens, tokens[id])
+		}
+	}
+	if errors.Is(d.err, io.EOF) || errors.Is(d.err, io.ErrUnexpectedEOF) {
 		return Info{}, errors.New("the GGUF file is cut short; download it again")
 	}
 	return info, d.err
@@ -150,11 +167,24 @@ func (d *decoder) string() string {
 	if n > maxString {
 		d.damaged("a string of %d bytes", n)
 	}
-	var text strings.Builder
-	if d.err == nil {
-		_, d.err = io.CopyN(&text, d.r, int64(n))
+	if d.err != nil {
+		return ""
 	}
-	return text.String()
+	text := make([]byte, n)
+	_, d.err = io.ReadFull(d.r, text)
+	return string(text)
+}
+
+// each calls read for every element of an array, or skips an array of another kind.
+func (d *decoder) each(want valueType, read func(index int)) {
+	kind, count := valueType(d.uint(4)), d.uint(8)
+	if kind != want || count > maxDimension {
+		d.skipValues(kind, count)
+		return
+	}
+	for i := 0; i < int(count) && d.err == nil; i++ {
+		read(i)
+	}
 }
 
 func (d *decoder) skipValue(kind valueType) {
@@ -162,6 +192,10 @@ func (d *decoder) skipValue(kind valueType) {
 	if kind == typeArray {
 		kind, count = valueType(d.uint(4)), d.uint(8)
 	}
+	d.skipValues(kind, count)
+}
+
+func (d *decoder) skipValues(kind valueType, count uint64) {
 	switch {
 	case count > math.MaxInt32:
 		d.damaged("an array of %d values", count)

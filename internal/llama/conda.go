@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/troupe/troupe/internal/proc"
 )
@@ -21,6 +22,9 @@ func (f Finder) installConda(ctx context.Context, installer, prefix string) (str
 		spec += "=cpu*"
 	}
 	_, _ = fmt.Fprintf(f.Progress, "Installing llama.cpp b%s from conda-forge with %s (%s)\n", build, filepath.Base(installer), size)
+	if strings.HasSuffix(spec, "=cpu*") && runtime.GOOS+"/"+runtime.GOARCH == "linux/amd64" {
+		_, _ = fmt.Fprintln(f.Progress, "  This build does not use AVX. For faster replies, put the llama-server of a llama.cpp release on PATH.")
+	}
 	if err := os.RemoveAll(prefix); err != nil {
 		return "", err
 	}

@@ -6,31 +6,35 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/troupe/troupe/internal/proc"
 )
 
 const (
-	loadTimeout   = 10 * time.Minute
-	stopGrace     = 2 * time.Second
-	maxSocketPath = 100 // the systems' limits are 104 and 108 bytes
+	loadTimeout  = 10 * time.Minute
+	stopGrace    = 2 * time.Second
+	pollInterval = 25 * time.Millisecond
+
+	// promptCache bounds, in MiB, the KV state kept for conversations that are
+	// not in a slot. The server's own 8 GiB is all that many laptops have.
+	promptCache = "LLAMA_ARG_CACHE_RAM=2048"
 )
 
 // Config says what a Server runs.
 type Config struct {
 	Program     string
 	Model       string // a GGUF file
-	ContextSize int    // in tokens
+	ContextSize int    // in tokens, for each slot
+	Slots       int    // how many replies are written at once
 	GPULayers   *int   // nil for as many as fit
 	Template    string // replaces the model's chat template
 }
@@ -44,6 +48,9 @@ type Server struct {
 	process *proc.Process
 	output  tail
 	dir     string // private; holds the socket
+	ready   atomic.Bool
+
+	network, address string
 }
 
 // Start runs the server and waits until it is ready. The context bounds only
@@ -63,22 +70,20 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, fmt.Errorf("llama-server could not load %s: %w", config.Model, err)
 	}
 	s.output.reset()
+	s.ready.Store(true)
 	return s, nil
 }
 
 func (s *Server) launch(config Config) error {
-	network, address, args, err := endpoint(s.dir)
+	args, err := s.chooseEndpoint()
 	if err != nil {
 		return err
 	}
-	s.Client = &http.Client{Transport: &http.Transport{
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, network, address)
-		},
-		// The server spends a thread on each open connection, idle or not.
-		DisableKeepAlives: true,
-	}}
-	args = append(args, "--model", config.Model, "--ctx-size", strconv.Itoa(config.ContextSize), "--jinja", "--no-webui", "--no-slots")
+	// The server spends a thread on each open connection, idle or not.
+	s.Client = &http.Client{Transport: &http.Transport{DialContext: s.dial, DisableKeepAlives: true}}
+	args = append(args, "--model", config.Model, "--jinja", "--no-webui", "--no-slots",
+		// With the number of slots given, each has a window of its own, which the others cannot fill.
+		"--parallel", strconv.Itoa(config.Slots), "--ctx-size", strconv.Itoa(config.Slots*config.ContextSize))
 	if config.GPULayers != nil {
 		args = append(args, "--n-gpu-layers", strconv.Itoa(*config.GPULayers))
 	}
@@ -90,8 +95,8 @@ func (s *Server) launch(config Config) error {
 		args = append(args, "--chat-template-file", file)
 	}
 	cmd := exec.Command(config.Program, args...)
-	// The key stays off the command line, which other users can read.
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), withheld), "LLAMA_API_KEY="+s.Key)
+	// The last value wins. The key stays off the command line, which other users can read.
+	cmd.Env = slices.Concat([]string{promptCache}, slices.DeleteFunc(os.Environ(), withheld), []string{"LLAMA_API_KEY=" + s.Key})
 	cmd.Stdout, cmd.Stderr = &s.output, &s.output
 	s.process, err = proc.Start(cmd)
 	return err
@@ -105,21 +110,6 @@ func withheld(variable string) bool {
 	return slices.ContainsFunc([]string{"_KEY", "_TOKEN", "SECRET", "PASSWORD"}, contains) ||
 		strings.HasPrefix(name, "LLAMA_ARG_") &&
 			slices.ContainsFunc([]string{"HOST", "PORT", "SSL", "API_PREFIX", "MODEL", "HF_", "TOOLS", "MCP"}, contains)
-}
-
-// endpoint chooses where the server listens: a socket in the private dir if
-// the system allows, else a loopback port, where only the key protects it.
-func endpoint(dir string) (network, address string, args []string, err error) {
-	if socket := filepath.Join(dir, "llama.sock"); runtime.GOOS != "windows" && len(socket) <= maxSocketPath {
-		return "unix", socket, []string{"--host", socket}, nil
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", "", nil, err
-	}
-	address = listener.Addr().String()
-	host, port, _ := net.SplitHostPort(address)
-	return "tcp", address, []string{"--host", host, "--port", port}, listener.Close()
 }
 
 func (s *Server) awaitReady(ctx context.Context) error {
@@ -141,7 +131,7 @@ func (s *Server) awaitReady(ctx context.Context) error {
 			return s.Err()
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-time.After(25 * time.Millisecond):
+		case <-time.After(pollInterval):
 		}
 	}
 }

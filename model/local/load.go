@@ -1,0 +1,89 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/gguf"
+	"github.com/troupe/troupe/internal/hub"
+	"github.com/troupe/troupe/internal/llama"
+	"github.com/troupe/troupe/model/openai"
+)
+
+// idleTimeout is long because a request waits in silence while others are
+// answered, and while a CPU reads its prompt.
+const idleTimeout = 30 * time.Minute
+
+// A loaded is a model in a running server.
+type loaded struct {
+	server *llama.Server
+	client troupe.Model
+	window int
+	dialect
+}
+
+// load goes from a name to a running server. What can fail at once is tried
+// before anything is downloaded.
+func load(ctx context.Context, ref string, s settings) (*loaded, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	program, err := chosenServer(s.server)
+	if err != nil {
+		return nil, err
+	}
+	model, err := locate(ctx, ref, s.progress)
+	if err != nil {
+		return nil, err
+	}
+	info, err := gguf.ReadInfo(model.path)
+	if err != nil {
+		return nil, err
+	}
+	if program == "" {
+		if program, err = findServer(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	l := &loaded{window: s.window(info), dialect: dialectOf(info)}
+	l.server, err = llama.Start(ctx, llama.Config{
+		Program: program, Model: model.path, Template: l.template,
+		ContextSize: l.window, Slots: s.parallel, GPULayers: s.gpuLayers,
+	})
+	if err != nil {
+		return nil, err
+	}
+	l.client = connect(model.name, l.server)
+	return l, nil
+}
+
+// chosenServer returns the program that the user named, or "" if they named none.
+func chosenServer(setting string) (string, error) {
+	name := cmp.Or(setting, os.Getenv("TROUPE_LLAMA_SERVER"))
+	if name == "" {
+		return "", nil
+	}
+	program, err := exec.LookPath(hub.ExpandHome(name))
+	if err != nil {
+		return "", fmt.Errorf("the llama-server that was named cannot run (%w); correct it, or name none to have one installed", err)
+	}
+	return program, nil
+}
+
+func findServer(ctx context.Context, s settings) (string, error) {
+	cache, err := cacheDir()
+	if err != nil {
+		return "", err
+	}
+	return llama.Finder{Cache: cache, Progress: s.progress}.Find(ctx)
+}
+
+func connect(name string, server *llama.Server) troupe.Model {
+	return openai.New(name, openai.WithBaseURL(server.URL+"/v1"), openai.WithAPIKey(server.Key),
+		openai.WithHTTPClient(server.Client), openai.WithIdleTimeout(idleTimeout))
+}

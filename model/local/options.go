@@ -1,0 +1,76 @@
+package local
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/troupe/troupe/internal/gguf"
+)
+
+const (
+	defaultContextSize = 8192 // keeps the memory for the KV cache modest
+	minContextSize     = 256  // llama.cpp allots in blocks of this size
+	maxContextSize     = 1 << 24
+	maxParallel        = 64
+)
+
+// An Option configures a [Model].
+type Option func(*settings)
+
+type settings struct {
+	progress    io.Writer
+	contextSize int
+	parallel    int
+	gpuLayers   *int
+	server      string
+}
+
+func (s settings) check() error {
+	switch {
+	case s.contextSize < minContextSize || s.contextSize > maxContextSize:
+		return fmt.Errorf("the context size is %d; it must be from %d to %d tokens", s.contextSize, minContextSize, maxContextSize)
+	case s.parallel < 1 || s.parallel > maxParallel:
+		return fmt.Errorf("parallel is %d; it must be from 1 to %d", s.parallel, maxParallel)
+	}
+	return nil
+}
+
+// window is the context size that a model gets.
+func (s settings) window(model gguf.Info) int {
+	return min(s.contextSize, cmp.Or(model.ContextLength, s.contextSize))
+}
+
+// WithProgress reports downloads, installations and conversions to w, as lines
+// for people. A model that is already in the cache reports nothing.
+func WithProgress(w io.Writer) Option {
+	return func(s *settings) { s.progress = cmp.Or(w, io.Discard) }
+}
+
+// WithContextSize sets the context window, in tokens. Zero means the default,
+// 8,192. The window is never larger than the model was trained for.
+func WithContextSize(tokens int) Option {
+	return func(s *settings) { s.contextSize = cmp.Or(tokens, defaultContextSize) }
+}
+
+// WithParallel sets how many replies are written at once; others wait their
+// turn. Each costs the memory of a context window. Zero means the default, 1.
+func WithParallel(replies int) Option {
+	return func(s *settings) { s.parallel = cmp.Or(replies, 1) }
+}
+
+// WithGPULayers puts this many layers on the GPU. Zero keeps all on the CPU. A
+// negative number means the default: as many as fit.
+func WithGPULayers(layers int) Option {
+	return func(s *settings) {
+		if s.gpuLayers = nil; layers >= 0 {
+			s.gpuLayers = &layers
+		}
+	}
+}
+
+// WithServer names the llama-server program. If it is empty, the program is
+// $TROUPE_LLAMA_SERVER, else the one on PATH, else one that is installed into the cache.
+func WithServer(path string) Option {
+	return func(s *settings) { s.server = path }
+}

@@ -1,0 +1,207 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/internal/gguf"
+	"github.com/troupe/troupe/internal/hub"
+	"github.com/troupe/troupe/internal/hub/download"
+)
+
+// convertedQuant is the quantization that gguf.Convert writes.
+const convertedQuant = "Q8_0"
+
+// defaultRepos are small models trained to call tools, from their own makers, best first.
+func defaultRepos() []string {
+	return []string{"Qwen/Qwen3-1.7B-GGUF", "Qwen/Qwen3-0.6B-GGUF", "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
+}
+
+// A source is a model that is on disk.
+type source struct{ name, path string }
+
+// locate finds the model that ref names, and downloads it if need be.
+func locate(ctx context.Context, ref string, progress io.Writer) (source, error) {
+	if found, ok := onDisk(ref); ok {
+		return found, nil
+	}
+	repo, quant, ok := parseRepo(ref)
+	if !ok && ref != "" {
+		return source{}, badRef(ref)
+	}
+	l, err := openLibrary(progress)
+	if err != nil {
+		return source{}, err
+	}
+	if ref == "" {
+		return l.firstOf(ctx, defaultRepos())
+	}
+	path, err := l.fetch(ctx, repo, quant)
+	if hub.Refused(err) {
+		err = fmt.Errorf("%w; check the name, and set HF_TOKEN if the model is private or gated", err)
+	}
+	return source{ref, path}, err
+}
+
+// onDisk finds the model that ref names, if it is ready to load.
+func onDisk(ref string) (source, bool) {
+	if path := hub.ExpandHome(ref); download.Exists(path) {
+		path, err := filepath.Abs(path)
+		return source{filepath.Base(path), path}, err == nil
+	}
+	l, err := openLibrary(io.Discard)
+	if err != nil {
+		return source{}, false
+	}
+	names := []string{ref}
+	if ref == "" {
+		names = defaultRepos()
+	}
+	for _, name := range names {
+		if repo, quant, ok := parseRepo(name); ok {
+			if path := l.cached(repo, quant); path != "" {
+				return source{name, path}, true
+			}
+		}
+	}
+	return source{}, false
+}
+
+// parseRepo reads OWNER/REPO[:QUANT]. Many repositories' names end in -GGUF, but .gguf is a file.
+func parseRepo(ref string) (repo, quant string, ok bool) {
+	repo, quant, _ = strings.Cut(ref, ":")
+	return repo, quant, hub.ValidRepo(repo) && (!isGGUF(repo) || quant != "")
+}
+
+func badRef(ref string) error {
+	switch {
+	case isGGUF(ref) && download.Exists("/"+ref):
+		return fmt.Errorf("no such file (did you mean local//%s?)", ref)
+	case isGGUF(ref):
+		return errors.New("no such file")
+	}
+	return errors.New("name a model as local/PATH.gguf or local/OWNER/REPO[:QUANT]")
+}
+
+// cacheDir holds what troupe itself makes: llama.cpp and converted models.
+func cacheDir() (string, error) {
+	if dir := os.Getenv("TROUPE_CACHE"); dir != "" {
+		return filepath.Abs(hub.ExpandHome(dir))
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no cache folder (%w); set TROUPE_CACHE", err)
+	}
+	return filepath.Join(dir, "troupe"), nil
+}
+
+// A library turns repositories into GGUF files.
+type library struct {
+	hub       *hub.Client
+	converted string // the folder of converted models
+	progress  io.Writer
+}
+
+func openLibrary(progress io.Writer) (library, error) {
+	client, err := hub.FromEnv(progress)
+	if err != nil {
+		return library{}, err
+	}
+	cache, err := cacheDir()
+	return library{client, filepath.Join(cache, "models"), progress}, err
+}
+
+// firstOf fetches the first repository that the hub serves.
+func (l library) firstOf(ctx context.Context, repos []string) (source, error) {
+	var refusal error
+	for i, repo := range repos {
+		if refusal != nil {
+			_, _ = fmt.Fprintf(l.progress, "%s is not available (%v); trying %s\n", repos[i-1], refusal, repo)
+		}
+		path, err := l.fetch(ctx, repo, "")
+		if err == nil {
+			return source{repo, path}, nil
+		}
+		if refusal = err; !hub.Refused(err) {
+			return source{}, fmt.Errorf("%s: %w", repo, err)
+		}
+	}
+	return source{}, fmt.Errorf("the hub refused every default model (%w); name another, or check HF_ENDPOINT and HF_TOKEN", refusal)
+}
+
+// cached returns the model's path if it is ready to load, and otherwise "".
+func (l library) cached(repo, quant string) string {
+	for _, snapshot := range l.hub.Cached(repo) {
+		if parts, err := pickGGUF(snapshot.Files, quant); err == nil {
+			return snapshot.Path(parts[0])
+		}
+	}
+	if path := l.convertedPath(repo); convertsTo(quant) && download.Exists(path) {
+		return path
+	}
+	return ""
+}
+
+func (l library) fetch(ctx context.Context, repo, quant string) (string, error) {
+	snapshot, err := l.hub.Latest(ctx, repo)
+	if err != nil {
+		// Another program may have left all that a conversion needs.
+		cached := l.hub.Cached(repo)
+		if len(cached) == 0 || !slices.ContainsFunc(cached[0].Files, gguf.IsWeights) {
+			return "", err
+		}
+		snapshot = cached[0]
+	}
+	if !slices.ContainsFunc(snapshot.Files, isModelGGUF) {
+		return l.convert(ctx, snapshot, repo, quant)
+	}
+	parts, err := pickGGUF(snapshot.Files, quant)
+	if err != nil {
+		return "", err
+	}
+	return snapshot.Path(parts[0]), snapshot.Fetch(ctx, parts...)
+}
+
+func convertsTo(quant string) bool { return quant == "" || strings.EqualFold(quant, convertedQuant) }
+
+func (l library) convertedPath(repo string) string {
+	return filepath.Join(l.converted, repo+"-"+convertedQuant+".gguf")
+}
+
+func (l library) convert(ctx context.Context, snapshot *hub.Snapshot, repo, quant string) (string, error) {
+	weights := filter(snapshot.Files, gguf.IsWeights)
+	if len(weights) == 0 {
+		return "", errors.New("the repository has neither GGUF files nor safetensors weights")
+	}
+	if !convertsTo(quant) {
+		return "", fmt.Errorf("the repository has no GGUF files, and troupe converts only to %s; leave out :%s", convertedQuant, quant)
+	}
+	path := l.convertedPath(repo)
+	err := download.Once(ctx, path, path+".lock", l.progress, func() error {
+		if err := snapshot.Fetch(ctx, filter(snapshot.Files, gguf.IsDescription)...); err != nil {
+			return err
+		}
+		if err := gguf.Check(snapshot.Path(".")); err != nil {
+			return err
+		}
+		if err := snapshot.Fetch(ctx, weights...); err != nil {
+			return err
+		}
+		_, _ = fmt.Fprintf(l.progress, "Converting %s to GGUF (%s)\n", repo, convertedQuant)
+		return gguf.Convert(ctx, snapshot.Path("."), path)
+	})
+	if errors.Is(err, gguf.ErrUnsupported) {
+		err = fmt.Errorf("%w; name a repository of GGUF files instead", err)
+	}
+	return path, err
+}
+
+func filter(names []string, keep func(string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !keep(name) })
+}

@@ -1,0 +1,126 @@
+package local
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/troupe/troupe/internal/gguf/gguftest"
+	"github.com/troupe/troupe/internal/hub/hubtest"
+)
+
+func tinyGGUF(t *testing.T) string {
+	content, err := os.ReadFile(standIn(t))
+	must(t, err)
+	return string(content)
+}
+
+func TestDefaultFallsThroughToAConvertedModel(t *testing.T) {
+	standIn(t)
+	repos := defaultRepos()
+	last := repos[len(repos)-1]
+	hub := hubtest.Start(t, hubtest.Repos{last: gguftest.Llama()})
+	var progress strings.Builder
+	m := open(t, "", WithProgress(&progress))
+	if window := m.ContextWindow(); window != defaultContextSize || len(hub.Downloads()) > 0 {
+		t.Errorf("the window is %d, after downloading %v", window, hub.Downloads())
+	}
+	ask(t, m, saying("hi"))
+	for _, want := range []string{repos[0] + " is not available", "trying " + last, "Downloading " + last + "/model.safetensors", "Converting"} {
+		if !strings.Contains(progress.String(), want) {
+			t.Errorf("no %q in:\n%s", want, &progress)
+		}
+	}
+
+	hub.Close()
+	progress.Reset()
+	again := open(t, "", WithProgress(&progress))
+	if m.ContextWindow() != 2048 || again.ContextWindow() != 2048 || again.latest != nil {
+		t.Errorf("the windows are %d and %d; want the model's own, without a server", m.ContextWindow(), again.ContextWindow())
+	}
+	if ask(t, again, saying("hi")); progress.Len() > 0 {
+		t.Errorf("a cached model said %q", &progress)
+	}
+}
+
+func TestDefaultIsTheBestThatIsServed(t *testing.T) {
+	content, repos := tinyGGUF(t), defaultRepos()
+	hub := hubtest.Start(t, hubtest.Repos{repos[0]: {"best.gguf": content}, repos[1]: {"next.gguf": content}})
+	must(t, open(t, "").Start(t.Context()))
+	if got := hub.Downloads(); !slices.Equal(got, []string{"best.gguf"}) {
+		t.Errorf("downloaded %v", got)
+	}
+}
+
+func TestOnlyTheNamedQuantizationIsDownloaded(t *testing.T) {
+	content := tinyGGUF(t)
+	hub := hubtest.Start(t, hubtest.Repos{"a/b-GGUF": {"b-Q4_K_M.gguf": "other", "b-Q8_0.gguf": content, "README.md": "b"}})
+	e := ask(t, open(t, "a/b-GGUF:q8_0"), saying("hi"))
+	want := filepath.Join(os.Getenv("HF_HOME"), "hub", "models--a--b-GGUF", "snapshots", hubtest.Commit, "b-Q8_0.gguf")
+	if got := hub.Downloads(); len(got) != 1 || e.flag("--model") != want {
+		t.Errorf("downloaded %v and loaded %s", got, e.flag("--model"))
+	}
+}
+
+func TestWrongRefs(t *testing.T) {
+	content, other := tinyGGUF(t), gguftest.Llama()
+	other["config.json"] = `{"architectures": ["MambaForCausalLM"]}`
+	hub := hubtest.Start(t, hubtest.Repos{
+		"a/gguf": {"m-Q8_0.gguf": content}, "private/gguf": {"m.gguf": content},
+		"a/empty": {"README.md": "x"}, "a/llama": gguftest.Llama(), "a/mamba": other,
+	})
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("page.gguf", []byte("<html>"), 0o644))
+	must(t, os.WriteFile("short.gguf", []byte(content[:60]), 0o644))
+	for ref, want := range map[string]string{
+		"":               "refused every default model",
+		"missing.gguf":   "local/missing.gguf: no such file",
+		"dir/Miss.GGUF":  "no such file",
+		"page.gguf":      "not a GGUF file",
+		"short.gguf":     "cut short",
+		"llama3":         "local/OWNER/REPO[:QUANT]",
+		"../up":          "local/OWNER/REPO[:QUANT]",
+		"a/unknown":      "check the name",
+		"private/gguf":   "HF_TOKEN",
+		"a/gguf:Q3_K":    "no Q3_K; it has m-Q8_0.gguf",
+		"a/empty":        "neither GGUF files nor safetensors",
+		"a/llama:Q4_K_M": "converts only to Q8_0",
+		"a/mamba":        "name a repository of GGUF files",
+	} {
+		m := open(t, ref)
+		wantLine(t, m.Start(t.Context()), want)
+		if m.ContextWindow() != defaultContextSize {
+			t.Errorf("%s: the window is %d", ref, m.ContextWindow())
+		}
+	}
+	if slices.Contains(hub.Downloads(), "model.safetensors") {
+		t.Error("downloaded weights that cannot be used")
+	}
+	hub.Close()
+	wantLine(t, open(t, "").Start(t.Context()), defaultRepos()[0]+": cannot reach")
+}
+
+func TestPickGGUF(t *testing.T) {
+	files := []string{
+		"README.md", "m-BF16.gguf", "m-F16.gguf", "m-IQ4_K_M.gguf", "m-Q2_K.gguf", "m-Q2_K_L.gguf", "m.q4_k_m.GGUF", "mmproj-Q5_0.gguf",
+		"Q6_K/m-00001-of-00002.gguf", "Q6_K/m-00002-of-00002.gguf", "m-Q8_0-00001-of-00002.gguf",
+	}
+	for quant, want := range map[string]string{
+		"":              "[m.q4_k_m.GGUF]",
+		"f16":           "[m-F16.gguf]",
+		"Q2_K":          "[m-Q2_K.gguf]",
+		"m-Q2_K_L.gguf": "[m-Q2_K_L.gguf]",
+		"Q6_K":          "[Q6_K/m-00001-of-00002.gguf Q6_K/m-00002-of-00002.gguf]",
+		"Q8_0":          "[]", // lacks a part
+		"Q5_0":          "[]", // a projector
+		"Q2":            "[]",
+		".*":            "[]",
+	} {
+		if got, err := pickGGUF(files, quant); fmt.Sprint(got) != want || (err != nil) != (want == "[]") {
+			t.Errorf("pickGGUF(%q) = %v, %v; want %s", quant, got, err, want)
+		}
+	}
+}
