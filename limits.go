@@ -20,6 +20,8 @@ const (
 	maxReplyCalls  = 128
 	maxNesting     = 16
 	maxIdleClaims  = 5
+	maxRepeats     = 3
+	maxShrinks     = 5
 	maxRetryAfter  = 2 * time.Minute
 	cancelGrace    = 2 * time.Second
 	closingTimeout = 30 * time.Second

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 )
@@ -51,6 +52,22 @@ type Request struct {
 	// the request: for a preview, or to find the tools of a resumed turn.
 	// Middleware must then pass it to next, and to no other model.
 	DryRun bool
+	// Summary is set when the model is asked to summarise old turns, not to answer.
+	Summary bool
+}
+
+// WithNote returns a copy of the request that ends in a note for the model, such as
+// a budget. A note is never stored. Notes are joined into one [Message.Ephemeral].
+func (r *Request) WithNote(text string) *Request {
+	if text == "" {
+		return r
+	}
+	noted, messages := *r, r.Messages
+	if n := len(messages); n > 0 && messages[n-1].Ephemeral {
+		messages, text = messages[:n-1], joinNotes(messages[n-1].Text, text)
+	}
+	noted.Messages = append(slices.Clip(messages), Message{Role: RoleUser, Text: text, Ephemeral: true})
+	return &noted
 }
 
 // A Section is a part of the system prompt.

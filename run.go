@@ -1,12 +1,220 @@
 package troupe
 
-import "time"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+)
 
+// A run is one claim on a conversation, for one turn.
 type run struct {
-	store        Store
+	*Runner
 	conversation Conversation
-	started      time.Time
-	log          []Event
+	listener     *listener
+	// writes is the context for the store, which outlives the turn's.
+	writes  context.Context
+	held    Lease
+	stop    context.CancelCauseFunc
+	started time.Time
+
+	// A dry run stores nothing, and ends at its first request.
+	dry       bool
+	previewed atomic.Pointer[Request]
+
+	mu  sync.Mutex
+	log []Event
 }
 
-func (r *run) snapshot() []Event { return r.log }
+var errCancelled = fmt.Errorf("the turn was cancelled: %w", context.Canceled)
+
+// takeTurn claims the conversation and does the work that the listener wants, up
+// to the end of a turn. An agent's failure is no error: it ends the turn.
+func (r *run) takeTurn(ctx context.Context) (err error) {
+	if r.held, err = r.store.Claim(r.writes, r.conversation.ID, r.lease); errors.Is(err, ErrBusy) {
+		return cmp.Or(r.refresh(), err)
+	} else if err != nil {
+		return err
+	}
+	status := StatusRunning
+	defer func() {
+		// If this fails the lease lapses, and the next run corrects the status.
+		_ = r.store.Release(r.writes, r.held, status, int64(len(r.snapshot())))
+	}()
+	if err := r.refresh(); err != nil {
+		return err
+	}
+	if s := standingOf(r.log); r.listener.wants(s) {
+		err = r.play(ctx, s)
+	}
+	if err == nil {
+		status = StatusOf(r.log)
+	}
+	return err
+}
+
+// play opens a turn, runs the agent and closes the turn.
+func (r *run) play(ctx context.Context, s standing) error {
+	if cause := context.Cause(ctx); errors.Is(cause, ErrShutdown) {
+		return cause
+	}
+	ctx, r.stop = context.WithCancelCause(ctx)
+	var keeper sync.WaitGroup
+	defer keeper.Wait()
+	defer r.stop(nil)
+	keeper.Go(func() { r.keep(ctx) })
+
+	if err := r.record(r.opening(s)...); err != nil {
+		return err
+	}
+	r.listener.hear(r.log)
+	stuck := s.resumes && s.claims >= maxIdleClaims
+	s = standingOf(r.log)
+	r.started = s.origin.Time
+	if s.cancel > 0 {
+		r.stop(errCancelled)
+	}
+
+	var failure error
+	switch {
+	case ctx.Err() != nil:
+	case stuck:
+		failure = fmt.Errorf("the turn was interrupted %d times without progress; send a message to start another", maxIdleClaims)
+	default:
+		failure = r.runAgent(ctx, r.turn(s.origin.Seq))
+	}
+	cause := context.Cause(ctx)
+	if _, broken := errors.AsType[storeFault](cause); broken || errors.Is(cause, ErrShutdown) {
+		return cause
+	}
+	return r.close(cause != nil, failure)
+}
+
+// A storeFault stops a run without an end, which it could not or must not write.
+type storeFault struct{ error }
+
+func (f storeFault) Unwrap() error { return f.error }
+
+func (r *run) opening(s standing) []Event {
+	switch {
+	case s.resumes && s.end == nil:
+		return []Event{{Type: EventTurnResume}}
+	case s.resumes:
+		return []Event{{Type: EventTurnStart, Resumes: s.origin.Seq}}
+	}
+	var declined []Event
+	if s.waits() {
+		declined = closeCalls(r.log, "the user sent a new message instead of approving it", OutcomeDenied)
+	}
+	return append(declined, Event{Type: EventTurnStart, Takes: s.takes()})
+}
+
+func (r *run) turn(since int64) *Turn {
+	return &Turn{run: r, agent: r.agent.Describe().Name, since: since}
+}
+
+func (r *run) runAgent(ctx context.Context, turn *Turn) (failure error) {
+	defer func() {
+		if r.listener.speaking {
+			return
+		}
+		if value := recover(); value != nil {
+			failure = r.panicked("the agent", value)
+		}
+	}()
+	for event, err := range r.agent.Run(ctx, turn) {
+		if err != nil {
+			return err
+		}
+		// After a cancel, only what tools have already done is worth keeping.
+		if event.Type != EventToolResult && ctx.Err() != nil {
+			return nil
+		}
+		turn.stamp(&event)
+		if !event.Type.stored() {
+			r.listener.send(event, nil)
+			continue
+		}
+		if err := r.admit(event); err != nil {
+			return err
+		}
+		r.listener.hear(r.log)
+	}
+	return nil
+}
+
+func (r *run) panicked(who string, value any) error {
+	r.logger.Error(who+" panicked", "conversation", r.conversation.ID, "panic", value, "stack", string(debug.Stack()))
+	return fmt.Errorf("%s panicked: %v", who, value)
+}
+
+// close ends the turn, and leaves no call open unless the turn waits.
+func (r *run) close(cancelled bool, failure error) error {
+	end := Event{Type: EventTurnEnd, Status: StatusDone}
+	var events []Event
+	switch {
+	case cancelled:
+		end.Status = StatusCancelled
+		events = closeCalls(r.log, "the turn was cancelled", OutcomeNotRun)
+	case errors.Is(failure, ErrWaiting):
+		end.Status = StatusWaiting
+		for _, wait := range Waiting(r.log) {
+			end.Calls = append(end.Calls, wait.Calls...)
+		}
+	case failure != nil:
+		end.Status, end.Text = StatusFailed, failure.Error()
+		events = closeCalls(r.log, "the turn failed", OutcomeNotRun)
+	default:
+		events = closeCalls(r.log, "the turn ended", OutcomeNotRun)
+	}
+	if err := r.record(append(events, end)...); err != nil {
+		return err
+	}
+	if end.Status == StatusFailed {
+		r.listener.failure, r.listener.failed = failure, standingOf(r.log).end.Seq
+	}
+	r.logger.LogAttrs(r.writes, slog.LevelDebug, "turn ended", slog.String("conversation", r.conversation.ID),
+		slog.String("status", string(end.Status)), slog.Duration("took", time.Since(r.started)))
+	return nil
+}
+
+// keep renews the lease, and stops the turn on a cancel that is stored while the
+// agent is silent.
+func (r *run) keep(ctx context.Context) {
+	renewal := time.NewTicker(r.lease / 3)
+	defer renewal.Stop()
+	var changed <-chan struct{}
+	for {
+		if changed == nil {
+			changed, _ = r.store.Watch(ctx, r.held.ID) // tried again at the next renewal
+		}
+		news, err := r.store.Read(ctx, r.held.ID, int64(len(r.snapshot())), 0)
+		if errors.Is(err, ErrNotFound) {
+			r.stop(storeFault{ErrLeaseLost})
+		}
+		r.heedCancel(news)
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		case <-renewal.C:
+			// Other errors may pass before the lease lapses, and Append checks it anyway.
+			if err := r.store.Renew(ctx, r.held, r.lease); errors.Is(err, ErrLeaseLost) {
+				r.stop(storeFault{err})
+			}
+		}
+	}
+}
+
+func (r *run) heedCancel(news []Event) {
+	for i := range news {
+		if news[i].Type == EventCancel {
+			r.stop(errCancelled)
+		}
+	}
+}

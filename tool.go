@@ -46,7 +46,8 @@ type Tool struct {
 	// Hidden keeps the tool from the model until a [Result.Reveal] names it.
 	Hidden bool
 
-	agent Agent
+	// nested marks an agent, whose run yields events of its own.
+	nested bool
 }
 
 // A ToolFunc runs a call. An error or a panic becomes an error result, and the
@@ -65,6 +66,8 @@ type Invocation struct {
 	Key string
 	// Turn gives the conversation's state, history and files.
 	Turn *Turn
+
+	emit emitter
 }
 
 type invocationKey struct{}

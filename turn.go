@@ -56,6 +56,42 @@ func (t *Turn) Log() []Event {
 // State returns a copy of the conversation's variables.
 func (t *Turn) State() State { return StateOf(t.Log()) }
 
+// DryRun reports whether the turn is only previewed: see [Runner.Preview]. An agent
+// that calls a model without an [Assistant] must then not do so.
+func (t *Turn) DryRun() bool { return t.run.dry }
+
+// Output returns the schema that the turn's answer must fit, or nil. See [Ask].
+func (t *Turn) Output() *Schema {
+	var output *Schema
+	if t.branch == nil {
+		for message := range t.taken {
+			output = cmp.Or(message.Output, output)
+		}
+	}
+	return output
+}
+
+func (t *Turn) hadCredential() bool {
+	for message := range t.taken {
+		if message.Credential {
+			return true
+		}
+	}
+	return false
+}
+
+// taken yields the inputs that the turn took.
+func (t *Turn) taken(yield func(*Event) bool) {
+	log := t.run.snapshot()
+	if origin := originOf(log); origin != nil {
+		for _, seq := range origin.Takes {
+			if !yield(&log[seq-1]) {
+				return
+			}
+		}
+	}
+}
+
 // Answer returns the last answer that the agent, or one below it, has given in
 // its present task.
 func (t *Turn) Answer() (Event, bool) {

@@ -1,0 +1,131 @@
+package troupe
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A callState is a call with what the log says about it.
+type callState struct {
+	Call
+	message *Event
+	start   *Event
+	// wait is what the call needs now, and answer the first reply to that.
+	wait, answer *Event
+	approved     bool
+	result       *Event
+}
+
+// callsIn folds events into the calls that their messages make.
+func callsIn(log []Event) []callState {
+	var calls []callState
+	for i := range log {
+		e := &log[i]
+		if e.Type == EventMessage {
+			for _, call := range e.Calls {
+				calls = append(calls, callState{Call: call, message: e})
+			}
+		} else if call := findCall(calls, e.CallID); call != nil && call.result == nil {
+			call.apply(e)
+		}
+	}
+	return calls
+}
+
+func findCall(calls []callState, id string) *callState {
+	for i := len(calls) - 1; i >= 0 && id != ""; i-- {
+		if calls[i].ID == id {
+			return &calls[i]
+		}
+	}
+	return nil
+}
+
+func (c *callState) apply(e *Event) {
+	switch e.Type {
+	case EventToolStart:
+		c.start, c.wait, c.answer = e, nil, nil
+	case EventToolWait:
+		c.wait, c.answer = e, nil
+	case EventDecision, EventClientResult:
+		if c.accepts(e) {
+			c.answer, c.approved = e, c.approved || e.Approve
+		}
+	case EventToolResult:
+		c.result = e
+	}
+}
+
+func (c *callState) waits() bool { return c.result == nil && c.wait != nil && c.answer == nil }
+
+// accepts reports whether the call waits for this input. Any wait can be denied.
+func (c *callState) accepts(e *Event) bool {
+	if !c.waits() {
+		return false
+	}
+	if e.Type == EventDecision && !e.Approve {
+		return true
+	}
+	return (c.wait.Needs == NeedResult) == (e.Type == EventClientResult)
+}
+
+func openCalls(log []Event) []callState {
+	return slices.DeleteFunc(callsIn(log), func(c callState) bool { return c.result != nil })
+}
+
+// Waiting returns the [EventToolWait] of each call that waits for a decision or
+// for a client's result. Its Calls holds that one call.
+func Waiting(log []Event) []Event {
+	var waits []Event
+	for _, call := range openCalls(lastTurn(log)) {
+		if call.waits() {
+			wait := *call.wait
+			wait.Calls = []Call{call.Call}
+			waits = append(waits, wait)
+		}
+	}
+	return waits
+}
+
+// standIn returns an error result that does not come from the tool.
+func (c *callState) standIn(outcome Outcome, text string) Event {
+	event := Result{Text: text, Error: true}.event(c.Call)
+	event.Outcome, event.Path, event.Agent = outcome, c.message.Path, c.message.Agent
+	return event
+}
+
+// answered returns the result that a denial or a client has decided on, if any.
+func (c *callState) answered() (Event, bool) {
+	switch answer := c.answer; {
+	case answer == nil || answer.Approve:
+		return Event{}, false
+	case answer.Type == EventDecision:
+		return c.standIn(OutcomeDenied, "The call was denied and did not run. Reason: "+cmp.Or(answer.Text, "none given")), true
+	}
+	event := *c.answer
+	event.Type, event.Seq, event.Credential = EventToolResult, 0, false
+	event.Name, event.Path, event.Agent = c.Name, c.message.Path, c.message.Agent
+	return event, true
+}
+
+const unknownOutcome = "its outcome is unknown: it may or may not have taken effect. Check before you repeat it."
+
+// closeCalls gives every open call of the last turn a result. The reason completes
+// "The call did not run, because".
+func closeCalls(log []Event, reason string, waitingAs Outcome) []Event {
+	var results []Event
+	for _, call := range openCalls(lastTurn(log)) {
+		result, ok := call.answered()
+		switch {
+		case ok:
+		case call.start != nil:
+			result = call.standIn(OutcomeUnknown, "The call was stopped, because "+reason+", so "+unknownOutcome)
+		case call.waits():
+			result = call.standIn(waitingAs, "The call did not run, because "+reason+".")
+		default:
+			result = call.standIn(OutcomeNotRun, "The call did not run, because "+reason+".")
+		}
+		results = append(results, result)
+	}
+	return results
+}

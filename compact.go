@@ -1,0 +1,215 @@
+package troupe
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// Tokenizers differ, so sizes are estimates that err on the large side. Where they
+// still fall short, the provider's refusal lowers the budget.
+const (
+	bytesPerToken    = 3
+	tokensPerMessage = 6
+	tokensPerFile    = 1000
+	// shortestCut is the size in bytes below which cutting a text gains nothing.
+	shortestCut = 240
+)
+
+// tokenBudget is the window less room for the reply, or 0 if that is not known.
+func (l *loop) tokenBudget(s *setup) int {
+	if l.budget > 0 {
+		return l.budget
+	}
+	window := s.Settings.ContextWindow
+	if model, ok := s.Model.(interface{ ContextWindow() int }); ok && window == 0 {
+		window = model.ContextWindow()
+	}
+	if s.Settings.MaxTokens > 0 {
+		return window - min(s.Settings.MaxTokens, window/2)
+	}
+	return window - min(window/5, 16000)
+}
+
+// compact shortens the request's messages by the mildest means that is enough.
+func (l *loop) compact(ctx context.Context, s *setup, request *Request, budget int) error {
+	fixed := requestTokens(request) - messageTokens(request.Messages)
+	room := max(budget-fixed, budget/4)
+	cut := capResults(request.Messages, room/2)
+	if messageTokens(request.Messages) > room && l.turn.branch == nil && !request.DryRun {
+		if err := l.summarise(ctx, s, room); err != nil {
+			return err
+		}
+		request.Messages = l.turn.history(l.turn.Log(), s.Samples, l.floor, everything)
+		cut = messageTokens(request.Messages) > room && capResults(request.Messages, room/2)
+	}
+	if squeeze(request.Messages, room) || cut {
+		return l.tell("long texts were cut in the request, to fit the model's context window")
+	}
+	return nil
+}
+
+// capResults keeps any one result from filling the window.
+func capResults(messages []Message, tokens int) (cut bool) {
+	limit := max(tokens*bytesPerToken, shortestCut)
+	for i := range messages {
+		if m := &messages[i]; m.Role == RoleTool && len(m.Text) > limit {
+			m.Text, cut = cutText(m.Text, limit), true
+		}
+	}
+	return cut
+}
+
+// squeeze makes messages fit: the oldest results give way to a notice, and then the
+// longest texts are halved.
+func squeeze(messages []Message, room int) (cut bool) {
+	const gone = "[This result was removed to save space.]"
+	excess := messageTokens(messages) - room
+	latest := len(messages)
+	for latest > 0 && messages[latest-1].Role == RoleTool {
+		latest--
+	}
+	for i := 0; i < latest && excess > 0; i++ {
+		if m := &messages[i]; m.Role == RoleTool && (len(m.Text) > len(gone) || len(m.Parts) > 0) {
+			excess -= m.tokens()
+			m.Text, m.Parts, cut = gone, nil, true
+			excess += m.tokens()
+		}
+	}
+	for excess > 0 {
+		m := &messages[0]
+		for i := range messages {
+			if len(messages[i].Text) > len(m.Text) {
+				m = &messages[i]
+			}
+		}
+		if len(m.Text) <= shortestCut {
+			break
+		}
+		excess -= m.tokens()
+		m.Text, cut = cutText(m.Text, max(len(m.Text)/2, shortestCut/2)), true
+		excess += m.tokens()
+	}
+	return cut
+}
+
+// summarise lets old turns leave the history: so many that the next ones fit for
+// a long while, and the prefix that providers cache stays as it is.
+func (l *loop) summarise(ctx context.Context, s *setup, room int) error {
+	log, floor := l.turn.Log(), l.floor
+	previous := l.turn.summary(log)
+	if previous != nil {
+		floor = max(floor, previous.Before)
+	}
+	before := l.turn.keepFrom(log, floor, room*2/5)
+	if before == 0 {
+		return nil
+	}
+	words := min(max(room/10, 30), 1000)
+	request := &Request{
+		Instruction: []Section{{Source: "summary", Text: fmt.Sprintf(summaryInstruction, words)}},
+		Messages:    []Message{User(transcript(l.turn.history(log, nil, l.floor, before), room*bytesPerToken*4/5))},
+		Settings:    s.Settings, Turn: l.turn, Summary: true,
+	}
+	request.Stop = nil
+	model, _ := s.tapped()
+	reply, err := Collect(model.Generate(ctx, request))
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		// Nothing is stored, so that a later turn can try again.
+		l.floor = before
+		return l.tell(fmt.Sprintf("old turns were left out, because their summary failed: %v", err))
+	}
+	text := strings.TrimSpace(reply.Message().Text)
+	if text == "" && previous != nil {
+		text = previous.Text
+	} else if text == "" {
+		text = "(Earlier messages were dropped.)"
+	}
+	text = cutText(text, max(room*bytesPerToken/4, shortestCut))
+	return l.emit(Event{Type: EventSummary, Message: Message{Text: text}, Before: before, Usage: reply.Usage})
+}
+
+const summaryInstruction = "Summarise this conversation for the assistant that will continue it, in at most %d words. " +
+	"Keep names, numbers, decisions, what was done, and what is still open. Reply with the summary alone."
+
+// keepFrom returns the start of the oldest turn that fits in tokens with all after
+// it, which is the present one at the latest. It is 0 if no turn would leave.
+func (t *Turn) keepFrom(log []Event, floor int64, tokens int) int64 {
+	var keep int64
+	recent := after(log, floor-1)
+	for i := len(recent) - 1; i >= 0; i-- {
+		switch e := &recent[i]; {
+		case e.Type == EventTurnStart && len(e.Takes) > 0:
+			for _, seq := range e.Takes {
+				if taken := eventAt(log, seq); taken != nil {
+					tokens -= taken.tokens()
+				}
+			}
+			if tokens < 0 && keep > 0 {
+				return keep
+			}
+			keep = e.Seq
+		case e.IsAnswer() || e.Path == t.path && (e.Type == EventToolResult || e.Role == RoleAssistant):
+			tokens -= e.tokens()
+		}
+	}
+	return 0
+}
+
+// transcript writes messages as plain text of about limit bytes, which any
+// provider accepts without the tools.
+func transcript(messages []Message, limit int) string {
+	limit = max(limit, shortestCut)
+	var text strings.Builder
+	for i := range messages {
+		m := &messages[i]
+		if m.Text != "" && m.Text != continueText {
+			fmt.Fprintf(&text, "%s: %s\n", m.Role, cutText(m.Text, max(limit/4, shortestCut)))
+		}
+		for _, part := range m.Parts {
+			fmt.Fprintf(&text, "%s attached: %s%s\n", m.Role, part.Name, cutText(part.Text, shortestCut))
+		}
+		for _, call := range m.Calls {
+			fmt.Fprintf(&text, "assistant called %s: %s\n", call.Name, cutText(string(call.Arguments), shortestCut))
+		}
+	}
+	return cutText(text.String(), limit)
+}
+
+func requestTokens(request *Request) int {
+	size := 0
+	for _, section := range request.Instruction {
+		size += len(section.Text)
+	}
+	for _, tool := range request.Tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters.JSON())
+	}
+	return size/bytesPerToken + messageTokens(request.Messages)
+}
+
+func messageTokens(messages []Message) int {
+	total := 0
+	for i := range messages {
+		total += messages[i].tokens()
+	}
+	return total
+}
+
+func (m *Message) tokens() int {
+	size, tokens := len(m.Text), tokensPerMessage
+	for _, call := range m.Calls {
+		size += len(call.Name) + len(call.Arguments)
+	}
+	for _, part := range m.Parts {
+		size += len(part.Text)
+		if strings.HasPrefix(part.MediaType, "text/") {
+			size += max(part.Size, len(part.Data))
+		} else if part.MediaType != "" {
+			tokens += tokensPerFile
+		}
+	}
+	return tokens + size/bytesPerToken
+}

@@ -1,0 +1,127 @@
+package troupe
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// Providers want a user's message first, and between two of the assistant's.
+const (
+	beginText    = "(The conversation begins. Speak first.)"
+	continueText = "(Continue.)"
+)
+
+// History returns the conversation as this agent's model sees it: the user's
+// messages where a turn took them, the agent's own with their results in call
+// order, and other agents' answers as named text. Turns that were summarised are
+// replaced by their summary. Files are not loaded: see [Turn.Open].
+func (t *Turn) History() []Message { return t.history(t.Log(), nil, 0, everything) }
+
+// history covers the events from the seq floor, or a later summary, to the seq end.
+func (t *Turn) history(log []Event, samples []Message, floor, end int64) []Message {
+	scope := ""
+	var opening []Message
+	if t.branch != nil {
+		scope, floor, opening = t.branch.path, t.branch.floor+1, t.branch.input
+	} else if summary := t.summary(log); summary != nil {
+		floor = max(floor, summary.Before)
+		opening = []Message{User("Summary of the conversation so far:\n" + summary.Text)}
+	}
+	events := after(log, floor-1)
+	events = events[:len(events)-len(after(events, end-1))]
+
+	size := len(samples) + len(opening) + 1
+	for i := range events {
+		if events[i].Type == EventMessage {
+			size += 1 + len(events[i].Calls)
+		}
+	}
+	h := make(history, 0, size)
+	for _, message := range slices.Concat(samples, opening) {
+		if message.Role == RoleAssistant {
+			h.fill()
+		}
+		h = append(h, message)
+	}
+	for i := range events {
+		switch e := &events[i]; {
+		case e.Type == EventTurnStart && t.branch == nil:
+			h.addTaken(log, e.Takes)
+		case e.Type != EventMessage || e.Role != RoleAssistant:
+		case e.Path == t.path:
+			h.addOwn(e, events[i+1:])
+		case len(e.Calls) == 0 && shows(scope, e.Path):
+			h = append(h, Message{Role: RoleUser, Agent: e.Agent, Text: e.Agent + ": " + e.Text, Parts: e.Parts})
+		}
+	}
+	h.fill()
+	return h
+}
+
+func (t *Turn) summary(log []Event) *Event {
+	for i := len(log) - 1; i >= 0; i-- {
+		if log[i].Type == EventSummary && log[i].Path == t.path {
+			return &log[i]
+		}
+	}
+	return nil
+}
+
+type history []Message
+
+// fill makes it the assistant's turn to speak.
+func (h *history) fill() {
+	if len(*h) == 0 {
+		*h = append(*h, User(beginText))
+	} else if (*h)[len(*h)-1].Role == RoleAssistant {
+		*h = append(*h, User(continueText))
+	}
+}
+
+func (h *history) addTaken(log []Event, takes []int64) {
+	for _, seq := range takes {
+		if e := eventAt(log, seq); e != nil && e.Type == EventMessage {
+			*h = append(*h, e.Message)
+		} else if len(*h) == 0 {
+			h.fill()
+		}
+	}
+}
+
+// addOwn mends what a provider would refuse, because a history is sent for ever.
+func (h *history) addOwn(e *Event, later []Event) {
+	h.fill()
+	*h = append(*h, e.Message)
+	calls := e.Calls
+	if slices.ContainsFunc(calls, unsendable) {
+		calls = slices.Clone(calls)
+		for i := range calls {
+			calls[i].Name = legalName(calls[i].Name, "invalid_call")
+			if !isObject(calls[i].Arguments) {
+				calls[i].Arguments = json.RawMessage("{}")
+			}
+		}
+		(*h)[len(*h)-1].Calls = calls
+	}
+	for _, call := range calls {
+		result := Message{Text: "The call has no result.", Error: true}
+		if found := resultIn(later, call.ID); found != nil {
+			result = found.Message
+		}
+		result.Role, result.Agent, result.CallID, result.Name = RoleTool, "", call.ID, call.Name
+		*h = append(*h, result)
+	}
+}
+
+func unsendable(call Call) bool { return !isObject(call.Arguments) || !isIdentifier(call.Name, 64) }
+
+func isObject(value json.RawMessage) bool { return len(value) > 0 && value[0] == '{' }
+
+func resultIn(log []Event, callID string) *Event {
+	for i := range log {
+		if log[i].Type == EventToolResult && log[i].CallID == callID {
+			return &log[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package troupe
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+)
+
+var errTimedOut = fmt.Errorf("the tool timed out: %w", context.DeadlineExceeded)
+
+// execute returns the job that runs a started call and yields its result.
+func (s *settler) execute(call *callState, tool *Tool) job {
+	return func(ctx context.Context, emit emitter) error {
+		if cause := context.Cause(ctx); cause != nil && !tool.repeatable() {
+			return cmp.Or(emit(call.standIn(OutcomeNotRun, "The call did not run, because the turn was stopped.")), cause)
+		} else if cause != nil {
+			return cause
+		}
+		invocation := &Invocation{Call: call.Call, Tool: tool, Key: callKey(s.turn.run.conversation.UID, call.ID), Turn: s.turn}
+		if tool.nested {
+			invocation.emit = emit
+		}
+		result, err := invocation.retry(ctx, Wrap(tool.Run, s.setup.toolMiddleware...))
+		switch {
+		case (err != nil || result.Error) && ctx.Err() != nil:
+			// The failure may only echo the cancel, and says nothing of the effect.
+			return context.Cause(ctx)
+		case tool.nested && (errors.Is(err, ErrWaiting) || errors.Is(err, errStopped)):
+			return err
+		case errors.Is(err, errTimedOut) && !tool.ReadOnly:
+			return emit(call.standIn(OutcomeUnknown, fmt.Sprintf("The call timed out after %v, so %s", tool.timeout(), unknownOutcome)))
+		case errors.Is(err, errTimedOut):
+			result = Result{Text: fmt.Sprintf("The call timed out after %v.", tool.timeout()), Error: true}
+		case err != nil:
+			result = Result{Text: "Error: " + err.Error(), Error: true}
+		}
+		event := result.event(call.Call)
+		if err := checkSize(&event); err != nil {
+			event = Result{Text: "The tool ran, but its result is too large: " + err.Error(), Error: true}.event(call.Call)
+		}
+		tool.applyEnding(&event)
+		return emit(event)
+	}
+}
+
+func callKey(uid, callID string) string {
+	sum := sha256.Sum256([]byte(uid + "/" + callID))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (t *Tool) repeatable() bool { return t.ReadOnly || t.Idempotent }
+
+func (t *Tool) timeout() time.Duration { return cmp.Or(t.Timeout, 5*time.Minute) }
+
+func (t *Tool) applyEnding(result *Event) {
+	if !result.Error {
+		result.End = cmp.Or(result.End, t.End)
+	}
+}
+
+func (call *Invocation) retry(ctx context.Context, run ToolFunc) (Result, error) {
+	for attempt := 0; ; attempt++ {
+		result, err := call.attempt(ctx, run)
+		if err == nil || attempt >= call.Tool.Retries || !call.Tool.repeatable() || call.Tool.nested {
+			return result, err
+		}
+		if err := sleep(ctx, backoff(attempt)); err != nil {
+			return Result{}, err
+		}
+	}
+}
+
+// attempt runs the tool in a goroutine of its own, so that one that ignores its
+// context can be left behind.
+func (call *Invocation) attempt(ctx context.Context, run ToolFunc) (Result, error) {
+	ctx = context.WithValue(ctx, invocationKey{}, call)
+	if timeout := call.Tool.timeout(); timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimedOut)
+		defer cancel()
+	}
+	result, err := Result{}, errExited
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer func() {
+			if value := recover(); value != nil {
+				err = call.Turn.run.panicked("the tool "+call.Name, value)
+			}
+		}()
+		result, err = run(ctx, call)
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+		var grace <-chan time.Time
+		if !call.Tool.nested { // an agent is still yielding
+			grace = time.After(cancelGrace)
+		}
+		select {
+		case <-done:
+		case <-grace:
+			return Result{}, context.Cause(ctx)
+		}
+	}
+	if err != nil && ctx.Err() != nil {
+		return Result{}, context.Cause(ctx)
+	}
+	return result, err
+}
+
+// Invoke runs the tool once as an agent would, in a conversation of its own with
+// this state and these files: the arguments are mended and checked, and any
+// failure is an error result. It asks for no approval.
+func (t *Tool) Invoke(ctx context.Context, arguments string, state State, files ...Part) Result {
+	if t.Run == nil {
+		return Result{Text: fmt.Sprintf("The tool %s has no implementation; a client runs it.", t.Name), Error: true}
+	}
+	tool := *t
+	tool.Approval, tool.Hidden = "", false
+	caller := ModelFunc(func(context.Context, *Request) iter.Seq2[Chunk, error] {
+		return func(yield func(Chunk, error) bool) {
+			yield(Chunk{Call: &CallChunk{Name: t.Name, Arguments: arguments}}, nil)
+		}
+	})
+	runner := NewRunner(&Assistant{Model: caller, Tools: []*Tool{&tool}})
+	for e, err := range runner.Send(ctx, t.Name, SetState(state), User("Call "+t.Name+".", files...)) {
+		if err != nil {
+			return Result{Text: err.Error(), Error: true}
+		}
+		if e.Type != EventToolResult || e.Path != "" {
+			continue
+		}
+		result := Result{Text: e.Text, Error: e.Error, State: e.State, End: e.End, Reveal: e.Reveal}
+		for _, part := range e.Parts {
+			part.Data, _ = runner.store.Blob(context.WithoutCancel(ctx), t.Name, part.Blob) // not found only for text
+			result.Parts = append(result.Parts, part)
+		}
+		return result
+	}
+	return Result{Text: "The call waits for a decision, which only a conversation can give.", Error: true}
+}

@@ -1,0 +1,174 @@
+package troupe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A setup is an assistant as it stands for one model call, and for the calls
+// that the reply makes.
+type setup struct {
+	*Assistant
+	instruction     []Section
+	tools           []*Tool
+	modelMiddleware []ModelMiddleware
+	toolMiddleware  []ToolMiddleware
+}
+
+func (l *loop) resolve(ctx context.Context) (*setup, error) {
+	a := l.assistant
+	if a.Resolve != nil {
+		var err error
+		if a, err = a.Resolve(ctx, l.turn); err != nil {
+			return nil, err
+		}
+	}
+	if a == nil || a.Model == nil {
+		return nil, fmt.Errorf("the agent %q has no model; set its Model", l.turn.agent)
+	}
+	s := &setup{Assistant: a}
+	if err := s.addPrompt(ctx, l.turn, "instruction", a.Instruction); err != nil {
+		return nil, err
+	}
+	box := toolbox{turn: l.turn, index: make(map[string]int, len(a.Tools))}
+	box.add(a.Tools, false)
+	for _, u := range a.utilitiesOn(l.turn, box.holds) {
+		if err := s.addPrompt(ctx, l.turn, "utility "+u.Name, u.Prompt); err != nil {
+			return nil, err
+		}
+		lent := slices.Contains(l.turn.lent, u)
+		box.add(u.Tools, lent)
+		if u.Discover != nil {
+			found, err := u.Discover(ctx)
+			if box.add(found, lent); err != nil {
+				box.problems = append(box.problems, fmt.Sprintf("utility %s: %v", u.Name, err))
+			}
+		}
+		s.modelMiddleware = append(s.modelMiddleware, u.ModelMiddleware...)
+		s.toolMiddleware = append(s.toolMiddleware, u.ToolMiddleware...)
+	}
+	s.modelMiddleware = append(s.modelMiddleware, a.ModelMiddleware...)
+	s.toolMiddleware = append(s.toolMiddleware, a.ToolMiddleware...)
+	s.tools = box.offered()
+	for _, problem := range box.problems {
+		if err := l.tell(problem); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *setup) addPrompt(ctx context.Context, turn *Turn, source string, prompt Prompt) error {
+	if prompt == nil {
+		return nil
+	}
+	text, err := prompt(ctx, turn)
+	if err != nil {
+		return fmt.Errorf("%s of agent %q: %w", source, turn.agent, err)
+	}
+	if !isBlank(text) {
+		s.instruction = append(s.instruction, Section{Source: source, Text: text})
+	}
+	return nil
+}
+
+// utilitiesOn applies the switches to all the utilities that the agent knows.
+func (a *Assistant) utilitiesOn(turn *Turn, holds func(func(State) bool) bool) []*Utility {
+	var inherited []*Utility
+	if a.MergeUtilities {
+		inherited = turn.run.agent.Describe().Utilities
+	}
+	known := slices.Concat(a.Utilities, inherited, turn.lent, a.Optional)
+	if len(known) == 0 {
+		return nil
+	}
+	listed := len(known) - len(a.Optional)
+	switches := SwitchesOf(turn.Log())
+	seen := make(map[string]bool, len(known))
+	on := known[:0]
+	for i, u := range known {
+		name := strings.ToLower(u.Name)
+		if seen[name] && name != "" {
+			continue
+		}
+		seen[name] = true
+		enabled, switched := switches[name]
+		if !switched {
+			enabled = i < listed && !a.disables(u)
+		}
+		if enabled && holds(u.When) {
+			on = append(on, u)
+		}
+	}
+	return on
+}
+
+// A toolbox gathers tools under names that are unique.
+type toolbox struct {
+	turn     *Turn
+	state    State
+	tools    []*Tool
+	index    map[string]int
+	problems []string
+}
+
+func (b *toolbox) holds(when func(State) bool) bool {
+	if when == nil {
+		return true
+	}
+	if b.state == nil {
+		b.state = b.turn.State()
+	}
+	return when(b.state)
+}
+
+func (b *toolbox) add(tools []*Tool, lent bool) {
+	b.tools = slices.Grow(b.tools, len(tools))
+	for _, tool := range tools {
+		if !b.holds(tool.When) {
+			continue
+		}
+		i, taken := b.index[tool.Name]
+		switch err := checkToolName(tool.Name); {
+		case err != nil:
+			b.problems = append(b.problems, err.Error()+"; it is left out")
+		case !taken:
+			b.index[tool.Name] = len(b.tools)
+			b.tools = append(b.tools, tool)
+		case lent && b.tools[i].Run == nil && tool.Run != nil:
+			implemented := *tool
+			implemented.Hidden = b.tools[i].Hidden
+			if b.tools[i].Approval == NeedStaff || implemented.Approval == "" {
+				implemented.Approval = b.tools[i].Approval
+			}
+			b.tools[i] = &implemented
+		case !lent && b.tools[i] != tool:
+			b.problems = append(b.problems, fmt.Sprintf("two tools are named %q; the first is used, so rename the other", tool.Name))
+		}
+	}
+}
+
+// offered leaves out hidden tools, and puts revealed ones last, in the order in
+// which they were revealed, so that earlier requests stay a prefix.
+func (b *toolbox) offered() []*Tool {
+	hidden := func(t *Tool) bool { return t.Hidden }
+	if !slices.ContainsFunc(b.tools, hidden) {
+		return b.tools
+	}
+	offered := slices.DeleteFunc(slices.Clone(b.tools), hidden)
+	log := b.turn.Log()
+	for i := range log {
+		if log[i].Reveal == nil || log[i].Type != EventToolResult || log[i].Path != b.turn.path {
+			continue
+		}
+		for _, name := range log[i].Reveal {
+			if j, ok := b.index[name]; ok && b.tools[j].Hidden {
+				offered = append(offered, b.tools[j])
+				delete(b.index, name)
+			}
+		}
+	}
+	return offered
+}

@@ -1,0 +1,158 @@
+package troupe
+
+import (
+	"context"
+	"errors"
+)
+
+// A settler gives the calls of one reply their results.
+type settler struct {
+	*loop
+	setup *setup
+	// batch holds the calls that may overlap and have not been started.
+	batch []readyCall
+	// waiting is set once any call waits, and held once a call waits that later ones
+	// must not overtake.
+	waiting, held bool
+}
+
+type readyCall struct {
+	*callState
+	tool *Tool
+}
+
+// overlaps reports whether the tool's calls may run out of order.
+func (t *Tool) overlaps() bool { return t != nil && (t.ReadOnly || t.Parallel) }
+
+// settle returns nil when every call has a result, and ErrWaiting when the rest
+// must wait. s is nil if an earlier run asked for the reply.
+func (l *loop) settle(ctx context.Context, s *setup, calls []callState) (err error) {
+	if s == nil {
+		if s, err = l.recall(ctx, calls); err != nil {
+			return err
+		}
+	}
+	st := settler{loop: l, setup: s}
+	for i := range calls {
+		if calls[i].result == nil {
+			if err := st.take(ctx, &calls[i]); err != nil {
+				return err
+			}
+		}
+	}
+	if err := st.runBatch(ctx); err != nil {
+		return err
+	}
+	if st.waiting {
+		return ErrWaiting
+	}
+	return nil
+}
+
+// recall finds the tools for an earlier run's calls. They may have changed since,
+// so it checks the calls again.
+func (l *loop) recall(ctx context.Context, calls []callState) (*setup, error) {
+	s, err := l.resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.modelMiddleware) > 0 {
+		request := l.bareRequest(s, l.turn.History())
+		request.DryRun = true
+		if sent := s.dryRun(ctx, request); sent != nil {
+			s.tools = sent.Tools
+		}
+	}
+	for i := range calls {
+		if call := &calls[i]; call.result == nil && call.Problem == "" {
+			checkCall(&call.Call, s.tools, false)
+		}
+	}
+	return s, nil
+}
+
+func (s *settler) take(ctx context.Context, call *callState) error {
+	tool := findTool(s.setup.tools, call.Name)
+	if result, ok := call.decided(); ok {
+		if tool != nil {
+			tool.applyEnding(&result)
+		}
+		return s.emit(result)
+	}
+	if need := call.needs(ctx, tool, s.turn); need != "" {
+		s.waiting, s.held = true, s.held || !tool.overlaps()
+		if call.waits() && call.wait.Needs == need {
+			return nil
+		}
+		// What comes before runs first, so that nobody acts on the wait too early.
+		if err := s.runBatch(ctx); err != nil {
+			return err
+		}
+		return s.emit(Event{Type: EventToolWait, Message: Message{CallID: call.ID, Name: call.Name}, Needs: need})
+	}
+	if tool.overlaps() {
+		s.batch = append(s.batch, readyCall{call, tool})
+		return nil
+	}
+	if s.held {
+		return nil
+	}
+	if err := s.runBatch(ctx); err != nil {
+		return err
+	}
+	s.batch = append(s.batch, readyCall{call, tool})
+	return s.runBatch(ctx)
+}
+
+// decided returns the result of a call that will not run now.
+func (c *callState) decided() (Event, bool) {
+	if result, ok := c.answered(); ok {
+		return result, true
+	}
+	switch {
+	case c.start != nil && !c.start.ReadOnly && (!c.start.Idempotent || c.Problem != ""):
+		return c.standIn(OutcomeUnknown, "The call was interrupted, so "+unknownOutcome), true
+	case c.Problem != "" && !c.waits():
+		return c.standIn(OutcomeInvalid, c.Problem), true
+	}
+	return Event{}, false
+}
+
+// needs returns what a call must wait for, or "".
+func (c *callState) needs(ctx context.Context, tool *Tool, turn *Turn) Need {
+	switch {
+	case c.waits() && (c.wait.Needs != NeedCredential || c.Problem != ""):
+		return c.wait.Needs
+	case tool.Approval != "" && !c.approved && c.start == nil:
+		return tool.Approval
+	case tool.Run == nil:
+		return NeedResult
+	case tool.NeedsCredential && Credential(ctx) == "" && turn.hadCredential():
+		return NeedCredential
+	}
+	return ""
+}
+
+func (s *settler) runBatch(ctx context.Context) error {
+	batch := s.batch
+	if len(batch) == 0 {
+		return nil
+	}
+	s.batch = nil
+	err := s.turn.run.merge(ctx, s.emit, len(batch), max(setting(s.setup.MaxParallel, 8), 1), func(i int) (job, error) {
+		call, tool := batch[i].callState, batch[i].tool
+		if err := context.Cause(ctx); err != nil {
+			return nil, err
+		}
+		start := Event{
+			Type: EventToolStart, Message: Message{CallID: call.ID, Name: call.Name, Text: tool.Indication},
+			ReadOnly: tool.ReadOnly, Idempotent: tool.Idempotent,
+		}
+		return s.execute(call, tool), s.emit(start)
+	})
+	if errors.Is(err, ErrWaiting) { // an agent that runs as a tool
+		s.waiting, s.held = true, s.held || !batch[0].tool.overlaps()
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,149 @@
+package troupe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"sync/atomic"
+)
+
+// step asks the model until its reply is usable, and stores that reply.
+// It leaves in s the tools that the model was offered.
+func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error {
+	note, answerNow := s.steer(replies)
+	output := l.turn.Output()
+	if output != nil {
+		note = joinNotes(note, "Give your final answer as JSON alone, fitting this schema: "+string(output.JSON()))
+	}
+	var complaint string
+	var usage *Usage
+	for repairs, shrinks := 0, 0; ; {
+		request, err := l.request(ctx, s)
+		if err != nil {
+			return err
+		}
+		request.ToolChoice.None = answerNow && len(request.Tools) > 0
+		// Few providers can hold a reply to a schema and still let it call tools.
+		if answerNow || len(request.Tools) == 0 {
+			request.Output = output
+		}
+		request = request.WithNote(joinNotes(complaint, note))
+		if request.DryRun {
+			if l.turn.run.previewed.CompareAndSwap(nil, s.dryRun(ctx, request)); l.turn.run.previewed.Load() == nil {
+				return errors.New("middleware answered without the model")
+			}
+			return errStopped
+		}
+
+		reply, sent, err := l.generate(ctx, s, request)
+		if errors.Is(err, ErrContextExceeded) && shrinks < maxShrinks {
+			shrinks++
+			l.budget = requestTokens(request) * 2 / 3
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		usage = usage.plus(reply.Usage)
+		verdict, err := judgeReply(reply, sent, output)
+		if err != nil {
+			return err
+		}
+		if verdict.complaint == "" {
+			s.tools = sent.Tools
+			return l.accept(verdict, usage)
+		}
+		if repairs++; repairs > setting(s.MaxRepairs, 2) {
+			return fmt.Errorf("%w after %d tries: %s", ErrNoAnswer, repairs, verdict.fault)
+		}
+		complaint, answerNow = verdict.complaint, answerNow || verdict.misshapen
+		if err := l.emit(Event{Type: EventReset}); err != nil {
+			return err
+		}
+	}
+}
+
+func (l *loop) accept(v verdict, usage *Usage) error {
+	if v.notice != "" {
+		if err := l.emit(notice(v.notice)); err != nil {
+			return err
+		}
+	}
+	return l.emit(Event{Type: EventMessage, Message: v.message, Usage: usage})
+}
+
+// A tap is the innermost model. It sees what middleware has made of a request.
+type tap struct {
+	model Model
+	sent  atomic.Pointer[Request]
+}
+
+func (t *tap) Generate(ctx context.Context, request *Request) iter.Seq2[Chunk, error] {
+	t.sent.Store(request)
+	if request.DryRun {
+		return func(func(Chunk, error) bool) {}
+	}
+	return t.model.Generate(ctx, request)
+}
+
+func (s *setup) tapped() (Model, *tap) {
+	inner := &tap{model: retrier{s.Model, setting(s.Retries, 2)}}
+	return Wrap[Model](inner, s.modelMiddleware...), inner
+}
+
+// dryRun returns the request as it would reach the model, or nil if it would not.
+func (s *setup) dryRun(ctx context.Context, request *Request) *Request {
+	model, inner := s.tapped()
+	_, _ = Collect(model.Generate(ctx, request)) // a refusal shows as no request
+	return inner.sent.Load()
+}
+
+// generate streams one reply to listeners, and returns it with the request as the
+// model got it.
+func (l *loop) generate(ctx context.Context, s *setup, request *Request) (*Reply, *Request, error) {
+	model, inner := s.tapped()
+	reply := &Reply{}
+	for chunk, err := range model.Generate(ctx, request) {
+		if err == nil {
+			err = l.take(reply, &chunk)
+		}
+		if err != nil {
+			if reply.size > 0 && ctx.Err() == nil {
+				_ = l.emit(Event{Type: EventReset}) // err matters more
+			}
+			return nil, nil, err
+		}
+	}
+	if sent := inner.sent.Load(); sent != nil {
+		request = sent
+	}
+	return reply, request, context.Cause(ctx)
+}
+
+// take adds a chunk to the reply and shows it.
+func (l *loop) take(reply *Reply, chunk *Chunk) (err error) {
+	if chunk.Reset && reply.size > 0 {
+		err = l.emit(Event{Type: EventReset})
+	}
+	if err == nil {
+		err = reply.Add(*chunk)
+	}
+	if err == nil && chunk.Notice != "" {
+		err = l.emit(notice(chunk.Notice))
+	}
+	if err == nil && (chunk.Text != "" || chunk.Reasoning != "") {
+		err = l.emit(Event{Type: EventDelta, Message: Message{Text: chunk.Text, Reasoning: chunk.Reasoning}})
+	}
+	if err == nil && chunk.Call != nil && chunk.Call.Arguments != "" {
+		err = l.emit(Event{Type: EventCallDelta, Message: Message{Name: reply.calls[chunk.Call.Index].Name, Text: chunk.Call.Arguments}})
+	}
+	return err
+}
+
+func joinNotes(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "\n\n" + second
+}

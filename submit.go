@@ -1,0 +1,136 @@
+package troupe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A receipt says what came of a caller's inputs.
+type receipt struct {
+	conversation Conversation
+	// events are those that were stored, and seq is the end of the log after them.
+	events []Event
+	seq    int64
+	wakes  bool
+}
+
+func (r *Runner) submit(ctx context.Context, id, key string, inputs []Input) (receipt, error) {
+	if err := checkConversationID(id); err != nil {
+		return receipt{}, err
+	}
+	events, err := inputEvents(ctx, inputs)
+	if err != nil {
+		return receipt{}, err
+	}
+	got := receipt{wakes: slices.ContainsFunc(events, func(e Event) bool { return e.Wakes() })}
+	answers := slices.ContainsFunc(events, func(e Event) bool { return e.answersCall() })
+
+	got.conversation, err = r.store.Get(ctx, id)
+	if errors.Is(err, ErrNotFound) && !answers {
+		got.conversation, err = r.store.Create(ctx, Conversation{ID: id, Agent: r.agent.Describe().Name, Title: titleOf(events)})
+	} else if err == nil && got.conversation.Title == "" {
+		if title := titleOf(events); title != "" {
+			err = r.store.Rename(ctx, id, title)
+		}
+	}
+	if err != nil {
+		return receipt{}, fmt.Errorf("conversation %q: %w", id, err)
+	}
+
+	var log []Event
+	if answers {
+		if log, err = r.store.Read(ctx, id, 0, 0); err != nil {
+			return receipt{}, err
+		}
+		if events, err = dropRepeats(log, events); err != nil {
+			return receipt{}, err
+		}
+	}
+	if len(events) == 0 {
+		got.seq = max(got.conversation.Seq, int64(len(log)))
+		return got, nil
+	}
+	for i := range events {
+		if err := prepare(ctx, r.store, id, &events[i]); err != nil {
+			return receipt{}, err
+		}
+	}
+	if got.seq, err = r.store.Submit(ctx, id, key, events...); err != nil {
+		return got, err
+	}
+	got.events = slices.Clone(events)
+	for i := range events {
+		got.events[i].Seq = got.seq - int64(len(events)-1-i)
+	}
+	if before := got.seq - int64(len(events)); answers && before > int64(len(log)) {
+		// Someone else wrote in between, and may have answered first.
+		if log, err = r.store.Read(context.WithoutCancel(ctx), id, 0, int(before)); err == nil {
+			_, err = dropRepeats(log, events)
+		}
+	}
+	return got, err
+}
+
+func (e *Event) answersCall() bool { return e.Type == EventDecision || e.Type == EventClientResult }
+
+// dropRepeats checks that each decision and result among the inputs is the first
+// for a waiting call. One that only repeats the first is left out.
+func dropRepeats(log, inputs []Event) ([]Event, error) {
+	calls := callsIn(log)
+	var kept []Event
+	for i := range inputs {
+		e := &inputs[i]
+		call := findCall(calls, e.CallID)
+		switch {
+		case !e.answersCall():
+		case call == nil:
+			return nil, fmt.Errorf("call %q: %w%s", e.CallID, ErrNotFound, waitingHint(log))
+		case call.accepts(e):
+			call.apply(e)
+		case call.repeatedBy(e):
+			continue
+		case call.waits():
+			return nil, fmt.Errorf("%w: the call %q needs %s, not this %s", ErrInvalid, e.CallID, call.wait.Needs, e.Type)
+		default:
+			return nil, fmt.Errorf("call %q: %w", e.CallID, ErrSettled)
+		}
+		kept = append(kept, *e)
+	}
+	return kept, nil
+}
+
+func (c *callState) repeatedBy(e *Event) bool {
+	if e.Approve {
+		return c.approved && (c.answer == nil || c.answer.Approve || c.answer.Type == EventClientResult)
+	}
+	first := c.answer
+	if first == nil || first.Type != e.Type || first.Approve {
+		return false
+	}
+	return e.Type == EventDecision || first.Text == e.Text && first.Error == e.Error && maps.Equal(first.State, e.State)
+}
+
+func waitingHint(log []Event) string {
+	var ids []string
+	for _, wait := range Waiting(log) {
+		ids = append(ids, wait.CallID)
+	}
+	return " (waiting: " + cmp.Or(strings.Join(ids, ", "), "none") + ")"
+}
+
+// titleOf returns the start of the first message.
+func titleOf(events []Event) string {
+	for i := range events {
+		if events[i].Type != EventMessage {
+			continue
+		}
+		start := fmt.Sprintf("%.80s", strings.TrimSpace(events[i].Text))
+		return strings.Join(strings.Fields(strings.ToValidUTF8(start, "\uFFFD")), " ")
+	}
+	return ""
+}
