@@ -1,0 +1,75 @@
+package workspace
+
+import (
+	"os"
+	"strings"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/workspace/internal/conf"
+	"github.com/troupe/troupe/workspace/internal/overlay"
+)
+
+// A config is troupe.yaml. Its zero value stands for no file.
+type config struct {
+	file *file
+	// unreadable is set if nobody can tell what the file says. What it might have
+	// restricted is then withheld, rather than run without the restriction.
+	unreadable error
+
+	agent    *conf.Value
+	defaults troupe.Settings
+	// utilities holds each utility's settings, under the utility's name as written.
+	utilities []*conf.Value
+	// unreadableUtilities is like unreadable, for those settings alone.
+	unreadableUtilities error
+}
+
+func (l *loader) readConfig() {
+	entry := l.findConfig()
+	if entry == nil {
+		return
+	}
+	c := &l.config
+	c.file = l.open(entry)
+	var keys *conf.Section
+	c.unreadable = c.file.errorIn(func() {
+		text, _ := c.file.read()
+		keys = c.file.yaml(text, 1, os.Getenv)
+	})
+	c.agent = keys.Get("agent")
+	c.defaults = readSettings(keys, troupe.Settings{})
+	c.unreadableUtilities = c.file.errorIn(func() { c.utilities = keys.Get("utilities").Pairs() })
+	l.models.readDefault(c, keys.Get("model"))
+	l.models.readProviders(keys.Get("providers"))
+	refuseToolFormat(keys)
+	keys.Unknown((*conf.Value).Warnf)
+}
+
+// findConfig takes troupe.yml for another spelling of troupe.yaml.
+func (l *loader) findConfig() *overlay.Entry {
+	yaml, yml := l.root.Child("troupe.yaml"), l.root.Child("troupe.yml")
+	switch {
+	case yml == nil:
+		return yaml
+	case yaml == nil, yml.Layer > yaml.Layer:
+		return yml
+	case yml.Layer == yaml.Layer:
+		l.open(yml).report(SeverityWarning, 1, "the file is ignored because %s is beside it; keep one of them", yaml.Name)
+	}
+	return yaml
+}
+
+// utilitySettings returns nil if the file has none for that utility.
+func (c *config) utilitySettings(name string) *conf.Value {
+	var found *conf.Value
+	for _, settings := range c.utilities {
+		switch {
+		case !strings.EqualFold(settings.Key(), name):
+		case found != nil:
+			settings.Errorf("%s is already set on line %d; remove one of them", settings.Key(), found.Line())
+		default:
+			found = settings
+		}
+	}
+	return found
+}

@@ -1,0 +1,68 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/troupe/troupe/internal/textfile"
+	"github.com/troupe/troupe/workspace/internal/conf"
+	"github.com/troupe/troupe/workspace/internal/overlay"
+)
+
+const maxFileSize = 1 << 20
+
+// A file is one that is being loaded, with the problems found in it so far.
+type file struct {
+	entry *overlay.Entry
+	// dir is the workspace folder that holds it.
+	dir      string
+	problems []Problem
+}
+
+func (f *file) report(severity Severity, line int, format string, args ...any) {
+	f.problems = append(f.problems, Problem{severity, f.entry.Path, max(line, 1), fmt.Sprintf(format, args...)})
+}
+
+// read returns the file's text, or reports why it cannot.
+func (f *file) read() (text string, ok bool) {
+	err := f.entry.Err
+	if err == nil {
+		text, err = textfile.Read(f.entry.Path, maxFileSize)
+	}
+	if err != nil {
+		line := 1
+		if encoding, ok := errors.AsType[*textfile.EncodingError](err); ok {
+			line = encoding.Line
+		}
+		f.report(SeverityError, line, "%v", err)
+	}
+	return text, err == nil
+}
+
+// yaml reads settings that start on firstLine. getenv may be nil.
+func (f *file) yaml(text string, firstLine int, getenv func(string) string) *conf.Section {
+	return conf.Parse(text, conf.Source{FirstLine: firstLine, Getenv: getenv, Report: func(fault conf.Fault) {
+		severity := SeverityError
+		if fault.Warning {
+			severity = SeverityWarning
+		}
+		f.report(severity, fault.Line, "%s", fault.Message)
+	}}).Section()
+}
+
+// errorIn runs read, and returns the topmost error that it reported.
+func (f *file) errorIn(read func()) error {
+	before := len(f.problems)
+	read()
+	errs := slices.DeleteFunc(slices.Clone(f.problems[before:]), func(p Problem) bool { return p.Severity != SeverityError })
+	if len(errs) == 0 {
+		return nil
+	}
+	return slices.MinFunc(errs, compareProblems)
+}
+
+func compareProblems(a, b Problem) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+}

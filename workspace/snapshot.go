@@ -1,0 +1,74 @@
+package workspace
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/suggest"
+)
+
+// A snapshot is what the folders held at one time. It never changes.
+type snapshot struct {
+	// agents includes the broken ones.
+	agents    []*loadedAgent
+	utilities []*troupe.Utility
+	problems  []Problem
+	// defaultAgent is never nil: where there is none, its err says why.
+	defaultAgent *loadedAgent
+}
+
+// A loadedAgent has either an agent or the error that keeps it from running.
+type loadedAgent struct {
+	info  AgentInfo
+	agent troupe.Agent
+	err   error
+}
+
+func (s *snapshot) find(nameOrID string) (*loadedAgent, error) {
+	if nameOrID = strings.TrimSpace(nameOrID); nameOrID == "" {
+		return s.defaultAgent, nil
+	}
+	for _, a := range s.agents {
+		if strings.EqualFold(a.info.ID, nameOrID) || strings.EqualFold(a.info.Name, nameOrID) {
+			return a, nil
+		}
+	}
+	return nil, fmt.Errorf("%w %.80q%s", ErrUnknownAgent, nameOrID, advice(nameOrID, s.agentNames()))
+}
+
+func (s *snapshot) agentNames() []string {
+	var names []string
+	for _, a := range s.agents {
+		names = append(names, a.info.Name)
+	}
+	return names
+}
+
+// utility returns nil, and what to tell the user, if there is none of that name.
+func (s *snapshot) utility(name string) (*troupe.Utility, error) {
+	var names []string
+	for _, u := range s.utilities {
+		if strings.EqualFold(u.Name, name) {
+			return u, nil
+		}
+		names = append(names, u.Name)
+	}
+	return nil, fmt.Errorf("unknown utility %.80q%s", name, advice(name, names))
+}
+
+// advice ends the message about an unknown name.
+func advice(name string, known []string) string {
+	if hint := suggest.Hint(name, known); hint != "" {
+		return hint
+	}
+	return "; choose from " + someOf(known)
+}
+
+func someOf(names []string) string {
+	const most = 10
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,64 @@
+package workspace
+
+import (
+	"strings"
+
+	"github.com/troupe/troupe/workspace/internal/conf"
+	"github.com/troupe/troupe/workspace/internal/overlay"
+)
+
+// This file names the parts of the workspace format that troupe does not run, so
+// that none of them is skipped in silence.
+
+// refuseType reports whether the agent is of a type whose other keys are unknown.
+func refuseType(keys *conf.Section) bool {
+	value := keys.Get("type")
+	switch kind := strings.ToLower(value.Word()); kind {
+	case "", taskType:
+		return false
+	case "router", "group", "guide":
+		value.Errorf("type: %s is not supported yet; remove it to get a plain agent", kind)
+	default:
+		value.Errorf("unknown type %.40q; remove it to get a plain agent", kind)
+	}
+	return true
+}
+
+func refuseAgentKeys(keys *conf.Section) {
+	refuseToolFormat(keys)
+	for _, key := range strings.Fields("inherit requires agents mode members order maxRounds until transitions artifact rules budget") {
+		if value := keys.Get(key); value.IsSet() {
+			value.Errorf("%s is not supported yet; remove it", key)
+		}
+	}
+}
+
+func refuseToolFormat(keys *conf.Section) {
+	if value := keys.Get("toolFormat"); value.IsSet() && !strings.EqualFold(value.Word(), "native") {
+		value.Errorf("toolFormat: only native is supported yet; remove it")
+	}
+}
+
+func (l *loader) reportAgentFolder(folder *overlay.Entry) {
+	if manifest := folder.Child("agent.json"); manifest != nil {
+		l.open(manifest).report(SeverityWarning, 1, "BotSharp's agent folders are not supported yet; write agents/NAME.md")
+		return
+	}
+	for _, entry := range folder.Entries() {
+		if name := strings.ToLower(entry.Name); strings.HasSuffix(name, ".md") && name != "readme.md" {
+			l.open(entry).report(SeverityWarning, 1, "the file is ignored; to make it an agent, move it up into agents/")
+		}
+	}
+}
+
+func (l *loader) reportUnsupportedFiles() {
+	for _, path := range []string{"tools/custom", "tools/openai", "tools/openapi", "skills", "mcp.json", ".mcp.json"} {
+		entry := l.root
+		for name := range strings.SplitSeq(path, "/") {
+			entry = entry.Child(name)
+		}
+		if entry != nil {
+			l.open(entry).report(SeverityWarning, 1, "utilities from %s are not supported yet, and are ignored", path)
+		}
+	}
+}

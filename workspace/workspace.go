@@ -1,0 +1,105 @@
+// Package workspace turns folders of files into agents and utilities.
+//
+//	ws, err := workspace.Load(ctx, workspace.Options{Dirs: []string{"."}})
+//	...
+//	defer ws.Close()
+//	for _, problem := range ws.Problems() {
+//		log.Println(problem)
+//	}
+//	agent, err := ws.Agent("support")
+//
+// A workspace holds an optional troupe.yaml and a file agents/NAME.md for each
+// agent. docs/agents.md describes both.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/provider"
+)
+
+// ErrUnknownAgent is a name that no agent has, or no name where one is needed.
+var ErrUnknownAgent = errors.New("unknown agent")
+
+// Options say what to load.
+type Options struct {
+	// Dirs are merged by relative path, and the later wins. None means ".".
+	Dirs []string
+	// Model, as PROVIDER/MODEL, overrides every agent's.
+	Model string
+	// Progress, if set, is told of downloads when a local model is first used.
+	Progress io.Writer
+}
+
+// A Workspace is the agents and utilities of some folders. It is safe for
+// concurrent use.
+type Workspace struct {
+	models   *provider.Pool
+	snapshot *snapshot
+}
+
+// AgentInfo describes an agent.
+type AgentInfo struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Type is "task".
+	Type        string `json:"type"`
+	Description string `json:"description,omitempty"`
+	// File is empty for the built-in assistant.
+	File string `json:"file,omitempty"`
+	// Model is the chosen one, as PROVIDER/MODEL or "local". It is empty if a
+	// problem in troupe.yaml leaves the choice open.
+	Model string `json:"model,omitempty"`
+	// Functions names the tools that the agent has before a conversation
+	// switches any on or off.
+	Functions []string `json:"functions"`
+}
+
+// Load reads the folders. It calls no model, starts no process and downloads
+// nothing. It fails only if ctx ends, a folder cannot be opened, or Options.Model
+// or TROUPE_MODEL is no model's name. Faults in files go to [Workspace.Problems].
+func Load(ctx context.Context, options Options) (*Workspace, error) {
+	w := &Workspace{models: &provider.Pool{Progress: options.Progress}}
+	var err error
+	if w.snapshot, err = load(ctx, options, w.models); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+// Agent returns the agent with this name or id, in any letter case, or the
+// default agent for "". The error is [ErrUnknownAgent], or the first [Problem]
+// that keeps the agent from running.
+func (w *Workspace) Agent(nameOrID string) (troupe.Agent, error) {
+	found, err := w.snapshot.find(nameOrID)
+	if err != nil {
+		return nil, err
+	}
+	return found.agent, found.err
+}
+
+// Agents describes the agents that can run, by name.
+func (w *Workspace) Agents() []AgentInfo {
+	infos := []AgentInfo{}
+	for _, a := range w.snapshot.agents {
+		if info := a.info; a.err == nil {
+			info.Functions = slices.Clone(info.Functions)
+			infos = append(infos, info)
+		}
+	}
+	return infos
+}
+
+// Utilities returns every utility, by name, with its settings applied. The
+// caller must not change them.
+func (w *Workspace) Utilities() []*troupe.Utility { return slices.Clone(w.snapshot.utilities) }
+
+// Problems returns what is wrong in the files, by file and line. It is never nil.
+func (w *Workspace) Problems() []Problem { return append([]Problem{}, w.snapshot.problems...) }
+
+// Close stops the processes that the workspace's models have started.
+func (w *Workspace) Close() error { return w.models.Close() }
