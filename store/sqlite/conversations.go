@@ -148,34 +148,3 @@ func (s *Store) Rename(ctx context.Context, id, title string) error {
 		return tx.exec(`UPDATE conversations SET title = ? WHERE number = ?`, title, h.number)
 	})})
 }
-
-// Delete implements [troupe.Store]. It overwrites what it removes.
-func (s *Store) Delete(ctx context.Context, id string) error {
-	return s.write(ctx, &write{signals: &id, erases: true, apply: existing(id, func(tx *statements, h head) error {
-		for _, rows := range []string{"events WHERE conversation", "keys WHERE conversation", "blobs WHERE conversation", "conversations WHERE number"} {
-			if err := tx.exec(`DELETE FROM `+rows+` = ?`, h.number); err != nil {
-				return err
-			}
-		}
-		return nil
-	})})
-}
-
-// PutBlob implements [troupe.Store].
-func (s *Store) PutBlob(ctx context.Context, id string, data []byte) (string, error) {
-	hash := troupe.BlobHash(data)
-	return orZero(hash, s.write(ctx, &write{apply: existing(id, func(tx *statements, h head) error {
-		return tx.exec(`INSERT INTO blobs VALUES (?, ?, coalesce(?, x'')) ON CONFLICT DO NOTHING`, h.number, hash, data)
-	})}))
-}
-
-// Blob implements [troupe.Store].
-func (s *Store) Blob(ctx context.Context, id, hash string) ([]byte, error) {
-	var data []byte
-	err := s.queryOne(ctx, []any{&data},
-		`SELECT data FROM conversations JOIN blobs ON conversation = number WHERE id = ? AND hash = ?`, id, hash)
-	if err == nil && troupe.BlobHash(data) != hash {
-		err = s.explain(errDamaged)
-	}
-	return orZero(data, err)
-}

@@ -78,8 +78,8 @@ func encode(events []troupe.Event) ([]string, error) {
 	for i, event := range events {
 		event.Seq = 0
 		text, err := event.MarshalJSON()
-		if err == nil && !json.Valid(text) {
-			err = errors.New("its JSON nests too deeply to be read back")
+		if err == nil {
+			err = checkReadable(&event, text)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot store a %q event: %w", event.Type, err)
@@ -87,6 +87,18 @@ func encode(events []troupe.Event) ([]string, error) {
 		texts[i] = string(text)
 	}
 	return texts, nil
+}
+
+// checkReadable keeps out an event that would make its whole log unreadable. Only
+// raw JSON can: by nesting too deeply, or by a name in Data that is taken for a field's.
+func checkReadable(event *troupe.Event, text []byte) error {
+	switch {
+	case len(event.Data) > 0:
+		return new(troupe.Event).UnmarshalJSON(text)
+	case (event.Calls != nil || event.Native != nil || event.Output != nil) && !json.Valid(text):
+		return errors.New("its JSON nests too deeply to be read back")
+	}
+	return nil
 }
 
 func addEvents(tx *statements, h head, texts []string) error {
@@ -104,7 +116,7 @@ func addEvents(tx *statements, h head, texts []string) error {
 
 // The outer join yields a row of nulls for a conversation that has no such
 // events, and no row for one that does not exist.
-const selectEvents = `SELECT events.seq, json FROM conversations
+const selectEvents = `SELECT conversations.seq, events.seq, json FROM conversations
 	LEFT JOIN events ON conversation = number AND events.seq > ?
 	WHERE id = ? ORDER BY events.seq LIMIT ?`
 
@@ -112,14 +124,13 @@ const selectEvents = `SELECT events.seq, json FROM conversations
 func (s *Store) Read(ctx context.Context, id string, after int64, limit int) ([]troupe.Event, error) {
 	after = max(after, 0)
 	var (
-		exists bool
-		texts  [][]byte
-		seq    sql.NullInt64
-		text   []byte
+		last  = int64(-1)
+		texts [][]byte
+		seq   sql.NullInt64
+		text  []byte
 	)
 	err := s.query(ctx, func(rows *sql.Rows) error {
-		exists = true
-		if err := rows.Scan(&seq, &text); err != nil || !seq.Valid {
+		if err := rows.Scan(&last, &seq, &text); err != nil || !seq.Valid {
 			return err
 		}
 		if texts = append(texts, text); seq.Int64 != after+int64(len(texts)) {
@@ -127,11 +138,13 @@ func (s *Store) Read(ctx context.Context, id string, after int64, limit int) ([]
 		}
 		return nil
 	}, selectEvents, after, id, sqlLimit(limit))
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if !exists {
+	case last < 0:
 		return nil, troupe.ErrNotFound
+	case int64(len(texts)) < last-after && (limit <= 0 || len(texts) < limit):
+		return nil, s.explain(errDamaged)
 	}
 	// Decoding is the slow part, and needs no connection.
 	events := make([]troupe.Event, len(texts))

@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"io/fs"
@@ -15,12 +14,9 @@ import (
 
 const (
 	// A reader waits only while a process recovers or closes the write-ahead log.
-	readerOptions = "mode=rw&_pragma=busy_timeout(2000000000)&_pragma=query_only(1)"
+	readerOptions = "mode=rw&_pragma=busy_timeout(30000)&_pragma=query_only(1)"
 	// smallestDatabase is one page. SQLite would take a one-byte file for empty.
 	smallestDatabase = 512
-	// Files up to this size are checked whole when opened. In larger ones that
-	// would slow every start, so damage is reported when it is met.
-	maxCheckedSize = 2 << 20
 )
 
 // prepareFile makes sure that there is a file at path and returns its real path,
@@ -84,41 +80,4 @@ func openPool(file, options string) (*sql.DB, error) {
 		return nil, err
 	}
 	return sql.OpenDB(connector), nil
-}
-
-// inspect returns the file's schema version, or why it is refused. It changes nothing.
-func inspect(ctx context.Context, file string) (version int, err error) {
-	// On closing, a connection that can write merges a log that it found into the
-	// file, and one that cannot leaves behind a log that it made.
-	options := "mode=rw"
-	if _, err := os.Stat(file + "-wal"); err == nil {
-		options = "mode=ro"
-	}
-	pool, err := openPool(file, options)
-	if err != nil {
-		return 0, err
-	}
-	defer pool.Close()
-	reader := &statements{on: pool}
-	defer reader.close()
-	err = whileBusy(ctx, func() error {
-		if version, err = readVersion(reader); err != nil {
-			return err
-		}
-		return checkIfSmall(reader)
-	})
-	return version, err
-}
-
-func checkIfSmall(reader *statements) error {
-	var size int64
-	err := reader.scan([]any{&size}, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`)
-	if err != nil || size > maxCheckedSize {
-		return err
-	}
-	var verdict string
-	if err = reader.scan([]any{&verdict}, `PRAGMA quick_check(1)`); err == nil && verdict != "ok" {
-		return errDamaged
-	}
-	return err
 }

@@ -54,7 +54,11 @@ CREATE TABLE blobs (
 ) STRICT;
 `}
 
-const currentVersion = len(migrations)
+const (
+	currentVersion = len(migrations)
+	// currentObjects counts the tables and indexes that the migrations leave.
+	currentObjects = 11
+)
 
 // readVersion returns 0 for an empty database, and refuses one that is not ours to write.
 func readVersion(s *statements) (int, error) {
@@ -69,6 +73,8 @@ func readVersion(s *statements) (int, error) {
 		return 0, nil
 	case application != applicationID:
 		return 0, errForeign
+	case version == currentVersion && objects < currentObjects:
+		return 0, errDamaged
 	}
 	return version, checkVersion(version)
 }
@@ -86,17 +92,17 @@ func checkVersion(version int) error {
 
 // migrate reads the version again under the write lock, since another process
 // may have got there first.
-func (w *writer) migrate(ctx context.Context) error {
-	return w.transact(ctx, nil, func() error {
+func (w *writer) migrate(ctx context.Context, steps []string) error {
+	return w.transact(ctx, lockDeadline(), nil, func() error {
 		version, err := readVersion(&w.statements)
 		if err != nil {
 			return err
 		}
-		for _, migration := range migrations[version:] {
-			if err := w.exec(migration); err != nil {
+		for _, step := range steps[version:] {
+			if err := w.exec(step); err != nil {
 				return err
 			}
 		}
-		return w.exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d`, applicationID, currentVersion))
+		return w.exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d`, applicationID, len(steps)))
 	})
 }

@@ -10,10 +10,11 @@
 // A write that returns its context's error has changed nothing.
 //
 // Any number of processes on one machine may use the file at once; a write waits
-// for its turn until its context ends. The file must be on a local disk, and
+// for its turn for up to 30 seconds. The file must be on a local disk, and
 // containers must share its whole folder. While it is in use, the folder also
 // holds FILE-wal and FILE-shm, which are part of the database, and an empty
-// FILE-lock-* for each process that has claimed a conversation.
+// FILE-lock-* for each process that has claimed a conversation. So back it up
+// with SQLite's VACUUM INTO, not by copying the file.
 package sqlite
 
 import (
@@ -21,15 +22,11 @@ import (
 	"database/sql"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/troupe/troupe"
 )
 
-const (
-	maxReaders  = 4
-	openTimeout = 30 * time.Second
-)
+const maxReaders = 4
 
 // A Store is a [troupe.Store] in a SQLite file.
 type Store struct {
@@ -49,14 +46,12 @@ var _ troupe.Store = (*Store)(nil)
 
 // Open opens the database at path, and brings it up to this version. If there is
 // none, it makes one and its folder, private to the user. A file that is damaged,
-// another program's or from a newer troupe is refused and left as it is.
-// ctx bounds the opening only.
+// another program's or from a newer troupe is refused and left as it is; in one
+// over 2 MiB, damage may show only when a call meets it. ctx bounds the opening only.
 func Open(ctx context.Context, path string) (*Store, error) {
 	if path == "" {
 		return nil, errors.New("the database's path is empty; name a file, such as troupe.db")
 	}
-	ctx, cancel := context.WithTimeout(ctx, openTimeout)
-	defer cancel()
 	s := &Store{name: path}
 	if err := s.open(ctx); err != nil {
 		return nil, s.explain(err)
@@ -65,6 +60,9 @@ func Open(ctx context.Context, path string) (*Store, error) {
 }
 
 func (s *Store) open(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	file, err := prepareFile(s.name)
 	if err != nil {
 		return err

@@ -11,8 +11,13 @@ import (
 	"github.com/troupe/troupe"
 )
 
-// pollInterval is how late a watcher may hear of another process's write.
-const pollInterval = 25 * time.Millisecond
+const (
+	// pollInterval is how late a watcher may hear of another process's write.
+	pollInterval = 25 * time.Millisecond
+	// With many conversations watched, the poller rests for this many times as long
+	// as it took to check them.
+	pollRest = 5
+)
 
 // watchers hear of this store's writes from its writer, and of others' from one
 // poller, which runs only while somebody watches.
@@ -123,11 +128,9 @@ func (e *watched) signal() {
 }
 
 func (w *watchers) poll(ctx context.Context) {
-	ticker := time.NewTicker(pollInterval)
-	defer ticker.Stop()
-	for checked := int64(-1); ; {
+	for checked, rest := int64(-1), pollInterval; ; {
 		select {
-		case <-ticker.C:
+		case <-time.After(rest):
 		case <-ctx.Done():
 			return
 		}
@@ -135,9 +138,11 @@ func (w *watchers) poll(ctx context.Context) {
 		// After a failure, the next tick tries again.
 		var version int64
 		err := w.store.writer.pragma(`PRAGMA data_version`, &version)
+		start := time.Now()
 		if err == nil && version != checked && w.compareMarks(ctx) == nil {
 			checked = version
 		}
+		rest = min(max(pollRest*time.Since(start), pollInterval), time.Second)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 )
@@ -14,15 +15,12 @@ const (
 	// another process's next try finds the lock free.
 	maxStint = 100 * time.Millisecond
 	pause    = 2 * retryInterval
-	// scrubTimeout is how long a deletion waits for readers to leave the log.
-	scrubTimeout = 2 * time.Second
 )
 
 const writerSettings = `
 	PRAGMA synchronous = FULL;
 	PRAGMA fullfsync = ON;
 	PRAGMA secure_delete = ON;
-	PRAGMA temp_store = MEMORY;
 	PRAGMA journal_size_limit = 16777216`
 
 // A writer owns the one connection that writes. Writes that arrive while it syncs
@@ -33,8 +31,8 @@ type writer struct {
 	conn  *sql.Conn
 	mu    sync.Mutex // guards conn; free while waiting for another process
 	queue chan *write
-	// unscrubbed says that the write-ahead log may still hold deleted text.
-	unscrubbed bool
+	// scrubAgain fires while the files may still hold deleted text, and is nil otherwise.
+	scrubAgain <-chan time.Time
 }
 
 // A write is one caller's change. Its apply may run more than once. It returns a
@@ -45,9 +43,10 @@ type write struct {
 	signals *string
 	erases  bool
 
-	ctx  context.Context
-	err  error
-	done chan struct{}
+	ctx      context.Context
+	deadline time.Time
+	err      error
+	done     chan struct{}
 }
 
 // A refusal is an answer for one caller, and no reason to undo the others' writes.
@@ -70,7 +69,7 @@ func openWriter(ctx context.Context, file string, version int) (*writer, error) 
 	}
 	w := &writer{statements: statements{on: conn}, pool: pool, conn: conn, queue: make(chan *write)}
 	var mode string
-	err = whileBusy(ctx, func() error {
+	err = whileBusy(ctx, lockDeadline(), func() error {
 		if err := w.exec(writerSettings); err != nil {
 			return err
 		}
@@ -80,7 +79,7 @@ func openWriter(ctx context.Context, file string, version int) (*writer, error) 
 	case err == nil && mode != "wal":
 		err = errors.New("its file system cannot hold a write-ahead log; name a file on a local disk")
 	case err == nil && version < currentVersion:
-		err = w.migrate(ctx)
+		err = w.migrate(ctx, migrations[:])
 	}
 	if err != nil {
 		_ = w.close()
@@ -97,7 +96,7 @@ func (w *writer) close() error {
 // write waits for the outcome of a change that the writer has taken, even if ctx
 // ends meanwhile, so that the caller always knows whether it happened.
 func (s *Store) write(ctx context.Context, change *write) error {
-	change.ctx, change.done = ctx, make(chan struct{})
+	change.ctx, change.deadline, change.done = ctx, lockDeadline(), make(chan struct{})
 	select {
 	case s.writer.queue <- change:
 		<-change.done
@@ -119,6 +118,9 @@ func (w *writer) serve(life context.Context, signal func(id string)) {
 		var first *write
 		select {
 		case first = <-w.queue:
+		case <-w.scrubAgain:
+			w.scrub(life, 0)
+			continue
 		case <-life.Done():
 			return
 		}
@@ -126,7 +128,9 @@ func (w *writer) serve(life context.Context, signal func(id string)) {
 			stint = time.Now()
 		}
 		batch := w.commit(life, first, w.queue)
-		w.scrub(life, batch)
+		if slices.ContainsFunc(batch, func(change *write) bool { return change.erases && change.err == nil }) {
+			w.scrub(life, scrubTimeout)
+		}
 		for _, change := range batch {
 			if change.err == nil && change.signals != nil {
 				signal(*change.signals)
@@ -145,7 +149,7 @@ func (w *writer) serve(life context.Context, signal func(id string)) {
 func (w *writer) commit(life context.Context, first *write, more <-chan *write) []*write {
 	// Only first is taken before the lock is ours, so the others can still give up.
 	batch := []*write{first}
-	err := w.transact(first.ctx, life.Done(), func() error {
+	err := w.transact(first.ctx, first.deadline, life.Done(), func() error {
 		var version int // a newer troupe may have upgraded the file since it was opened
 		if err := w.scan([]any{&version}, `PRAGMA user_version`); err != nil {
 			return err
@@ -191,10 +195,10 @@ func (w *writer) apply(change *write) error {
 	return change.err
 }
 
-// transact runs body under the database's write lock, for which it waits until
-// ctx ends or the store is closed.
-func (w *writer) transact(ctx context.Context, closed <-chan struct{}, body func() error) error {
-	err := whileBusy(ctx, func() error {
+// transact runs body under the database's write lock, unless the store is closed
+// while it waits for that.
+func (w *writer) transact(ctx context.Context, deadline time.Time, closed <-chan struct{}, body func() error) error {
+	err := whileBusy(ctx, deadline, func() error {
 		select {
 		case <-closed:
 			return errClosed
@@ -218,26 +222,6 @@ func (w *writer) transact(ctx context.Context, closed <-chan struct{}, body func
 		_ = w.exec(`ROLLBACK`) // fails if SQLite has rolled back already
 	}
 	return err
-}
-
-// scrub empties the write-ahead log after a deletion, since it holds old copies of
-// the erased pages. If a reader is in the way for long, later batches try again.
-func (w *writer) scrub(life context.Context, batch []*write) {
-	var deadline time.Time
-	for _, change := range batch {
-		if change.erases && change.err == nil {
-			w.unscrubbed, deadline = true, time.Now().Add(scrubTimeout)
-		}
-	}
-	for w.unscrubbed {
-		var busy, logged, moved int
-		err := w.pragma(`PRAGMA wal_checkpoint(TRUNCATE)`, &busy, &logged, &moved)
-		w.unscrubbed = err != nil || busy != 0
-		if !w.unscrubbed || life.Err() != nil || time.Now().After(deadline) {
-			return
-		}
-		time.Sleep(retryInterval)
-	}
 }
 
 // pragma asks the connection something between transactions.

@@ -1,0 +1,26 @@
+package sqlite
+
+import (
+	"context"
+
+	"github.com/troupe/troupe"
+)
+
+// PutBlob implements [troupe.Store].
+func (s *Store) PutBlob(ctx context.Context, id string, data []byte) (string, error) {
+	hash := troupe.BlobHash(data)
+	return orZero(hash, s.write(ctx, &write{apply: existing(id, func(tx *statements, h head) error {
+		return tx.exec(`INSERT INTO blobs VALUES (?, ?, coalesce(?, x'')) ON CONFLICT DO NOTHING`, h.number, hash, data)
+	})}))
+}
+
+// Blob implements [troupe.Store].
+func (s *Store) Blob(ctx context.Context, id, hash string) ([]byte, error) {
+	var data []byte
+	err := s.queryOne(ctx, []any{&data},
+		`SELECT data FROM conversations JOIN blobs ON conversation = number WHERE id = ? AND hash = ?`, id, hash)
+	if err == nil && troupe.BlobHash(data) != hash {
+		err = s.explain(errDamaged)
+	}
+	return orZero(data, err)
+}
