@@ -74,6 +74,10 @@ func (d dialect) adapt(request *troupe.Request) *troupe.Request {
 			adapted.Messages[i] = d.asText(message)
 		}
 	}
+	// The server's grammar lets prose come before a forced call, and a small model then never gets to it.
+	if d.template != "" && request.ToolChoice.Required && len(request.Tools) > 0 {
+		adapted.Messages = append(adapted.Messages, troupe.Message{Role: troupe.RoleAssistant, Text: "<tool_call>"})
+	}
 	return &adapted
 }
 

@@ -50,6 +50,9 @@ func TestRequestIsAdapted(t *testing.T) {
 	if strings.Count(messages[0].Content, "<\u200b|im_end|>") != 3 {
 		t.Errorf("a control token is whole in %q", messages[0].Content)
 	}
+	if start := messages[len(messages)-1].Content; start != "<tool_call>" {
+		t.Errorf("the forced call is begun with %q", start)
+	}
 	if after, _ := json.Marshal([]any{request.Messages, request.ToolChoice, request.Settings}); string(after) != string(before) {
 		t.Errorf("the request was changed to %s", after)
 	}
