@@ -1,0 +1,152 @@
+package wire
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/troupe/troupe"
+)
+
+const (
+	maxQuoted = 400
+	// A shorter key is usually a placeholder such as "ollama". Hiding it would
+	// garble messages, so that is done only where a server rejects it.
+	minSecret         = 8
+	minRejectedSecret = 4
+)
+
+// Error returns a lasting failure, as one line without secrets.
+func (c *Client) Error(cause error, fault, remedy string) *troupe.ModelError {
+	message := fmt.Sprintf("model %s at %s: %s; %s", c.config.Model, c.config.URL.Host, fault, remedy)
+	return &troupe.ModelError{Message: oneLine(c.redact(message, minSecret)), Err: cause}
+}
+
+// Temporary returns a failure that another try may not meet.
+func (c *Client) Temporary(cause error, fault, remedy string) *troupe.ModelError {
+	failure := c.Error(cause, fault, remedy)
+	failure.Temporary = true
+	return failure
+}
+
+// StreamError words an error that came in a successful response.
+func (c *Client) StreamError(data []byte) error { return c.refusal(parseFault(0, data), nil) }
+
+// NotAReply words a successful response that holds something else.
+func (c *Client) NotAReply(body []byte) error {
+	return c.Error(nil, fmt.Sprintf("the answer is not a model's reply (%s)", c.Quote(plainText(body))), "check "+c.config.URLSetting)
+}
+
+// Quote makes a server's text short and safe to show.
+func (c *Client) Quote(text string) string {
+	text = oneLine(c.redact(text, minSecret))
+	if len(text) > maxQuoted {
+		text = strings.ToValidUTF8(text[:maxQuoted], "") + "…"
+	}
+	return text
+}
+
+func (c *Client) refusal(f *Fault, header http.Header) error {
+	if f.badKey() || f.Status == 403 {
+		f.Message = c.redact(f.Message, minRejectedSecret)
+	}
+	f.Message = c.Quote(cmp.Or(f.Message, http.StatusText(f.Status)))
+	fault, remedy, temporary := c.diagnose(f, header)
+	said := f.Message
+	if f.Status != 0 {
+		said = fmt.Sprintf("%d: %s", f.Status, said)
+	}
+	failure := c.Error(f, fmt.Sprintf("%s (%s)", fault, said), remedy)
+	failure.Status = f.Status
+	if failure.Temporary = temporary && header.Get("X-Should-Retry") != "false"; failure.Temporary {
+		failure.RetryAfter = retryAfter(header)
+	}
+	return failure
+}
+
+func (c *Client) diagnose(f *Fault, header http.Header) (fault, remedy string, temporary bool) {
+	switch {
+	case f.Status/100 == 3:
+		target, _, _ := strings.Cut(header.Get("Location"), "?")
+		return "the server redirects to " + c.Quote(target), "if you trust that address, put it in " + c.config.URLSetting, false
+	case f.outOfCredit():
+		return "the account's quota or credit is used up", "check its billing", false
+	case f.badKey():
+		return "the API key is wrong or missing", "check " + c.config.KeySetting, false
+	case f.contextExceeded():
+		f.Cause = troupe.ErrContextExceeded
+		return "the request is too long for the model", "shorten it, or set contextWindow", false
+	case f.toolsUnsupported():
+		f.Cause = troupe.ErrToolsUnsupported
+		return "tools are not supported", "choose a model that has them, or turn them on in the server", false
+	case f.rateLimited():
+		return "the rate limit was reached", "try again later", true
+	case f.unknownModel():
+		return "the model was not found", "check its name, and that the server offers it", false
+	case f.filtered():
+		return "a content filter refused the request", "reword it", false
+	case f.Status == 403:
+		return "access was denied", "check " + c.config.KeySetting + ", and that it may use this model", false
+	case f.wrongPath():
+		return "nothing is served at " + c.config.URL.Path, "check " + c.config.URLSetting + ", which often ends in /v1", false
+	case f.passing():
+		return "the server failed", "try again later", true
+	}
+	return "the request was refused", "check the model's settings", false
+}
+
+// retryAfter returns the wait that a server asks for, or 0.
+func retryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	seconds, _ := strconv.ParseFloat(value, 64)
+	if millis, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil {
+		seconds = millis / 1000
+	} else if date, err := http.ParseTime(value); err == nil {
+		now, err := http.ParseTime(header.Get("Date")) // the server's clock may differ from ours
+		if err != nil {
+			now = time.Now()
+		}
+		seconds = date.Sub(now).Seconds()
+	}
+	if seconds > 0 {
+		return time.Duration(min(seconds, 24*60*60) * float64(time.Second))
+	}
+	return 0
+}
+
+// oneLine also drops control characters, which could drive a terminal.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+}
+
+func (c *Client) redact(text string, minLength int) string {
+	for _, secret := range c.secrets {
+		if len(secret) >= minLength {
+			text = strings.ReplaceAll(text, secret, "[redacted]")
+		}
+	}
+	return text
+}
+
+// secretsOf lists the credentials in the header and the URL, which servers echo, longest first.
+func secretsOf(config Config) []string {
+	password, _ := config.URL.User.Password()
+	secrets := []string{password}
+	for _, fields := range []map[string][]string{config.Header, config.URL.Query()} {
+		for name, values := range fields {
+			if !ContainsAny(strings.ToLower(name), "auth", "key", "token", "secret", "cookie", "sig", "pass") {
+				continue
+			}
+			for _, value := range values {
+				secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:])
+			}
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	return secrets
+}

@@ -1,0 +1,118 @@
+package openai
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/wire"
+)
+
+// A dialect is the set of ways in which a request departs from the plain form.
+type dialect uint32
+
+const (
+	completionTokens dialect = 1 << iota // max_completion_tokens, which many servers ignore, for max_tokens
+	noStreamOptions
+	mistralIDs // nine letters or digits
+	kimiIDs    // functions.NAME:N
+	oneCallPerMessage
+	noUserAfterTool
+	reasoningWithCalls // reasoning_content beside every call, whoever wrote it
+	reasoningAlways    // and in every other message of the assistant
+	noReasoningText
+	signedCalls // Gemini's placeholder on calls that have no signature
+	unboundedSchemas
+	unnamedChoice // a named tool is forced by offering only that one
+
+	noSignedReasoning
+	noForcedCall
+	schemaInPrompt
+	noDocuments
+	noImages
+
+	// These may be due to one request's content, so they are not remembered.
+	forOneRequest = noSignedReasoning | noForcedCall | schemaInPrompt | noDocuments | noImages
+)
+
+func (d dialect) has(quirks dialect) bool { return d&quirks != 0 }
+
+func guessDialect(model, host string) dialect {
+	name := strings.ToLower(model)
+	base := name[strings.LastIndexByte(name, '/')+1:]
+	var d dialect
+	if host == openAIHost || isNumbered(base, "gpt-", '5') || isNumbered(base, "o", '1') {
+		d |= completionTokens
+	}
+	if host == "api.mistral.ai" || wire.ContainsAny(name, "mistral", "mixtral", "ministral", "magistral", "codestral", "devstral", "pixtral") {
+		d |= mistralIDs | noUserAfterTool
+	}
+	if strings.Contains(name, "kimi") {
+		d |= kimiIDs
+	}
+	if wire.ContainsAny(name, "llama-3", "llama3", "llama_3", "llama-v3") {
+		d |= oneCallPerMessage
+	}
+	if strings.Contains(name, "deepseek") {
+		d |= reasoningWithCalls
+	}
+	if isNumbered(base, "gemini-", '3') && host != "openrouter.ai" {
+		d |= signedCalls
+	}
+	return d
+}
+
+// isNumbered reports whether name starts with prefix and a digit of at least from.
+func isNumbered(name, prefix string, from byte) bool {
+	rest, ok := strings.CutPrefix(name, prefix)
+	return ok && rest != "" && from <= rest[0] && rest[0] <= '9'
+}
+
+// amendment returns the first quirk that a refusal suggests and that changes
+// the request, or 0.
+func (d dialect) amendment(fault *wire.Fault, model string, request *troupe.Request) dialect {
+	suggested := suggestedBy(fault) &^ d
+	if suggested == 0 {
+		return 0
+	}
+	refused := appendRequest(nil, model, d, request)
+	for quirk := dialect(1); quirk <= suggested; quirk <<= 1 {
+		if suggested.has(quirk) && !bytes.Equal(refused, appendRequest(nil, model, d|quirk, request)) {
+			return quirk
+		}
+	}
+	return 0
+}
+
+func suggestedBy(f *wire.Fault) (d dialect) {
+	// OpenRouter refuses with 404, and llama.cpp with 500.
+	if f == nil || f.Cause != nil || f.Status != 400 && f.Status != 404 && f.Status != 422 && f.Status != 500 {
+		return 0
+	}
+	suggest := func(quirks dialect, phrases ...string) {
+		if f.Says(phrases...) {
+			d |= quirks
+		}
+	}
+	if f.Says("max_tokens") {
+		suggest(completionTokens, "max_completion_tokens")
+	}
+	if f.Says("missing", "must be passed back") {
+		suggest(reasoningWithCalls|reasoningAlways, "reasoning_content")
+		suggest(signedCalls, "thought_signature")
+	} else {
+		suggest(noReasoningText, "reasoning_content", "'reasoning'", `"reasoning"`, ".reasoning")
+		suggest(noSignedReasoning, "signature", "reasoning_details", "extra_content")
+	}
+	suggest(noStreamOptions, "stream_options", "include_usage")
+	suggest(mistralIDs, "length of 9", "length 9")
+	suggest(oneCallPerMessage, "single tool-call", "one tool call")
+	suggest(noUserAfterTool, "after role 'tool'", "roles must alternate")
+	suggest(unboundedSchemas, "grammar", "pattern must start", "schema conversion failed")
+	suggest(unnamedChoice, "tool_choice type")
+	suggest(noForcedCall, "tool_choice")
+	suggest(schemaInPrompt, "response_format", "response format", "json_schema")
+	suggest(noDocuments, "file", "pdf", "audio", "content[].type", "content type", "part type", "invalid message format")
+	suggest(noDocuments|noImages, "image", "multimodal", "multi-modal", "vision input", "support vision", "content must be a string")
+	return d
+}

@@ -1,0 +1,161 @@
+package openai
+
+import (
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/wire"
+)
+
+const (
+	nativeProvider   = "openai-chat"
+	reasoningContent = "reasoning_content"
+	// Gemini documents this signature for calls that it did not write.
+	placeholderSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+)
+
+// A native is what a reply with calls must show the same model again, beyond
+// the message itself. It is stored as {"field", "details", "calls"}.
+type native struct {
+	// field is the member that the reasoning text came in. Servers refuse the other.
+	field []byte
+	// details is OpenRouter's list of signed or encrypted reasoning.
+	details []byte
+	// calls lists each call's "extra_content", which holds Gemini's signature.
+	calls []byte
+}
+
+func (n *native) record(model string) *troupe.Native {
+	data := []byte{'{'}
+	if len(n.field) > 0 {
+		data = jsonx.AppendString(wire.AppendKey(data, "field"), string(n.field))
+	}
+	if n.details != nil {
+		data = append(wire.AppendKey(data, "details"), n.details...)
+	}
+	if n.calls != nil {
+		data = append(wire.AppendKey(data, "calls"), n.calls...)
+	}
+	if len(data) == 1 {
+		return nil
+	}
+	return &troupe.Native{Provider: nativeProvider, Model: model, Data: append(data, '}')}
+}
+
+func (e *encoder) nativeOf(m *troupe.Message) (n native) {
+	s := &e.scanner
+	if m.Native == nil || m.Native.Provider != nativeProvider || m.Native.Model != e.model || !s.IsObject(m.Native.Data) {
+		return n
+	}
+	s.Reset(m.Native.Data)
+	for members := s.Object(); s.Next(&members); {
+		switch raw := s.Raw(); string(members.Key) {
+		case "field":
+			if string(raw) == `"reasoning"` || string(raw) == `"`+reasoningContent+`"` {
+				n.field = raw[1 : len(raw)-1]
+			}
+		case "details":
+			n.details = raw
+		case "calls":
+			n.calls = raw
+		}
+	}
+	if e.has(noSignedReasoning) && (n.details != nil || n.calls != nil) {
+		return native{}
+	}
+	return n
+}
+
+// reasoning writes a message's reasoning where the server wants it back. Of the
+// messages that one was split into, only the first has it.
+func (e *encoder) reasoning(m *troupe.Message, n *native, first bool) {
+	field, text := wire.View(n.field), ""
+	if first {
+		text = m.Reasoning
+	}
+	switch {
+	case n.details != nil && first:
+		e.out = append(wire.AppendKey(e.out, "reasoning_details"), n.details...)
+	case e.has(noReasoningText):
+	case e.has(reasoningAlways) || e.has(reasoningWithCalls) && len(m.Calls) > 0 && field == "":
+		e.key(reasoningContent)
+		e.string(text)
+	case field != "":
+		e.key(field)
+		e.string(text)
+	}
+}
+
+// callSignature adds to the open object of the call at a position.
+func (e *encoder) callSignature(n *native, position int) {
+	var extra []byte
+	e.scanner.Reset(n.calls)
+	for list, i := e.scanner.Array(), 0; i <= position && e.scanner.Next(&list); i++ {
+		if raw := e.scanner.Raw(); i == position {
+			extra = raw
+		}
+	}
+	if extra != nil {
+		e.out = append(wire.AppendKey(e.out, "extra_content"), extra...)
+	} else if position == 0 && e.has(signedCalls) {
+		e.raw(`,"extra_content":` + placeholderSignature)
+	}
+}
+
+// details gathers OpenRouter's "reasoning_details". A block's text comes in
+// pieces and its signature last, and the signature holds only for the whole.
+type details struct {
+	blocks []detail
+}
+
+type detail struct {
+	jsonx.Value
+	text []byte
+}
+
+// textMember names the member that comes in pieces, or is empty.
+func textMember(block jsonx.Value) string {
+	switch block.Get("type").Text {
+	case "reasoning.text":
+		return "text"
+	case "reasoning.summary":
+		return "summary"
+	}
+	return ""
+}
+
+func (d *details) add(list []byte) {
+	pieces, _ := jsonx.Parse(list) // it was scanned, and anything but a list adds nothing
+	for _, piece := range pieces.Items {
+		member := textMember(piece)
+		if len(d.blocks) == 0 || !d.blocks[len(d.blocks)-1].continuesWith(piece) {
+			d.blocks = append(d.blocks, detail{Value: piece})
+		}
+		block := &d.blocks[len(d.blocks)-1]
+		if member == "" {
+			continue
+		}
+		block.text = append(block.text, piece.Get(member).Text...)
+		if signature := piece.Get("signature"); signature.Text != "" {
+			block.Set("signature", signature)
+		}
+	}
+}
+
+func (d *detail) continuesWith(piece jsonx.Value) bool {
+	member := textMember(piece)
+	return member != "" && member == textMember(d.Value) && d.Get("signature").Text == "" && d.Get("index").Text == piece.Get("index").Text
+}
+
+func (d *details) json() []byte {
+	if len(d.blocks) == 0 {
+		return nil
+	}
+	out := []byte{'['}
+	for _, block := range d.blocks {
+		if member := textMember(block.Value); member != "" {
+			block.Set(member, jsonx.NewString(string(block.text)))
+		}
+		out = block.Append(wire.AppendComma(out))
+	}
+	return append(out, ']')
+}

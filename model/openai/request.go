@@ -1,0 +1,170 @@
+package openai
+
+import (
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/wire"
+)
+
+// An encoder appends a request to out, and allocates nothing for its content.
+type encoder struct {
+	out []byte
+	dialect
+	model   string
+	request *troupe.Request
+	scanner wire.Scanner
+	// calls counts the calls of the exchanges that are written.
+	calls int
+}
+
+func checkSettings(s *troupe.Settings) error {
+	for _, value := range []*float64{s.Temperature, s.TopP} {
+		if value != nil && (math.IsNaN(*value) || math.IsInf(*value, 0)) {
+			return errors.New("temperature or topP is not a finite number")
+		}
+	}
+	var scanner wire.Scanner
+	if len(s.Extra) > 0 && string(s.Extra) != "null" && !scanner.IsObject(s.Extra) {
+		return errors.New("extra is not a JSON object")
+	}
+	return nil
+}
+
+// appendRequest puts the messages last, so that a request starts with the bytes of the one before.
+func appendRequest(dst []byte, model string, d dialect, request *troupe.Request) []byte {
+	e := encoder{out: append(dst, '{'), dialect: d, model: model, request: request}
+	if e.member("model") {
+		e.string(model)
+	}
+	if e.member("stream") {
+		e.raw("true")
+	}
+	if stream, _ := e.extra("stream"); string(stream) != "false" && !e.has(noStreamOptions) && e.member("stream_options") {
+		e.raw(`{"include_usage":true}`)
+	}
+	e.settings()
+	if len(request.Tools) > 0 {
+		e.tools()
+		e.toolChoice()
+	}
+	if request.Output != nil && !e.has(schemaInPrompt) && e.member("response_format") {
+		e.raw(`{"type":"json_schema","json_schema":{"name":"output","schema":`)
+		e.schema(request.Output, false)
+		e.raw("}}")
+	}
+	e.scanner.Reset(request.Extra)
+	for members := e.scanner.Object(); e.scanner.Next(&members); {
+		if e.key(wire.View(members.Key)); e.scanner.Peek() == 'n' {
+			e.raw("null")
+		}
+		e.out = append(e.out, e.scanner.Raw()...)
+	}
+	if e.member("messages") {
+		e.messages()
+	}
+	return append(e.out, '}')
+}
+
+func (e *encoder) settings() {
+	s := &e.request.Settings
+	if s.Temperature != nil && e.member("temperature") {
+		e.out = strconv.AppendFloat(e.out, *s.Temperature, 'g', -1, 64)
+	}
+	if s.TopP != nil && e.member("top_p") {
+		e.out = strconv.AppendFloat(e.out, *s.TopP, 'g', -1, 64)
+	}
+	limit := "max_tokens"
+	if e.has(completionTokens) {
+		limit = "max_completion_tokens"
+	}
+	if s.MaxTokens > 0 && e.member(limit) {
+		e.int(s.MaxTokens)
+	}
+	if len(s.Stop) > 0 && e.member("stop") {
+		e.raw("[")
+		for _, stop := range s.Stop {
+			e.comma()
+			e.string(stop)
+		}
+		e.raw("]")
+	}
+	if s.Reasoning != "" && e.member("reasoning_effort") {
+		e.string(s.Reasoning)
+	}
+}
+
+func (e *encoder) tools() {
+	if !e.member("tools") {
+		return
+	}
+	choice := e.request.ToolChoice
+	onlyNamed := e.has(unnamedChoice|noForcedCall) && !choice.None && choice.Required && choice.Name != ""
+	e.raw("[")
+	for _, tool := range e.request.Tools {
+		if onlyNamed && tool.Name != choice.Name {
+			continue
+		}
+		e.comma()
+		e.raw(`{"type":"function","function":{"name":`)
+		e.string(tool.Name)
+		if tool.Description != "" {
+			e.raw(`,"description":`)
+			e.string(tool.Description)
+		}
+		e.raw(`,"parameters":`)
+		e.schema(tool.Parameters, true)
+		e.raw("}}")
+	}
+	e.raw("]")
+}
+
+func (e *encoder) toolChoice() {
+	choice := e.request.ToolChoice
+	if forced := choice.Required && !e.has(noForcedCall); !choice.None && !forced || !e.member("tool_choice") {
+		return
+	}
+	switch {
+	case choice.None:
+		e.raw(`"none"`)
+	case choice.Name == "" || e.has(unnamedChoice):
+		e.raw(`"required"`)
+	default:
+		e.raw(`{"type":"function","function":{"name":`)
+		e.string(choice.Name)
+		e.raw("}}")
+	}
+}
+
+func (e *encoder) schema(schema *troupe.Schema, parameters bool) {
+	e.out = e.scanner.AppendSchema(e.out, schema.JSON(), wire.SchemaOptions{Parameters: parameters, Unbounded: e.has(unboundedSchemas)})
+}
+
+// member starts a member of the request, unless Extra has one of that name.
+func (e *encoder) member(name string) bool {
+	_, replaced := e.extra(name)
+	if !replaced {
+		e.key(name)
+	}
+	return !replaced
+}
+
+func (e *encoder) extra(name string) (value []byte, found bool) {
+	e.scanner.Reset(e.request.Extra)
+	for members := e.scanner.Object(); e.scanner.Next(&members); {
+		if value := e.scanner.Raw(); string(members.Key) == name {
+			return value, true
+		}
+	}
+	return nil, false
+}
+
+func (e *encoder) raw(text string)     { e.out = append(e.out, text...) }
+func (e *encoder) string(text string)  { e.out = jsonx.AppendString(e.out, text) }
+func (e *encoder) escaped(text string) { e.out = wire.AppendEscaped(e.out, text) }
+func (e *encoder) int(n int)           { e.out = strconv.AppendInt(e.out, int64(n), 10) }
+func (e *encoder) key(name string)     { e.out = wire.AppendKey(e.out, name) }
+func (e *encoder) comma()              { e.out = wire.AppendComma(e.out) }
