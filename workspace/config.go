@@ -32,10 +32,7 @@ func (l *loader) readConfig() {
 	c := &l.config
 	c.file = l.open(entry)
 	var keys *conf.Section
-	c.unreadable = c.file.errorIn(func() {
-		text, _ := c.file.read()
-		keys = c.file.yaml(text, 1, os.Getenv)
-	})
+	c.unreadable = c.file.errorIn(func() { keys = c.file.yaml(c.file.read(), 1, os.Getenv) })
 	c.agent = keys.Get("agent")
 	c.defaults = readSettings(keys, troupe.Settings{})
 	c.unreadableUtilities = c.file.errorIn(func() { c.utilities = keys.Get("utilities").Pairs() })

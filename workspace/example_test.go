@@ -24,5 +24,5 @@ func Example() {
 	}
 	// Output:
 	// support openai/gpt-5-mini [calculator]
-	// billing.md 2 unknown utility "calculater" (did you mean "calculator"?)
+	// billing.md 2 unknown utility "calculatr" (did you mean "calculator"?)
 }

@@ -25,8 +25,8 @@ func (f *file) report(severity Severity, line int, format string, args ...any) {
 	f.problems = append(f.problems, Problem{severity, f.entry.Path, max(line, 1), fmt.Sprintf(format, args...)})
 }
 
-// read returns the file's text, or reports why it cannot.
-func (f *file) read() (text string, ok bool) {
+// read returns the file's text, or reports why it cannot and returns "".
+func (f *file) read() (text string) {
 	err := f.entry.Err
 	if err == nil {
 		text, err = textfile.Read(f.entry.Path, maxFileSize)
@@ -38,7 +38,7 @@ func (f *file) read() (text string, ok bool) {
 		}
 		f.report(SeverityError, line, "%v", err)
 	}
-	return text, err == nil
+	return text
 }
 
 // yaml reads settings that start on firstLine. getenv may be nil.

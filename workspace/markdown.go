@@ -12,8 +12,7 @@ import (
 func (l *loader) loadMarkdownAgent(f *file, name string) *loadedAgent {
 	spec := agentSpec{info: AgentInfo{ID: name, Name: name, Type: taskType, File: f.entry.Path}}
 	err := f.errorIn(func() {
-		text, _ := f.read()
-		front, body := splitFrontMatter(f, text)
+		front, body := splitFrontMatter(f, f.read())
 		l.readFrontMatter(f, f.yaml(front.text, front.line, nil), &spec)
 		spec.instruction = compilePrompt(f, body)
 	})

@@ -70,8 +70,8 @@ func TestEveryKeyArrivesHoweverTheFileWasSaved(t *testing.T) {
 func TestABrokenAgentIsReportedAndTheRestLoad(t *testing.T) {
 	front := func(line string) string { return "---\ndescription: x\n" + line + "\n---\nHi" }
 	for want, text := range map[string]string{
-		`3: unknown utility "calculater" (did you mean "calculator"?)`: front("utilities: [calculater]"),
-		`5: unknown utility "sql"; choose from calculator, http`:       front("disabled:\n  - http\n  - sql"),
+		`3: unknown utility "calculatr" (did you mean "calculator"?)`: front("utilities: [calculatr]"),
+		`5: unknown utility "sql"; choose from calculator, http`:      front("disabled:\n  - http\n  - sql"),
 
 		"3: utilities must be a list of names":   front("utilities: {http: true}"),
 		`3: unknown model "gpt-5"`:               front("model: gpt-5"),

@@ -69,8 +69,10 @@ func blame(settings *conf.Value, err error) *conf.Value {
 func requireApproval(utility *troupe.Utility, value *conf.Value) {
 	var need troupe.Need
 	switch on, isTruth := value.Truth(); {
-	case !value.IsSet(), isTruth && !on:
+	case value == nil, isTruth && !on:
 		return
+	case !value.IsSet():
+		value.Want("true, false or staff")
 	case on:
 		need = troupe.NeedApproval
 	default:

@@ -58,11 +58,12 @@ func TestApproval(t *testing.T) {
 }
 
 func TestABoundParameterComesFromState(t *testing.T) {
-	serveAPI(t)
-	requests := serveModel(t, get("orders/theirs"))
+	count := serveAPI(t)
+	requests := serveModel(t, get("orders/theirs"), call("handle_http_request", `{"http_method":"GET"}`))
 	ws := load(t, files{"agents/a.md": "---\nutilities: http\n---", "troupe.yaml": `utilities: {http: {baseAddress: "${API}", bind: {request_url: page}}}`})
 	last := mustTurn(t, ws, troupe.SetState(troupe.State{"page": "orders/mine"}))
 	equal(t, strings.TrimSpace(last[troupe.EventToolResult].Text), "/orders/mine")
+	equal(t, count.Load(), int32(1))
 	if shown := requests()[0].Tools[0].Function.Parameters.Properties; shown["request_url"] != nil || shown["http_method"] == nil {
 		t.Errorf("the model saw %s", shown)
 	}
@@ -70,15 +71,16 @@ func TestABoundParameterComesFromState(t *testing.T) {
 
 func TestAUtilityWithBrokenSettingsRunsNothing(t *testing.T) {
 	for want, last := range map[string]string{
-		`4: unknown key "aproval" (did you mean "approval"?)`: "    aproval: true",
-		"4: approval must be one of true, false, staff":       "    approval: maybe",
-		`4: bind: no tool of http has the parameter "url"`:    "    bind: {url: page}",
-		"4: request_url must be the name of a state variable": "    bind: {request_url: ''}",
-		"4: http: headers: remove Host":                       "    headers: {Host: x}",
-		"4: http: allowHosts":                                 "    allowHosts: ['a b']",
-		"4: HTTP is already set on line 2":                    "  HTTP: {approval: true}",
-		"4: http is already set on line 2":                    "  http: {approval: true}",
-		"4: invalid YAML":                                     "\tapproval: true",
+		`4: unknown key "approvl" (did you mean "approval"?)`:     "    approvl: true",
+		"4: approval must be one of true, false, staff":           "    approval: maybe",
+		`4: bind: no tool of http has the parameter "url"`:        "    bind: {url: page}",
+		"4: request_content must be the name of a state variable": "    bind: {request_content: ''}",
+		"4: http: headers: remove Host":                           "    headers: {Host: x}",
+		"4: http: allowHosts":                                     "    allowHosts: ['a b']",
+		"4: HTTP is already set on line 2":                        "  HTTP: {approval: true}",
+		"4: http is already set on line 2":                        "  http: {approval: true}",
+		"4: approval must be true, false or staff":                "    approval:",
+		"4: invalid YAML":                                         "\tapproval: true",
 	} {
 		t.Run(want, func(t *testing.T) {
 			count := serveAPI(t)
@@ -95,9 +97,9 @@ func TestAUtilityWithBrokenSettingsRunsNothing(t *testing.T) {
 }
 
 func TestOtherProblemsInTheConfig(t *testing.T) {
-	ws := load(t, files{"troupe.yaml": "modle: local\nmaxTokens: many\nutilities:\n  htp: {}\n  http: {origin: '${ABSENT}'}"})
+	ws := load(t, files{"troupe.yaml": "modl: local\nmaxTokens: many\nutilities:\n  htp: {}\n  http: {origin: '${ABSENT}'}"})
 	wantProblems(t, ws,
-		`warning troupe.yaml:1: unknown key "modle" (did you mean "model"?)`,
+		`warning troupe.yaml:1: unknown key "modl" (did you mean "model"?)`,
 		"error troupe.yaml:2: maxTokens must be",
 		`error troupe.yaml:4: unknown utility "htp" (did you mean "http"?)`,
 		"warning troupe.yaml:5: origin: the environment variable ABSENT is not set")

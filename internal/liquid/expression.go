@@ -191,7 +191,7 @@ func (e *expression) operand() string {
 	return e.name()
 }
 
-// alternatives reads the values of a "when".
+// alternatives reads the values of a "when" or a "cycle".
 func (e *expression) alternatives() string {
 	values := []string{e.value()}
 	for e.accept(",", "or") {
@@ -218,20 +218,14 @@ func (e *expression) loop() string {
 	}
 }
 
-// cycle keeps its strings in place, since the engine takes only literals here.
-func (e *expression) cycle() string {
-	var out strings.Builder
-	for {
-		if !isString(e.token) || strings.Contains(e.token, "%}") {
-			e.unexpected()
-		}
-		out.WriteString(e.advance())
-		separator := e.token
-		if !e.accept(",", ":") {
-			return out.String()
-		}
-		out.WriteString(separator + " ")
+// cycle stands in for the engine's tag, which is not safe for concurrent use.
+// Cycles advance together if they have the same name, or else the same text.
+func (e *expression) cycle(source string) string {
+	group, values := e.constant(source), e.alternatives()
+	if e.accept(":") {
+		group, values = values, e.alternatives()
 	}
+	return apply("nil", "__cycle", group, values)
 }
 
 func isString(text string) bool { return text != "" && (text[0] == '"' || text[0] == '\'') }

@@ -111,6 +111,10 @@ func dialectFilters() filterSet {
 	set := filterSet{
 		"__increment": func(r *rendering, args []any) (any, error) { return r.count(text(args[0]), 1) - 1, nil },
 		"__decrement": func(r *rendering, args []any) (any, error) { return r.count(text(args[0]), -1), nil },
+		"__cycle": func(r *rendering, args []any) (any, error) {
+			group, choices := "cycle "+text(args[1]), args[2:]
+			return choices[(r.count(group, 1)-1)%len(choices)], nil
+		},
 	}
 	set.AddFilter("__empty", isEmpty)
 	set.AddFilter("__blank", func(v any) bool {

@@ -63,6 +63,7 @@ func TestRender(t *testing.T) {
 		{`{% for i in (1..three) %}{% if i == 2 %}{% continue %}{% endif %}{{ i }}{% cycle "x", "y" %}{% endfor %}`, `1x3y`},
 		{`{% for i in (1..9) %}{{ i }}{% break %}{% endfor %}`, `1`},
 		{`{% for pair in states %}{{ pair[0] }}={{ pair[1] }};{% endfor %}`, `a=1;b=2;x.y=dot;`},
+		{`{% cycle "g": 1, name %}{% cycle "h": 1, 2 %}{% cycle "g": 1, name %}`, `11Ada`},
 		{`{% increment n %}{% increment n %}{% decrement m %}`, `01-1`},
 		{"{% liquid\n assign x = 'a'\n if x\n echo x | upcase\n endif %}", `A`},
 

@@ -80,7 +80,7 @@ func (t *translator) tag(p piece) error {
 		e.expect("=")
 		args += " = " + e.condition()
 	case "cycle":
-		args = e.cycle()
+		prints, args = true, e.cycle(p.text)
 	}
 	if e.token != "" {
 		e.unexpected()
@@ -106,7 +106,7 @@ func (p piece) source() string {
 // nest checks that a tag exists, and may stand where it does.
 func (t *translator) nest(p piece) error {
 	blocks := []string{"if", "unless", "case", "for", "tablerow", "capture"}
-	simple := []string{"echo", "assign", "increment", "decrement"}
+	simple := []string{"echo", "assign", "cycle", "increment", "decrement"}
 	switch block, ends := strings.CutPrefix(p.tag, "end"); {
 	case slices.Contains(blocks, p.tag):
 		if t.open = append(t.open, p); len(t.open) > maxDepth {
@@ -123,7 +123,7 @@ func (t *translator) nest(p piece) error {
 		return t.directlyInside(p, "if")
 	case p.tag == "when":
 		return t.directlyInside(p, "case")
-	case p.tag == "break", p.tag == "continue", p.tag == "cycle":
+	case p.tag == "break", p.tag == "continue":
 		if !slices.ContainsFunc(t.open, func(open piece) bool { return open.tag == "for" || open.tag == "tablerow" }) {
 			return fmt.Errorf("{%% %s %%} must be inside {%% for %%}", p.tag)
 		}

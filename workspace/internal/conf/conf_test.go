@@ -30,6 +30,8 @@ func TestValues(t *testing.T) {
 		"%YAML 1.2\n---\na: 1\n...\n":                           `{"a":1}`,
 		"# note\n---\na: 1\n---\n":                              `{"a":1}`,
 		"a: 1\t\nb:\t2\n\t\nc: x  ":                             `{"a":1,"b":2,"c":"x"}`,
+		"a:\u00a0x\u00a0y\nb:\n-\u00a0c:\u00a01":                "{\"a\":\"x\u00a0y\",\"b\":[{\"c\":1}]}",
+		"a:\n\tb:\n\t\t- c: 1\n\t\t  d: 2\n\te: 3":              `{"a":{"b":[{"c":1,"d":2}],"e":3}}`,
 		"# only a note":                                         ``,
 		"a: https://${HOST}/v1\nb: ${N}\nc: \"${N}\"":           `{"a":"https://example.com/v1","b":7,"c":"7"}`,
 		"a: ${NONE:-${HOST}}\nb: $${HOST} $HOST\nc: ${NONE:-}":  `{"a":"example.com","b":"${HOST} $HOST","c":""}`,
@@ -49,7 +51,8 @@ func TestFaults(t *testing.T) {
 	}
 	for _, c := range []struct{ text, line, want string }{
 		{"a: 1\nb: Helps with: orders", "3", "double quotes"},
-		{"a:\n\tb: 1", "3", "not tabs"},
+		{"a:\n  b: 1\n\tc: 2", "4", "not tabs"},
+		{"```yaml\na: 1\n```", "2", "remove the lines"},
 		{"a: 1\nb: [x, y\nc: 2", "", "bracket"},
 		{"a: 1\nb: \"open\nc: 2", "3", "close the quotes"},
 		{"a: {k: ${KEY}}", "2", "in quotes"},

@@ -46,7 +46,7 @@ type Fault struct {
 // Parse reads one YAML document. It returns nil for an empty or broken one.
 func Parse(text string, source Source) *Value {
 	b := &builder{source: &source, anchors: map[string]ast.Node{}}
-	body := b.parse(plainIndents(text))
+	body := b.parse(plainSpaces(text))
 	if body == nil {
 		return nil
 	}
@@ -55,22 +55,6 @@ func Parse(text string, source Source) *Value {
 		return nil
 	}
 	return root
-}
-
-// plainIndents replaces the no-break spaces that indents pick up on a web page,
-// and empties lines that only look empty.
-func plainIndents(text string) string {
-	var out strings.Builder
-	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) == "" {
-			out.WriteByte('\n')
-			continue
-		}
-		rest := strings.TrimLeft(line, " \u00a0")
-		out.WriteString(strings.ReplaceAll(line[:len(line)-len(rest)], "\u00a0", " "))
-		out.WriteString(rest)
-	}
-	return out.String()
 }
 
 type builder struct {
@@ -162,6 +146,8 @@ func lineOf(text string, index int) string {
 func remedy(line string) string {
 	_, value, isPair := strings.Cut(line, ":")
 	switch {
+	case strings.HasPrefix(line, "```"):
+		return "remove the lines of ```"
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return "indent with spaces, not tabs"
 	case strings.Contains(value, "${"):
