@@ -128,7 +128,7 @@ func repliesOf(turn *Turn) [][]callState {
 	calls := callsIn(log)
 	var replies [][]callState
 	for i := range log {
-		if e := &log[i]; e.Type == EventMessage {
+		if e := &log[i]; e.Type == EventMessage && !e.opensTurn() {
 			if e.Role == RoleAssistant && e.Path == turn.path {
 				replies = append(replies, calls[:len(e.Calls)])
 			}

@@ -12,8 +12,11 @@ type callState struct {
 	start   *Event
 	// wait is what the call needs now, and answer the first reply to that.
 	wait, answer *Event
-	approved     bool
-	result       *Event
+	// shown is set once a turn has ended on the wait, and declined once a message or
+	// a cancel has overtaken it.
+	shown, declined bool
+	approved        bool
+	result          *Event
 }
 
 // callsIn folds events into the calls that their messages make.
@@ -21,15 +24,36 @@ func callsIn(log []Event) []callState {
 	var calls []callState
 	for i := range log {
 		e := &log[i]
-		if e.Type == EventMessage {
+		switch {
+		case e.Type == EventTurnEnd || e.Type == EventCancel || e.opensTurn():
+			overtake(calls, e)
+		case e.Type == EventMessage:
 			for _, call := range e.Calls {
 				calls = append(calls, callState{Call: call, message: e})
 			}
-		} else if call := findCall(calls, e.CallID); call != nil && call.result == nil {
-			call.apply(e)
+		default:
+			if call := findCall(calls, e.CallID); call != nil && call.result == nil {
+				call.apply(e)
+			}
 		}
 	}
 	return calls
+}
+
+// overtake applies an event that concerns all waiting calls. A message declines
+// them only if it was sent with each in view, and none is for staff to decide.
+func overtake(calls []callState, e *Event) {
+	if e.opensTurn() && slices.ContainsFunc(calls, func(c callState) bool {
+		return c.undecided() && (!c.shown || c.wait.Needs == NeedStaff)
+	}) {
+		return
+	}
+	for i := range calls {
+		if call := &calls[i]; call.waits() {
+			call.shown = call.shown || e.Type == EventTurnEnd
+			call.declined = call.declined || e.Type != EventTurnEnd
+		}
+	}
 }
 
 func findCall(calls []callState, id string) *callState {
@@ -46,7 +70,7 @@ func (c *callState) apply(e *Event) {
 	case EventToolStart:
 		c.start, c.wait, c.answer = e, nil, nil
 	case EventToolWait:
-		c.wait, c.answer = e, nil
+		c.wait, c.answer, c.shown, c.declined = e, nil, false, false
 	case EventDecision, EventClientResult:
 		if c.accepts(e) {
 			c.answer, c.approved = e, c.approved || e.Approve
@@ -58,9 +82,11 @@ func (c *callState) apply(e *Event) {
 
 func (c *callState) waits() bool { return c.result == nil && c.wait != nil && c.answer == nil }
 
+func (c *callState) undecided() bool { return c.waits() && !c.declined }
+
 // accepts reports whether the call waits for this input. Any wait can be denied.
 func (c *callState) accepts(e *Event) bool {
-	if !c.waits() {
+	if !c.undecided() {
 		return false
 	}
 	if e.Type == EventDecision && !e.Approve {
@@ -78,7 +104,7 @@ func openCalls(log []Event) []callState {
 func Waiting(log []Event) []Event {
 	var waits []Event
 	for _, call := range openCalls(lastTurn(log)) {
-		if call.waits() {
+		if call.undecided() {
 			wait := *call.wait
 			wait.Calls = []Call{call.Call}
 			waits = append(waits, wait)

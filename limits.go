@@ -21,7 +21,7 @@ const (
 	maxNesting     = 16
 	maxIdleClaims  = 5
 	maxRepeats     = 3
-	maxShrinks     = 5
+	maxShrinks     = 8
 	maxRetryAfter  = 2 * time.Minute
 	cancelGrace    = 2 * time.Second
 	closingTimeout = 30 * time.Second

@@ -1,5 +1,7 @@
 package troupe
 
+import "slices"
+
 // A standing is where a log stands between, or inside, its turns.
 type standing struct {
 	// origin is the turn_start that last took messages, or nil.
@@ -74,7 +76,7 @@ func (s *standing) work(turn []Event) (due int64, resumes bool) {
 				return call.answer.Seq, true
 			}
 		}
-		if len(s.pending) > 0 && !declines(s.pending[len(s.pending)-1], calls, turn) {
+		if slices.ContainsFunc(calls, func(c callState) bool { return c.undecided() }) {
 			return 0, false
 		}
 	}
@@ -82,30 +84,6 @@ func (s *standing) work(turn []Event) (due int64, resumes bool) {
 		return s.pending[0].Seq, false
 	}
 	return 0, false
-}
-
-// declines reports whether a message was sent with every waiting call in view,
-// and may turn them all down.
-func declines(message *Event, calls []callState, turn []Event) bool {
-	for _, call := range calls {
-		if !call.waits() {
-			continue
-		}
-		if call.wait.Needs == NeedStaff || !endsBetween(turn, call.wait.Seq, message.Seq) {
-			return false
-		}
-	}
-	return true
-}
-
-func endsBetween(log []Event, from, to int64) bool {
-	rest := after(log, from)
-	for i := 0; i < len(rest) && rest[i].Seq < to; i++ {
-		if rest[i].Type == EventTurnEnd {
-			return true
-		}
-	}
-	return false
 }
 
 // takes returns the messages for the next turn. A turn has one answer, so it

@@ -18,6 +18,8 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 	}
 	var complaint string
 	var usage *Usage
+	var refusal error // of the last request, whose size was refused
+	var refused int
 	for repairs, shrinks := 0, 0; ; {
 		request, err := l.request(ctx, s)
 		if err != nil {
@@ -36,10 +38,14 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 			return errStopped
 		}
 
+		if refusal != nil && requestTokens(request) >= refused {
+			return refusal // nothing more can go
+		}
 		reply, sent, err := l.generate(ctx, s, request)
-		if errors.Is(err, ErrContextExceeded) && shrinks < maxShrinks {
+		if refusal = nil; errors.Is(err, ErrContextExceeded) && shrinks < maxShrinks {
 			shrinks++
-			l.budget = requestTokens(request) * 2 / 3
+			refusal, refused = err, requestTokens(request)
+			l.budget = refused * 3 / 5
 			continue
 		}
 		if err != nil {

@@ -94,7 +94,7 @@ func dropRepeats(log, inputs []Event) ([]Event, error) {
 			call.apply(e)
 		case call.repeatedBy(e):
 			continue
-		case call.waits():
+		case call.undecided():
 			return nil, fmt.Errorf("%w: the call %q needs %s, not this %s", ErrInvalid, e.CallID, call.wait.Needs, e.Type)
 		default:
 			return nil, fmt.Errorf("call %q: %w", e.CallID, ErrSettled)

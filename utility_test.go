@@ -1,0 +1,101 @@
+package troupe_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/troupe/troupe"
+)
+
+func utility(name string) *troupe.Utility {
+	return &troupe.Utility{Name: name, Prompt: troupe.Text("Use " + name + "."), Tools: []*troupe.Tool{{Name: name}}}
+}
+
+func TestSwitches(t *testing.T) {
+	for want, inputs := range map[string][]troupe.Input{
+		"listed shared":                  nil,
+		"shared":                         {troupe.Disable("LISTED")},
+		"listed off shared optional":     {troupe.Enable("optional"), troupe.Enable("off"), troupe.Enable("unknown")},
+		"listed inheritedOff":            {troupe.Enable("inheritedoff"), troupe.Enable("shared"), troupe.Disable("shared")},
+		"listed members shared":          {troupe.SetState(troupe.State{"tier": "gold"})},
+		"listed shared optionalOfParent": {troupe.Enable("optionalOfParent")},
+	} {
+		r := newRig(t, say("ok"))
+		members := utility("members")
+		members.When = func(state troupe.State) bool { return state["tier"] == "gold" }
+		r.Utilities = []*troupe.Utility{utility("listed"), utility("off"), members}
+		r.Optional = []*troupe.Utility{utility("optional"), utility("shared"), utility("optionalOfParent")}
+		r.Disabled = []string{"Off", "inheritedOff"}
+		r.MergeUtilities = true
+		profile := troupe.Profile{Name: "desk", Utilities: []*troupe.Utility{utility("listed"), utility("shared"), utility("inheritedOff")}}
+		r.agent = troupe.NewAgent(profile, inOrder("desk", r.Assistant).Run)
+		r.send(append(inputs, troupe.User("go"))...)
+		equal(t, toolNames(r.lastRequest()), want)
+		equal(t, len(r.lastRequest().Instruction), len(r.lastRequest().Tools))
+	}
+}
+
+func TestToolProblemsAreReportedOnce(t *testing.T) {
+	r := newRig(t, call("f", "{}"), say("ok"))
+	r.tool("f")
+	r.tool("bad name")
+	r.Utilities = []*troupe.Utility{utility("f"), {Name: "remote", Discover: func(context.Context) ([]*troupe.Tool, error) {
+		return []*troupe.Tool{{Name: "cached"}}, errors.New("server down")
+	}}}
+	notices := ofType(r.ask("go"), troupe.EventNotice)
+	equal(t, len(notices), 3)
+	contains(t, notices[0].Text, `"bad name"`)
+	contains(t, notices[1].Text, `two tools are named "f"`)
+	contains(t, notices[2].Text, "utility remote: server down")
+	equal(t, toolNames(r.lastRequest()), "f cached")
+	r.wantRan("f")
+}
+
+func TestLentToolImplementsADeclaredOne(t *testing.T) {
+	r := newRig(t, call("pay", "{}").Call("secret", "{}"), say("ok"))
+	r.tool("pay").Approval = troupe.NeedApproval
+	r.tool("secret")
+	lent := &troupe.Utility{Tools: r.Tools}
+	for _, tool := range lent.Tools {
+		tool.Hidden = true
+	}
+	r.Tools = []*troupe.Tool{{Name: "pay"}}
+	r.agent = agentOf("group", func(ctx context.Context, turn *troupe.Turn, yield func(troupe.Event, error) bool) {
+		turn.Lend(lent).Delegate(ctx, r.Assistant)(yield)
+	})
+	r.ask("go")
+	r.send(troupe.Approve(r.waiting(0)))
+	r.wantRan("pay")
+}
+
+func TestBindFillsParametersFromState(t *testing.T) {
+	type refund struct {
+		Customer int    `json:"customer_id"`
+		Order    string `json:"order"`
+	}
+	plain := troupe.Func("refund", "", func(_ context.Context, in refund) (refund, error) { return in, nil })
+	bound := plain.Bind(map[string]string{"customer_id": "user_id", "other": "x"})
+	equal(t, string(bound.Parameters.JSON()), `{"type":"object","properties":{"order":{"type":"string"}},"required":["order"],"additionalProperties":false}`)
+	equal(t, plain.Bind(map[string]string{"other": "x"}) == plain, true)
+
+	user := troupe.State{"user_id": "7"}
+	equal(t, bound.Invoke(t.Context(), `{"order":"A"}`, user).Text, `{"customer_id":7,"order":"A"}`)
+	contains(t, bound.Invoke(t.Context(), `{"order":"A"}`, nil).Text, `"user_id", which is not set`)
+	contains(t, bound.Invoke(t.Context(), `{"order":"A"}`, troupe.State{"user_id": "x"}).Text, "does not fit")
+
+	open := *plain
+	open.Parameters, _ = troupe.ParseSchema([]byte(`{"properties":{"customer_id":{"type":"integer"}}}`))
+	result := open.Bind(map[string]string{"customer_id": "user_id"}).Invoke(t.Context(), `{"customer_id":8,"CUSTOMER_ID":9}`, user)
+	equal(t, result.Text, `{"customer_id":7,"order":""}`)
+}
+
+func TestInvokeChecksArgumentsAndReturnsFiles(t *testing.T) {
+	echo := troupe.Func("echo", "", func(ctx context.Context, _ none) (troupe.Result, error) {
+		return troupe.Result{Parts: troupe.InvocationFrom(ctx).Turn.History()[0].Parts}, nil
+	})
+	echo.Approval = troupe.NeedStaff
+	equal(t, string(echo.Invoke(t.Context(), "", nil, troupe.File("a.txt", []byte("hi"))).Parts[0].Data), "hi")
+	equal(t, echo.Invoke(t.Context(), "[", nil).Error, true)
+	equal(t, (&troupe.Tool{Name: "client"}).Invoke(t.Context(), "{}", nil).Error, true)
+}
