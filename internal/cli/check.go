@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/troupe/troupe/internal/term"
+	"github.com/troupe/troupe/workspace"
+)
+
+// listWidth is how many columns a table gives to a list of names.
+const listWidth = 80
+
+type checkReport struct {
+	Agents    []workspace.AgentInfo `json:"agents"`
+	Utilities []utilityInfo         `json:"utilities"`
+	Problems  []workspace.Problem   `json:"problems"`
+}
+
+type utilityInfo struct {
+	Name      string   `json:"name"`
+	Functions []string `json:"functions"`
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check",
+		Short: "List a workspace's agents, utilities and problems",
+		Long:  "Load the workspace without calling a model, and list its agents, utilities and problems.\nAn error fails the command; a warning does not.",
+		Example: `  troupe check
+  troupe check -w base -w overrides --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.check(cmd.Context()) },
+	}
+}
+
+func (a *app) check(ctx context.Context) error {
+	ws, err := a.load(ctx)
+	if err != nil {
+		return err
+	}
+	defer ws.Close()
+	if _, err := ws.Agent(a.agentName); a.agentName != "" && errors.Is(err, workspace.ErrUnknownAgent) {
+		return usageError{err}
+	}
+	report := checkReport{Agents: ws.Agents(), Utilities: []utilityInfo{}, Problems: ws.Problems()}
+	for _, utility := range ws.Utilities() {
+		info := utilityInfo{Name: utility.Name, Functions: []string{}}
+		for _, tool := range utility.Tools {
+			info.Functions = append(info.Functions, tool.Name)
+		}
+		report.Utilities = append(report.Utilities, info)
+	}
+	if a.json {
+		a.stdout.json(report)
+	} else {
+		a.printReport(report)
+	}
+	if slices.ContainsFunc(report.Problems, func(p workspace.Problem) bool { return p.Severity == workspace.SeverityError }) {
+		return errReported
+	}
+	return nil
+}
+
+func (a *app) printReport(report checkReport) {
+	list := func(names []string) string { return term.Brief(strings.Join(names, ", "), listWidth) }
+	agents := [][]string{a.heading("AGENT", "TYPE", "MODEL", "TOOLS")}
+	for _, agent := range report.Agents {
+		name := term.Line(agent.Name)
+		if agent.File == "" {
+			name += " (built in)"
+		}
+		agents = append(agents, []string{name, agent.Type, term.Line(agent.Model), list(agent.Functions)})
+	}
+	utilities := [][]string{a.heading("UTILITY", "TOOLS")}
+	for _, utility := range report.Utilities {
+		utilities = append(utilities, []string{term.Line(utility.Name), list(utility.Functions)})
+	}
+	if len(report.Agents) > 0 {
+		fmt.Fprintln(a.stdout, term.Columns(agents))
+	}
+	fmt.Fprintln(a.stdout, term.Columns(utilities))
+	for _, problem := range report.Problems {
+		colour := term.Yellow
+		if problem.Severity == workspace.SeverityError {
+			colour = term.Red
+		}
+		fmt.Fprintln(a.stdout, a.outStyle.Paint(colour, term.Line(describeProblem(problem))))
+	}
+	if len(report.Problems) == 0 {
+		io.WriteString(a.stdout, "no problems\n")
+	}
+}
+
+// describeProblem has the form that editors and CI systems read.
+func describeProblem(p workspace.Problem) string {
+	return fmt.Sprintf("%s:%d: %s: %s", p.File, p.Line, p.Severity, p.Message)
+}
