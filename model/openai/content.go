@@ -1,13 +1,13 @@
 package openai
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/textfile"
 	"github.com/troupe/troupe/internal/wire"
 )
 
@@ -143,10 +143,16 @@ func (e *encoder) partAsText(c *content, part *troupe.Part) {
 }
 
 func fileText(part *troupe.Part) (text string, ok bool) {
-	if len(part.Data) == 0 || part.IsImage() || part.MediaType == "application/pdf" || bytes.IndexByte(part.Data, 0) >= 0 {
+	text = wire.View(part.Data)
+	declared := strings.HasPrefix(part.MediaType, "text/")
+	switch {
+	case text == "" || part.IsImage() || part.MediaType == "application/pdf":
 		return "", false
+	case strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") || declared && strings.Contains(text, "\x00"):
+		text, err := textfile.Decode(part.Data)
+		return text, err == nil
 	}
-	return strings.TrimPrefix(wire.View(part.Data), "\ufeff"), strings.HasPrefix(part.MediaType, "text/") || utf8.Valid(part.Data)
+	return strings.TrimPrefix(text, "\ufeff"), declared || utf8.ValidString(text) && !strings.Contains(text, "\x00")
 }
 
 func (e *encoder) fileNote(c *content, part *troupe.Part, remark string) {

@@ -89,7 +89,7 @@ func TestCalls(t *testing.T) {
 		{"interleaved by id", piece(-1, "c1", "get", `{"x"`) + piece(-1, "c2", "get", b) + piece(-1, "c1", "", `:1}`), two("c1", "c2")},
 		{"no index", piece(-1, "c1", "get", "") + piece(-1, "", "", a) + piece(-1, "c2", "get", "") + piece(-1, "", "", b), two("c1", "c2")},
 		{"no id", piece(0, "", "get", a) + piece(1, "", "get", b), two("", "")},
-		{"no index or id", piece(-1, "", "get", b[:0]) + piece(-1, "", "", a) + piece(-1, "", "get", "") + piece(-1, "", "", b), two("", "")},
+		{"no index or id", piece(-1, "", "get", "") + piece(-1, "", "", a) + piece(-1, "", "get", "") + piece(-1, "", "", b), two("", "")},
 		{"one index", piece(0, "c1", "get", a) + piece(0, "c2", "get", b), two("c1", "c2")},
 		{"one index, no id", piece(0, "", "get", a) + piece(0, "", "get", b), two("", "")},
 		{"one id", piece(0, "call_0", "get", a) + piece(1, "call_0", "get", b), two("call_0", "call_0")},

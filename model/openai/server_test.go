@@ -71,11 +71,14 @@ func (f transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return f(r)
 }
 
-func offline(name string, respond func(*http.Request) io.Reader, opts ...openai.Option) *openai.Model {
-	client := &http.Client{Transport: transport(func(r *http.Request) (*http.Response, error) {
+func offlineClient(respond func(*http.Request) io.Reader) *http.Client {
+	return &http.Client{Transport: transport(func(r *http.Request) (*http.Response, error) {
 		return &http.Response{StatusCode: 200, Body: io.NopCloser(respond(r))}, nil
 	})}
-	return openai.New(name, append([]openai.Option{openai.WithBaseURL("http://model.test/v1"), openai.WithHTTPClient(client)}, opts...)...)
+}
+
+func offline(name string, respond func(*http.Request) io.Reader, opts ...openai.Option) *openai.Model {
+	return openai.New(name, append(opts, openai.WithBaseURL("http://model.test/v1"), openai.WithHTTPClient(offlineClient(respond)))...)
 }
 
 const done = "data: [DONE]\n\n"

@@ -1,0 +1,70 @@
+package openai_test
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/troupe/troupe/model/openai"
+)
+
+func requestWith(t *testing.T, opts ...openai.Option) (request *http.Request) {
+	client := offlineClient(func(r *http.Request) io.Reader {
+		request = r
+		return strings.NewReader(hello)
+	})
+	generate(t, openai.New("m", append(opts, openai.WithHTTPClient(client))...), ask())
+	return request
+}
+
+func TestAddress(t *testing.T) {
+	for base, want := range map[string]string{
+		"":                                     "https://api.openai.com/v1/chat/completions",
+		"http://h.test":                        "http://h.test/chat/completions",
+		" HTTP://h.test:8/v1/\n":               "http://h.test:8/v1/chat/completions",
+		"http://h.test/v1/chat/completions/":   "http://h.test/v1/chat/completions",
+		"https://h.test/a%2Fb?api-version=1.2": "https://h.test/a%2Fb/chat/completions?api-version=1.2",
+	} {
+		if got := requestWith(t, openai.WithBaseURL(base)).URL.String(); got != want {
+			t.Errorf("%q became %s", base, got)
+		}
+	}
+}
+
+func TestEnvironmentAndHeaders(t *testing.T) {
+	t.Setenv("OPENAI_BASE_URL", "http://env.test/v1")
+	t.Setenv("OPENAI_API_KEY", "env-key\n")
+	azure := openai.WithBaseURL("https://r.openai.azure.com/openai/v1")
+	for _, c := range []struct {
+		opts []openai.Option
+		want string
+	}{
+		{nil, "env.test|Bearer env-key|"},
+		{[]openai.Option{openai.WithBaseURL("http://own.test"), openai.WithAPIKey("own")}, "own.test|Bearer own|"},
+		{[]openai.Option{openai.WithAPIKey("")}, "env.test||"},
+		{[]openai.Option{openai.WithHeader("authorization", ""), openai.WithHeader("api-key", "k")}, "env.test||k"},
+		{[]openai.Option{azure}, "r.openai.azure.com||env-key"},
+		{[]openai.Option{azure, openai.WithAPIKey("eyJtoken")}, "r.openai.azure.com|Bearer eyJtoken|"},
+	} {
+		r := requestWith(t, c.opts...)
+		if got := r.URL.Host + "|" + r.Header.Get("Authorization") + "|" + r.Header.Get("Api-Key"); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
+
+func TestBadOptions(t *testing.T) {
+	s := serve(t, answer(200, hello))
+	for want, model := range map[string]*openai.Model{
+		"set OPENAI_API_KEY":      openai.New("m"),
+		"not an HTTP address":     openai.New("m", openai.WithBaseURL("localhost:11434?key="+key)),
+		"key has a line break":    s.model("m", openai.WithAPIKey(key+"\nx")),
+		`the header "X-Key" has`:  s.model("m", openai.WithHeader("X-Key", key+"\r\nHost: x")),
+		`the header "X Name" has`: s.model("m", openai.WithHeader("X Name", "x")),
+	} {
+		if failure(t, model, want).Temporary {
+			t.Errorf("%s: temporary", want)
+		}
+	}
+}
