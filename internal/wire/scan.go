@@ -2,7 +2,9 @@ package wire
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -63,6 +65,18 @@ type Items struct {
 
 // Object enters an object.
 func (s *Scanner) Object() Items { return s.enter('{', '}') }
+
+// ObjectAfter enters an object and passes over known, if the object starts with
+// it. Known is the start of an earlier object, through the comma after a member.
+func (s *Scanner) ObjectAfter(known []byte) Items {
+	skip := len(known) > 0 && bytes.HasPrefix(s.Rest(), known)
+	members := s.Object()
+	if skip {
+		s.at += len(known) - len("{,") // Next takes the comma
+		members.begun = true
+	}
+	return members
+}
 
 // Array enters an array.
 func (s *Scanner) Array() Items { return s.enter('[', ']') }
@@ -209,7 +223,7 @@ const escapes, escapeMeanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
 // quoted checks a string and returns what is between its quotes.
 func (s *Scanner) quoted() (text []byte, escaped bool) {
 	data, start := s.data, s.at+1
-	for i := start; i < len(data) && data[i] >= ' '; i++ {
+	for i := skipPlain(data, start); i < len(data) && data[i] >= ' '; i = skipPlain(data, i+1) {
 		switch data[i] {
 		case '"':
 			s.at = i + 1
@@ -224,6 +238,18 @@ func (s *Scanner) quoted() (text []byte, escaped bool) {
 	}
 	s.fail()
 	return nil, false
+}
+
+// skipPlain moves towards the next quote, backslash or control character, eight bytes at a time.
+func skipPlain(data []byte, i int) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(data); i += 8 {
+		w := binary.LittleEndian.Uint64(data[i:])
+		if special := ((w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones)) &^ w & tops; special != 0 {
+			return i + bits.TrailingZeros64(special)/8
+		}
+	}
+	return i
 }
 
 func appendUnescaped(out, text []byte) []byte {

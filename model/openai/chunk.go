@@ -16,6 +16,9 @@ type chunk struct {
 	failure    []byte
 	usage      troupe.Usage
 	hasChoices bool
+	// envelope is what an earlier chunk had before its choices: an id, the model
+	// and the like. Most of the bytes of a stream only repeat it.
+	envelope []byte
 }
 
 type delta struct {
@@ -34,11 +37,13 @@ type callPiece struct {
 
 // decode reads the next value of s into c, and reports whether it is JSON.
 func (c *chunk) decode(s *wire.Scanner) bool {
-	*c = chunk{delta: delta{calls: c.calls[:0]}}
+	*c = chunk{delta: delta{calls: c.calls[:0]}, envelope: c.envelope}
 	whole := s.Rest()
-	for members := s.Object(); s.Next(&members); {
+	members := s.ObjectAfter(c.envelope)
+	for rest := s.Rest(); s.Next(&members); rest = s.Rest() {
 		switch string(members.Key) {
 		case "choices":
+			c.setEnvelope(whole[:len(whole)-len(rest)+len(",")])
 			c.hasChoices = true
 			for list, chosen := s.Array(), false; s.Next(&list); {
 				if chosen {
@@ -56,6 +61,13 @@ func (c *chunk) decode(s *wire.Scanner) bool {
 		}
 	}
 	return !s.Failed()
+}
+
+// setEnvelope keeps the start of a chunk, unless that told anything.
+func (c *chunk) setEnvelope(start []byte) {
+	if start[len(start)-1] == ',' && !c.hasChoices && c.failure == nil && c.usage == (troupe.Usage{}) {
+		c.envelope = append(c.envelope[:0], start...)
+	}
 }
 
 // decodeOutcome reads usage and errors, which servers put at several levels.

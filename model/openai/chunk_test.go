@@ -7,7 +7,8 @@ import (
 	"github.com/troupe/troupe"
 )
 
-// Whatever encoding/json writes, it and the model read alike.
+// Whatever encoding/json writes, it and the model read alike. The chunk comes
+// twice, since the model skips an envelope that it has seen.
 func FuzzChunkAgreesWithEncodingJSON(f *testing.F) {
 	f.Add("Hi", "Hm", "get", "x", `{"content":"decoy"}`, uint16(9))
 	f.Add("<\u2028\"\\\n😀", "\xff", "\x00", `}{"\`, `[1e5,null,{"choices":[]}]`, uint16(0))
@@ -24,9 +25,9 @@ func FuzzChunkAgreesWithEncodingJSON(f *testing.F) {
 		if err != nil || json.Unmarshal(data, &want) != nil {
 			t.Fatalf("%s: %v", data, err)
 		}
-		reply, _ := generate(t, replaying(event(string(data))+done), ask())
+		reply, _ := generate(t, replaying(event(string(data))+event(string(data))+done), ask())
 		got, d := reply.Message(), want.Choices[0].Delta
-		if f := d.ToolCalls[0].Function; got.Text != d.Content || got.Reasoning != d.Reasoning || reply.Usage.Output != want.Usage.CompletionTokens ||
+		if f := d.ToolCalls[0].Function; got.Text != d.Content+d.Content || got.Reasoning != d.Reasoning+d.Reasoning || reply.Usage.Output != want.Usage.CompletionTokens ||
 			got.Calls[0].Name != f.Name || string(got.Calls[0].Arguments) != f.Arguments {
 			t.Errorf("got %+v from %s", got, data)
 		}

@@ -47,6 +47,9 @@ func TestTextAndReasoning(t *testing.T) {
 		{name: "no last line end", stream: say("Hi") + "data: [DONE]", text: "Hi"},
 		{name: "an empty reply", stream: finish("stop") + done},
 		{name: "a second choice", stream: event(`{"choices":[{"delta":{"content":"B"},"index":1},{"index":0,"delta":{"content":"A"}}]}`) + done, text: "A"},
+		{name: "an envelope that changes", text: "abcd", stream: event(`{"created":1,"choices":[{"delta":{"content":"a"}}]}`) +
+			event(`{"created":1,"choices":[{"delta":{"content":"b"}}]}`) + event(`{"created":1, "id":"x" ,"choices":[{"delta":{"content":"c"}}]}`) +
+			event(`{"created":12,"choices":[{"delta":{"content":"d"}}]}`) + done},
 		{name: "a split character", stream: delta("\"content\":\"\xc3\"") + delta("\"content\":\"\xa9\"") + done, text: "é"},
 		{name: "reasoning_content", stream: delta(`"reasoning_content":"Hm"`) + delta(`"reasoning_content":".","content":null`) + hello, text: "Hello", reasoning: "Hm."},
 		{name: "reasoning", stream: delta(`"reasoning":"Hm."`) + hello, text: "Hello", reasoning: "Hm."},
