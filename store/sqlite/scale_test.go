@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"context"
 	"database/sql"
 	"fmt"
 	"strings"
@@ -103,7 +104,9 @@ func converse(b *testing.B, s troupe.Store, tools int) time.Duration {
 }
 
 func turn(b *testing.B, s troupe.Store, id string, tools int) error {
-	ctx, event := b.Context(), user(strings.Repeat("word ", 40))
+	ctx, cancel := context.WithCancel(b.Context())
+	defer cancel()
+	event := user(strings.Repeat("word ", 40))
 	event.Time = time.Now()
 	c, err := s.Create(ctx, troupe.Conversation{ID: id, Agent: "helper"})
 	if err != nil {
@@ -114,6 +117,9 @@ func turn(b *testing.B, s troupe.Store, id string, tools int) error {
 	}
 	lease, err := s.Claim(ctx, id, time.Minute)
 	if err != nil {
+		return err
+	}
+	if _, err = s.Watch(ctx, id); err != nil {
 		return err
 	}
 	if _, err = s.Read(ctx, id, c.Seq, 0); err != nil {

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"sync"
@@ -14,10 +15,10 @@ type statements struct {
 	byText sync.Map
 }
 
-func (s *statements) prepare(ctx context.Context, text string) (*sql.Stmt, error) {
+func (s *statements) prepare(text string) (*sql.Stmt, error) {
 	kept, found := s.byText.Load(text)
 	if !found {
-		statement, err := s.on.PrepareContext(ctx, text)
+		statement, err := s.on.PrepareContext(context.Background(), text)
 		if err != nil {
 			return nil, err
 		}
@@ -28,18 +29,19 @@ func (s *statements) prepare(ctx context.Context, text string) (*sql.Stmt, error
 	return kept.(*sql.Stmt), nil
 }
 
+// each heeds ctx between rows. Handing it on would cost two goroutines a query.
 func (s *statements) each(ctx context.Context, scan func(*sql.Rows) error, text string, args ...any) error {
-	statement, err := s.prepare(ctx, text)
-	if err != nil {
-		return err
+	statement, err := s.prepare(text)
+	if err != nil || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
-	rows, err := statement.QueryContext(ctx, args...)
+	rows, err := statement.Query(args...)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := scan(rows); err != nil {
+		if err := cmp.Or(ctx.Err(), scan(rows)); err != nil {
 			return err
 		}
 	}
@@ -49,7 +51,7 @@ func (s *statements) each(ctx context.Context, scan func(*sql.Rows) error, text 
 // exec and scan take no context, because interrupting a statement of the writer
 // would undo the other writes in its transaction.
 func (s *statements) exec(text string, args ...any) error {
-	statement, err := s.prepare(context.Background(), text)
+	statement, err := s.prepare(text)
 	if err == nil {
 		_, err = statement.Exec(args...)
 	}
@@ -57,7 +59,7 @@ func (s *statements) exec(text string, args ...any) error {
 }
 
 func (s *statements) scan(into []any, text string, args ...any) error {
-	statement, err := s.prepare(context.Background(), text)
+	statement, err := s.prepare(text)
 	if err != nil {
 		return err
 	}

@@ -184,11 +184,11 @@ func (w *writer) commit(life context.Context, first *write, more <-chan *write) 
 
 // apply returns only an error that spoils the transaction.
 func (w *writer) apply(change *write) error {
-	if err := change.ctx.Err(); err != nil {
-		change.err = refusal{err}
-		return nil
+	if ended := change.ctx.Err(); ended != nil {
+		change.err = refusal{ended}
+	} else {
+		change.err = change.apply(&w.statements)
 	}
-	change.err = change.apply(&w.statements)
 	if isRefusal(change.err) {
 		return nil
 	}

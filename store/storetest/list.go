@@ -109,7 +109,7 @@ func testListExact(f *fixture) {
 // Times cannot be made equal from outside, but a cursor can be given any.
 func testListTies(f *fixture) {
 	c := f.create("m")
-	for id, want := range map[string][]string{"n": {"m"}, "m ": {"m"}, "é": {"m"}, "m": nil, "l": nil, "Z": nil} {
+	for id, want := range map[string][]string{"n": {"m"}, "m-": {"m"}, "é": {"m"}, "m": nil, "l": nil, "Z": nil} {
 		after := troupe.Conversation{ID: id, Updated: c.Updated, Owner: "ignored", Status: troupe.StatusRunning}
 		equal(f, "at the same time, after "+id, f.listIDs(troupe.Query{After: &after}), want)
 	}
