@@ -77,12 +77,12 @@ func (m *mock) stop() error {
 func (m *mock) post(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	m.mu.Lock()
-	os.WriteFile(filepath.Join(m.dir, "ledger.txt"), fmt.Appendf(nil, "%s%s\n", m.ledger(), body), 0o600)
+	_ = os.WriteFile(filepath.Join(m.dir, "ledger.txt"), fmt.Appendf(nil, "%s%s\n", m.ledger(), body), 0o600)
 	m.mu.Unlock()
 	if r.PathValue("speed") == "slow" {
 		m.hang(r)
 	}
-	io.WriteString(w, "booked")
+	fmt.Fprint(w, "booked")
 }
 
 func (m *mock) ledger() string {
@@ -106,7 +106,7 @@ func (m mockMessage) text() string {
 		return text
 	}
 	var parts []struct{ Text string }
-	json.Unmarshal(m.Content, &parts)
+	_ = json.Unmarshal(m.Content, &parts)
 	for _, part := range parts {
 		text += part.Text
 	}
@@ -115,7 +115,7 @@ func (m mockMessage) text() string {
 
 func (m *mock) complete(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
-	os.WriteFile(filepath.Join(m.dir, "request.json"), body, 0o600)
+	_ = os.WriteFile(filepath.Join(m.dir, "request.json"), body, 0o600)
 	var request struct {
 		Model    string
 		Messages []mockMessage
@@ -179,7 +179,7 @@ func (m *mock) reply(w http.ResponseWriter, r *http.Request, messages []mockMess
 	default:
 		stream(w, "heard "+said)
 	}
-	io.WriteString(w, `data: {"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
+	fmt.Fprint(w, `data: {"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
 }
 
 func (m *mock) call(w http.ResponseWriter, calls []string) {
@@ -201,6 +201,6 @@ func stream(w http.ResponseWriter, text string) {
 }
 
 func sendDelta(w http.ResponseWriter, delta string) {
-	io.WriteString(w, `data: {"choices":[{"index":0,"delta":`+delta+"}]}\n\n")
+	fmt.Fprint(w, `data: {"choices":[{"index":0,"delta":`+delta+"}]}\n\n")
 	http.NewResponseController(w).Flush()
 }

@@ -76,7 +76,7 @@ func (s *screen) wantExit(code int) {
 	s.t.Helper()
 	rest, _ := io.ReadAll(s.terminal)
 	s.all += string(rest)
-	s.cmd.Wait()
+	_ = s.cmd.Wait()
 	if got := s.cmd.ProcessState.ExitCode(); got != code {
 		s.t.Errorf("exit code %d, want %d; the screen got %q", got, code, s.all)
 	}
@@ -192,7 +192,7 @@ func TestTerminationRestoresTheTerminal(t *testing.T) {
 	s.expect(listening)
 	d.check(s.cmd.Process.Signal(syscall.SIGTERM))
 	s.expect("\x1b[?2004l")
-	s.cmd.Wait()
+	_ = s.cmd.Wait()
 	after, err := term.GetState(int(line.Fd()))
 	d.check(err)
 	if *after != *before {

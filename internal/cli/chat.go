@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -83,10 +84,10 @@ func (c *chat) survives(ctx context.Context, err error) bool {
 	switch {
 	case ctx.Err() != nil, c.stdout.err != nil, errors.Is(err, io.EOF), errors.As(err, new(inputError)):
 		return false
+	case errors.Is(err, errCancelled) && !c.interactive:
+		return false
 	case errors.Is(err, errCancelled):
 		c.note(term.Dim, "cancelled")
-		c.failed = true
-		return c.interactive
 	case err != nil:
 		c.report(err)
 		c.failed = true
@@ -143,7 +144,7 @@ func (c *chat) recap() {
 // next reads a line and acts on it.
 func (c *chat) next(ctx context.Context) error {
 	if c.interactive {
-		io.WriteString(c.stderr, "\n")
+		fmt.Fprint(c.stderr, "\n")
 	}
 	line, err := c.read(ctx, c.errStyle.Paint(term.Bold, "> "))
 	if errors.Is(err, term.ErrInterrupt) {

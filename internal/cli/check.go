@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -94,7 +93,7 @@ func (a *app) printReport(report checkReport) {
 		fmt.Fprintln(a.stdout, a.outStyle.Paint(colour, term.Line(describeProblem(problem))))
 	}
 	if len(report.Problems) == 0 {
-		io.WriteString(a.stdout, "no problems\n")
+		fmt.Fprint(a.stdout, "no problems\n")
 	}
 }
 

@@ -83,3 +83,10 @@ func (a *app) completeCalls(cmd *cobra.Command, _ []string, _ string) ([]cobra.C
 		}
 	})
 }
+
+// completeFlag can fail only for a flag that was never defined.
+func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(name, complete); err != nil {
+		panic(err)
+	}
+}

@@ -52,6 +52,9 @@ func flagError(cmd *cobra.Command, err error) error {
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 		hint = suggest.Hint("--"+unknown.GetSpecifiedName(), names)
 	}
+	if hint == "" && strings.HasSuffix(cmd.Use, "[TEXT]") && !errors.As(err, new(*pflag.ValueRequiredError)) {
+		hint = " (put -- before a message that starts with a dash)"
+	}
 	return usagef("%w%s; see %q", err, hint, cmd.CommandPath()+" --help")
 }
 
@@ -85,6 +88,9 @@ func checkHelpTopic(help *cobra.Command, args []string) error {
 func unknownCommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
+	}
+	if !cmd.HasParent() && strings.Contains(args[0], " ") {
+		return usagef("a command is missing; to send this as a message: %s", shellLine(program(), "run", args[0]))
 	}
 	var names []string
 	for _, child := range cmd.Commands() {

@@ -29,13 +29,13 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 	f.StringVarP(&a.model, "model", "m", "", "`PROVIDER/MODEL` for every agent, such as openai/gpt-5-mini or local/model.gguf")
 	f.StringVar(&a.db, "db", "", "database `PATH` (default $TROUPE_DB, or .troupe/troupe.db in the first workspace)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
-	root.MarkPersistentFlagDirname("workspace")
-	root.RegisterFlagCompletionFunc("agent", a.completeAgents)
+	_ = root.MarkPersistentFlagDirname("workspace")
+	completeFlag(root, "agent", a.completeAgents)
 }
 
 func (a *app) addConversationFlag(cmd *cobra.Command, usage string) {
 	cmd.Flags().StringVarP(&a.conversation, "conversation", "c", "", usage)
-	cmd.RegisterFlagCompletionFunc("conversation", a.completeConversations)
+	completeFlag(cmd, "conversation", a.completeConversations)
 	// An unset shell variable must not start another conversation in silence.
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if a.conversation == "" && cmd.Flags().Changed("conversation") {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -64,7 +63,7 @@ func (a *app) listConversations(ctx context.Context, store troupe.Store) error {
 		return nil
 	}
 	if len(all) == 0 {
-		a.note(term.Dim, "no conversations in %s", a.databasePath())
+		a.note(term.Dim, "%s in %s", joinFilled(" with ", "no conversations", a.agentName), a.databasePath())
 		return nil
 	}
 	rows := [][]string{a.heading("ID", "AGENT", "STATUS", "UPDATED", "TITLE")}
@@ -74,7 +73,7 @@ func (a *app) listConversations(ctx context.Context, store troupe.Store) error {
 			c.Updated.Local().Format("2006-01-02 15:04"), term.Brief(c.Title, titleWidth),
 		})
 	}
-	io.WriteString(a.stdout, term.Columns(rows))
+	fmt.Fprint(a.stdout, term.Columns(rows))
 	return nil
 }
 

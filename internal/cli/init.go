@@ -19,7 +19,7 @@ func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "init [DIR]",
 		Short:   "Write a small working workspace",
-		Long:    "Write a small working workspace into DIR, or the current folder. Files that exist are kept as they are.",
+		Long:    "Write a small working workspace into DIR, or the current folder. Files and agents that exist are kept as they are.",
 		Example: "  troupe init demo && troupe chat -w demo",
 		Args:    cobra.MaximumNArgs(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
@@ -46,7 +46,10 @@ func (a *app) writeStarter(dir string) error {
 			return err
 		}
 		action := "created"
-		if err := createFile(path, content); errors.Is(err, fs.ErrExist) {
+		if others, _ := os.ReadDir(filepath.Dir(path)); len(others) > 0 && strings.HasPrefix(name, "agents/") {
+			// The starter's agent would take the place of the default one.
+			action, path = "kept", filepath.Dir(path)
+		} else if err := createFile(path, content); errors.Is(err, fs.ErrExist) {
 			action = "kept"
 		} else if err != nil {
 			return err

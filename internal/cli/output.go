@@ -49,7 +49,7 @@ func (o *output) json(value any) {
 			line = append(line, string(r)...)
 		}
 	}
-	o.Write(line)
+	_, _ = o.Write(line)
 }
 
 // heading returns the first row of a table.

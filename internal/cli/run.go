@@ -47,7 +47,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 waiting for a decision or a resul
 	f.StringArrayVar(&r.deny, "deny", nil, "refuse a waiting call, as `CALL[=REASON]`")
 	f.StringArrayVar(&r.result, "result", nil, "give the result of a waiting call, as `CALL=TEXT`")
 	for _, name := range []string{"approve", "deny", "result"} {
-		cmd.RegisterFlagCompletionFunc(name, a.completeCalls)
+		completeFlag(cmd, name, a.completeCalls)
 	}
 	return cmd
 }
@@ -87,16 +87,24 @@ func (a *app) run(ctx context.Context, r runFlags, args []string) error {
 	} else if !continues {
 		return usagef("the message is empty; give it as an argument or on stdin")
 	}
+	return s.runOnce(ctx, inputs)
+}
 
+// runOnce sends the inputs or, if there are none, resumes.
+func (s *session) runOnce(ctx context.Context, inputs []troupe.Input) (err error) {
+	status := troupe.StatusOf(s.earlier)
 	if len(inputs) > 0 {
+		if status == troupe.StatusRunning {
+			s.note(term.Dim, "an earlier turn has not ended, and goes first")
+		}
 		err = s.send(ctx, inputs...)
-	} else if err = s.resume(ctx); err == nil && troupe.StatusOf(s.earlier) == troupe.StatusIdle {
-		a.note(term.Dim, "nothing to resume: the last turn has ended")
+	} else if err = s.resume(ctx); err == nil && status == troupe.StatusIdle {
+		s.note(term.Dim, "nothing to resume: the last turn has ended")
 	}
 	switch {
 	case errors.Is(err, troupe.ErrWaiting):
 		s.explainWait()
-	case err == nil && a.conversation == "":
+	case err == nil && s.conversation == "":
 		s.explainContinuing("run")
 	}
 	return err

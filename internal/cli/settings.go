@@ -11,15 +11,15 @@ import (
 
 func (a *app) addStateFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&a.state, "state", nil, "set a state variable, as `KEY=VALUE`; an empty value removes it")
-	cmd.RegisterFlagCompletionFunc("state", cobra.NoFileCompletions)
+	completeFlag(cmd, "state", cobra.NoFileCompletions)
 }
 
 func (a *app) addSwitchFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringSliceVar(&a.enable, "enable", nil, "switch the utility `NAME` on for this conversation")
 	f.StringSliceVar(&a.disable, "disable", nil, "switch the utility `NAME` off for this conversation")
-	cmd.RegisterFlagCompletionFunc("enable", a.completeUtilities)
-	cmd.RegisterFlagCompletionFunc("disable", a.completeUtilities)
+	completeFlag(cmd, "enable", a.completeUtilities)
+	completeFlag(cmd, "disable", a.completeUtilities)
 }
 
 func (f *flags) givenState() (troupe.State, error) {

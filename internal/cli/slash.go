@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -86,7 +87,7 @@ func (c *chat) help(context.Context, string) error {
 		[]string{"Up, Down, Tab", "earlier lines; complete a command"},
 		[]string{"a space, then /", "send a message that looks like a command"},
 	)
-	io.WriteString(c.stderr, term.Columns(rows))
+	fmt.Fprint(c.stderr, term.Columns(rows))
 	return nil
 }
 
@@ -106,7 +107,7 @@ func (c *chat) listUtilities(ctx context.Context, _ string) error {
 		}
 		rows = append(rows, []string{term.Line(utility.Name), onOrOff(on), term.Brief(utility.Description, titleWidth)})
 	}
-	io.WriteString(c.stderr, term.Columns(rows))
+	fmt.Fprint(c.stderr, term.Columns(rows))
 	return nil
 }
 

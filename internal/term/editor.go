@@ -56,14 +56,14 @@ func (e *Editor) Remember(line string) {
 // The terminal is raw only during the call. Once ctx has ended a call, the editor is spent.
 func (e *Editor) ReadLine(ctx context.Context, prompt string) (string, error) {
 	if e.keys == nil {
-		io.WriteString(e.prompts, prompt)
+		fmt.Fprint(e.prompts, prompt)
 		return Await(ctx, e.scan)
 	}
 	saved, err := term.MakeRaw(int(e.in.Fd()))
 	if err != nil {
 		return "", fmt.Errorf("cannot read the terminal: %w", err)
 	}
-	defer term.Restore(int(e.in.Fd()), saved)
+	defer func() { _ = term.Restore(int(e.in.Fd()), saved) }()
 
 	screen := term.NewTerminal(struct {
 		io.Reader
@@ -72,7 +72,7 @@ func (e *Editor) ReadLine(ctx context.Context, prompt string) (string, error) {
 	screen.History = &e.history
 	screen.AutoCompleteCallback = e.complete
 	if width, height, err := term.GetSize(int(e.out.Fd())); err == nil && width > 0 {
-		screen.SetSize(width, height)
+		_ = screen.SetSize(width, height)
 	}
 	screen.SetBracketedPasteMode(true)
 	defer screen.SetBracketedPasteMode(false)
@@ -81,7 +81,7 @@ func (e *Editor) ReadLine(ctx context.Context, prompt string) (string, error) {
 		e.keys.interrupted = false
 		line, err := screen.ReadLine()
 		if err != nil {
-			io.WriteString(e.out, "\r\n")
+			fmt.Fprint(e.out, "\r\n")
 			return "", err
 		}
 		if e.keys.interrupted {

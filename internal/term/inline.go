@@ -47,7 +47,7 @@ func (s Style) span(text string, before rune, final bool) (rendered string, used
 	switch {
 	case marker == text:
 		return "", 0, true
-	case marker == `\` && strings.Contains("*_~`|#", text[1:2]):
+	case marker == `\` && strings.ContainsAny(text[1:2], "*_~`|#"):
 		return text[1:2], 2, false
 	case marker == "[":
 		return s.link(text, before)

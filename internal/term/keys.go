@@ -62,7 +62,7 @@ func (k *keys) skip(marker string) bool {
 			return false
 		}
 	}
-	k.in.Discard(len(marker))
+	_, _ = k.in.Discard(len(marker))
 	return true
 }
 

@@ -1,6 +1,7 @@
 package term
 
 import (
+	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -72,7 +73,7 @@ func (m *Markdown) End() {
 
 func (m *Markdown) show(text string) {
 	if text != "" {
-		io.WriteString(m.out, text)
+		fmt.Fprint(m.out, text)
 		m.midLine = !strings.HasSuffix(text, "\n")
 	}
 }
