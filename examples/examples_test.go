@@ -1,0 +1,105 @@
+// Package examples_test runs each example, and the README's program, as a user
+// would, against a loopback server that stands in for the provider.
+package examples_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// provider calls the first tool for order P123, and then repeats its result.
+func provider(w http.ResponseWriter, r *http.Request) {
+	var request struct {
+		Messages []struct{ Role, Content string }
+		Tools    []struct{ Function struct{ Name string } }
+	}
+	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	last := request.Messages[len(request.Messages)-1]
+	delta := fmt.Sprintf(`{"content":%q}`, "Result: "+last.Content)
+	if last.Role != "tool" {
+		delta = fmt.Sprintf(`{"tool_calls":[{"function":{"name":%q,"arguments":"{\"number\":\"P123\"}"}}]}`, request.Tools[0].Function.Name)
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":%s,\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n", delta)
+}
+
+func command(t *testing.T, dir, name string, args ...string) string {
+	t.Helper()
+	server := httptest.NewServer(http.HandlerFunc(provider))
+	defer server.Close()
+	cmd := exec.CommandContext(t.Context(), name, args...)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "OPENAI_BASE_URL="+server.URL, "OPENAI_API_KEY=test")
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s %v: %v\n%s", name, args, err, output)
+	}
+	return string(output)
+}
+
+func TestExamples(t *testing.T) {
+	runs := map[string][]string{
+		"orders":   {"Result: P123 ships today"},
+		"approval": {"refund {\"number\":\"P123\"} needs approval: run again to give it\n", "refunding P123\nResult: refunded\n"},
+	}
+	programs, _ := filepath.Glob("*/main.go")
+	for _, program := range programs {
+		name := filepath.Dir(program)
+		t.Run(name, func(t *testing.T) {
+			if runs[name] == nil {
+				t.Fatal("add this example's output to the table")
+			}
+			dir := t.TempDir()
+			binary := filepath.Join(dir, name+".exe")
+			command(t, name, "go", "build", "-o", binary)
+			for _, want := range runs[name] {
+				if got := command(t, dir, binary); got != want {
+					t.Errorf("got %q, want %q", got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestReadmeProgramRunsInAnotherModule(t *testing.T) {
+	root, _ := filepath.Abs("..")
+	readme, err := os.ReadFile(filepath.Join(root, "README.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	sums, err := os.ReadFile(filepath.Join(root, "go.sum"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const module = "github.com/troupe/troupe"
+	dir := t.TempDir()
+	for name, content := range map[string][]byte{
+		"main.go": regexp.MustCompile("(?s)```go\r?\n(package main.*?)```").FindSubmatch(readme)[1],
+		"go.mod":  fmt.Appendf(nil, "module first\nrequire %s v0.0.0\nreplace %s => %q\n", module, module, root),
+		"go.sum":  sums,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := command(t, dir, "go", "run", "-mod=mod", "."); !strings.HasSuffix(got, "Result: P123 ships today") {
+		t.Errorf("got %q", got)
+	}
+	// The root and one provider must stay light.
+	for dependency := range strings.FieldsSeq(command(t, dir, "go", "list", "-mod=mod", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".")) {
+		if dependency != module && dependency != "first" && !strings.HasPrefix(dependency, "golang.org/x/") {
+			t.Errorf("the first program links %s", dependency)
+		}
+	}
+}
