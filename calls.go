@@ -125,6 +125,8 @@ func (c *callState) answered() (Event, bool) {
 	switch answer := c.answer; {
 	case answer == nil || answer.Approve:
 		return Event{}, false
+	case answer.Type == EventDecision && c.start != nil && !c.start.ReadOnly:
+		return c.standIn(OutcomeUnknown, "The call was interrupted and then denied ("+cmp.Or(answer.Text, "no reason given")+"), so "+unknownOutcome), true
 	case answer.Type == EventDecision:
 		return c.standIn(OutcomeDenied, "The call was denied and did not run. Reason: "+cmp.Or(answer.Text, "none given")), true
 	}

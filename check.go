@@ -22,10 +22,10 @@ type verdict struct {
 }
 
 // judgeReply fails where asking again cannot help.
-func judgeReply(reply *Reply, sent *Request, output *Schema) (verdict, error) {
+func judgeReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (verdict, error) {
 	v := verdict{message: reply.Message()}
 	m := &v.message
-	forbidden := sent.ToolChoice.None && len(m.Calls) > 0
+	forbidden := (answerNow || sent.ToolChoice.None) && len(m.Calls) > 0
 	if forbidden {
 		m.Calls, m.Native = nil, nil
 	}

@@ -3,6 +3,7 @@ package troupe
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -53,9 +54,29 @@ func (l *loop) compact(ctx context.Context, s *setup, request *Request, budget i
 func capResults(messages []Message, tokens int) (cut bool) {
 	limit := max(tokens*bytesPerToken, shortestCut)
 	for i := range messages {
-		if m := &messages[i]; m.Role == RoleTool && len(m.Text) > limit {
-			m.Text, cut = cutText(m.Text, limit), true
+		if m := &messages[i]; m.Role == RoleTool {
+			cut = capResult(m, limit) || cut
 		}
+	}
+	return cut
+}
+
+// capResult shares limit bytes out to a result's text, and then to its parts that are text.
+func capResult(m *Message, limit int) (cut bool) {
+	cut = len(m.Text) > limit
+	m.Text = cutText(m.Text, limit)
+	limit -= len(m.Text)
+	m.Parts = slices.Clone(m.Parts)
+	for i := range m.Parts {
+		part, share := &m.Parts[i], max(limit, shortestCut)
+		switch {
+		case part.textSize() <= share:
+		case part.MediaType == "":
+			part.Text, cut = cutText(part.Text, share), true
+		default:
+			*part, cut = Part{Text: fmt.Sprintf("[The file %q was left out to save space.]", part.Name)}, true
+		}
+		limit -= part.textSize()
 	}
 	return cut
 }
@@ -65,11 +86,17 @@ func capResults(messages []Message, tokens int) (cut bool) {
 func squeeze(messages []Message, room int) (cut bool) {
 	const gone = "[This result was removed to save space.]"
 	excess := messageTokens(messages) - room
+	if excess <= 0 {
+		return false
+	}
 	latest := len(messages)
 	for latest > 0 && messages[latest-1].Role == RoleTool {
 		latest--
 	}
-	for i := 0; i < latest && excess > 0; i++ {
+	// They go a block at a time, so that the next requests keep this one's prefix.
+	block := max(room/4, 1)
+	spare := (block - excess%block) % block
+	for i := 0; i < latest && excess > -spare; i++ {
 		if m := &messages[i]; m.Role == RoleTool && (len(m.Text) > len(gone) || len(m.Parts) > 0) {
 			excess -= m.tokens()
 			m.Text, m.Parts, cut = gone, nil, true
@@ -204,12 +231,19 @@ func (m *Message) tokens() int {
 		size += len(call.Name) + len(call.Arguments)
 	}
 	for _, part := range m.Parts {
-		size += len(part.Text)
-		if strings.HasPrefix(part.MediaType, "text/") {
-			size += max(part.Size, len(part.Data))
-		} else if part.MediaType != "" {
+		size += part.textSize()
+		if part.MediaType != "" && !part.isTextFile() {
 			tokens += tokensPerFile
 		}
 	}
 	return tokens + size/bytesPerToken
+}
+
+func (p Part) isTextFile() bool { return strings.HasPrefix(p.MediaType, "text/") }
+
+func (p Part) textSize() int {
+	if p.isTextFile() {
+		return len(p.Text) + max(p.Size, len(p.Data))
+	}
+	return len(p.Text)
 }

@@ -3,6 +3,7 @@ package troupe
 import (
 	"context"
 	"errors"
+	"slices"
 )
 
 // A listener is the loop around one Send or Resume.
@@ -25,6 +26,12 @@ type listener struct {
 }
 
 func (l *listener) wants(s standing) bool { return s.due > 0 && s.due <= l.goal }
+
+// missedAnEnd reports whether a turn has ended unheard. The listener must hear
+// that with the lease free, and may then want no more.
+func (l *listener) missedAnEnd(log []Event) bool {
+	return slices.ContainsFunc(after(log, l.heard), func(e Event) bool { return e.Type == EventTurnEnd })
+}
 
 func (l *listener) send(event Event, err error) {
 	if l.gone {

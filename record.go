@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,9 +99,13 @@ func logHasCall(log []Event, id string) bool {
 // record stores events in one commit, and catches up with inputs that came first.
 // A failure stops the run.
 func (r *run) record(events ...Event) (err error) {
+	if r.fault != nil {
+		return r.fault
+	}
 	defer func() {
 		if err != nil {
 			err = storeFault{err}
+			r.fault = err
 			r.stop(err)
 		}
 	}()
@@ -135,10 +140,11 @@ func (r *run) imagine(events ...Event) {
 }
 
 // prepare makes an event what it will be when it is read back: it has a time,
-// its text is UTF-8, and its files are in the store.
+// its text is UTF-8, its maps are its own, and its files are in the store.
 func prepare(ctx context.Context, store Store, id string, e *Event) error {
 	e.Time = time.Now().UTC()
 	e.Text, e.Reasoning = validText(e.Text), validText(e.Reasoning)
+	e.State, e.Switches, e.Reveal = validState(e.State), maps.Clone(e.Switches), slices.Clone(e.Reveal)
 	e.Parts = slices.Clone(e.Parts)
 	for i := range e.Parts {
 		part := &e.Parts[i]
@@ -156,6 +162,17 @@ func prepare(ctx context.Context, store Store, id string, e *Event) error {
 		part.Blob, part.Size, part.Data = hash, len(part.Data), nil
 	}
 	return nil
+}
+
+func validState(state State) State {
+	if len(state) == 0 {
+		return nil
+	}
+	valid := make(State, len(state))
+	for key, value := range state {
+		valid[validText(key)] = validText(value)
+	}
+	return valid
 }
 
 func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

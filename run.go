@@ -22,6 +22,9 @@ type run struct {
 	held    Lease
 	stop    context.CancelCauseFunc
 	started time.Time
+	// fault is the first write that failed. It may have counted all the same, so
+	// the run no longer knows the log, and must write no more.
+	fault error
 
 	// A dry run stores nothing, and ends at its first request.
 	dry       bool
@@ -46,10 +49,13 @@ func (r *run) takeTurn(ctx context.Context) (err error) {
 		// If this fails the lease lapses, and the next run corrects the status.
 		_ = r.store.Release(r.writes, r.held, status, int64(len(r.snapshot())))
 	}()
+	if r.held.UID != r.conversation.UID {
+		return fmt.Errorf("conversation %q was deleted: %w", r.held.ID, ErrNotFound)
+	}
 	if err := r.refresh(); err != nil {
 		return err
 	}
-	if s := standingOf(r.log); r.listener.wants(s) {
+	if s := standingOf(r.log); r.listener.wants(s) && !r.listener.missedAnEnd(r.log) {
 		err = r.play(ctx, s)
 	}
 	if err == nil {

@@ -60,6 +60,11 @@ func (r *Runner) Store() Store { return r.store }
 // The last event is an [EventTurnEnd], unless there was nothing to do. An error
 // follows it if the turn failed or ctx ended; to wait is no error. Breaking out of
 // the loop, or ending ctx, cancels the turn, except with the cause [ErrShutdown].
+// If Send is only following another run, that run goes on and the inputs stay pending.
+//
+// The turn pauses while the loop's body runs. So the body may call Send on the same
+// conversation only at an [EventTurnEnd]; before that, it would wait for itself.
+// [Runner.Submit] is safe at any time, also in a tool.
 func (r *Runner) Send(ctx context.Context, id string, inputs ...Input) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		receipt, err := r.submit(ctx, id, "", inputs)

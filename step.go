@@ -41,7 +41,7 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 		if refusal != nil && requestTokens(request) >= refused {
 			return refusal // nothing more can go
 		}
-		reply, sent, err := l.generate(ctx, s, request)
+		reply, sent, err := l.generate(ctx, s, request, answerNow)
 		if refusal = nil; errors.Is(err, ErrContextExceeded) && shrinks < maxShrinks {
 			shrinks++
 			refusal, refused = err, requestTokens(request)
@@ -52,7 +52,7 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 			return err
 		}
 		usage = usage.plus(reply.Usage)
-		verdict, err := judgeReply(reply, sent, output)
+		verdict, err := judgeReply(reply, sent, output, answerNow)
 		if err != nil {
 			return err
 		}
@@ -83,9 +83,16 @@ func (l *loop) accept(v verdict, usage *Usage) error {
 type tap struct {
 	model Model
 	sent  atomic.Pointer[Request]
+	// answerNow forbids calls, also to tools that middleware has added.
+	answerNow bool
 }
 
 func (t *tap) Generate(ctx context.Context, request *Request) iter.Seq2[Chunk, error] {
+	if t.answerNow && len(request.Tools) > 0 {
+		last := *request
+		last.ToolChoice = ToolChoice{None: true}
+		request = &last
+	}
 	t.sent.Store(request)
 	if request.DryRun {
 		return func(func(Chunk, error) bool) {}
@@ -107,8 +114,9 @@ func (s *setup) dryRun(ctx context.Context, request *Request) *Request {
 
 // generate streams one reply to listeners, and returns it with the request as the
 // model got it.
-func (l *loop) generate(ctx context.Context, s *setup, request *Request) (*Reply, *Request, error) {
+func (l *loop) generate(ctx context.Context, s *setup, request *Request, answerNow bool) (*Reply, *Request, error) {
 	model, inner := s.tapped()
+	inner.answerNow = answerNow
 	reply := &Reply{}
 	for chunk, err := range model.Generate(ctx, request) {
 		if err == nil {

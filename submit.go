@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A receipt says what came of a caller's inputs.
@@ -72,8 +73,25 @@ func (r *Runner) submit(ctx context.Context, id, key string, inputs []Input) (re
 		if log, err = r.store.Read(context.WithoutCancel(ctx), id, 0, int(before)); err == nil {
 			_, err = dropRepeats(log, events)
 		}
+		if err != nil {
+			r.correctStatus(ctx, got.conversation)
+		}
 	}
 	return got, err
+}
+
+// correctStatus undoes the "running" that a stored input has set, if it turns out
+// to call for no run. It is no loss if this fails: the next run does the same.
+func (r *Runner) correctStatus(ctx context.Context, conversation Conversation) {
+	writes, stop := outlive(ctx)
+	defer stop()
+	for range 10 {
+		idle := &run{Runner: r, conversation: conversation, listener: &listener{}, writes: writes}
+		// A holder with work left will see the input. One without is about to leave.
+		if !errors.Is(idle.takeTurn(ctx), ErrBusy) || StatusOf(idle.log) == StatusRunning || sleep(ctx, 10*time.Millisecond) != nil {
+			return
+		}
+	}
 }
 
 func (e *Event) answersCall() bool { return e.Type == EventDecision || e.Type == EventClientResult }
