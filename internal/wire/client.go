@@ -17,7 +17,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,7 +31,10 @@ import (
 // prompt on a CPU, in silence.
 const DefaultIdleTimeout = 5 * time.Minute
 
-const maxErrorBody = 64 << 10
+const (
+	maxErrorBody       = 64 << 10
+	maxDeadConnections = 4
+)
 
 // A Config says where and how a [Client] posts.
 type Config struct {
@@ -102,15 +107,8 @@ func (c *Client) Post(ctx context.Context, body *Body) (*Stream, error) {
 	defer body.Release()
 	s := &Stream{client: c, parent: ctx, idle: c.config.IdleTimeout}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
-	request := c.template.WithContext(s.ctx)
-	if c.config.HTTP != nil {
-		request.Header = request.Header.Clone() // a user's transport or cookie jar may write to it
-	}
-	request.ContentLength, request.GetBody = int64(len(body.Bytes)), body.open
-	request.Body, _ = body.open()
-
 	s.watch()
-	response, err := c.http.Do(request) //nolint:bodyclose // Stream.Close does
+	response, err := c.send(s.ctx, body) //nolint:bodyclose // Stream.Close does
 	s.unwatch()
 	if err != nil {
 		defer s.cancel(nil)
@@ -126,4 +124,25 @@ func (c *Client) Post(ctx context.Context, body *Body) (*Stream, error) {
 	}
 	s.events = *sse.NewReader((*watched)(s))
 	return s, nil
+}
+
+// send tries again if a connection from the pool turns out to be dead. llama.cpp
+// closes one after each stream without saying so, and net/http repeats no POST.
+func (c *Client) send(ctx context.Context, body *Body) (*http.Response, error) {
+	var reused atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(connection httptrace.GotConnInfo) { reused.Store(connection.Reused) },
+	})
+	for dead := 0; ; dead++ {
+		request := c.template.WithContext(ctx)
+		if c.config.HTTP != nil {
+			request.Header = request.Header.Clone() // a user's transport or cookie jar may write to it
+		}
+		request.ContentLength, request.GetBody = int64(len(body.Bytes)), body.open
+		request.Body, _ = body.open()
+		response, err := c.http.Do(request)
+		if err == nil || !reused.Swap(false) || ctx.Err() != nil || os.IsTimeout(err) || dead == maxDeadConnections {
+			return response, err
+		}
+	}
 }

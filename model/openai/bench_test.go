@@ -83,7 +83,7 @@ func BenchmarkCall(b *testing.B) {
 		{"tools-20", hello, manyTools(b)},
 	} {
 		respond := func(r *http.Request) io.Reader {
-			io.Copy(io.Discard, r.Body)
+			_, _ = io.Copy(io.Discard, r.Body)
 			return strings.NewReader(c.stream)
 		}
 		b.Run(c.name+"/troupe", func(b *testing.B) {

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"bytes"
+	"net/http"
 	"strings"
 
 	"github.com/troupe/troupe"
@@ -66,6 +67,12 @@ func guessDialect(model, host string) dialect {
 func isNumbered(name, prefix string, from byte) bool {
 	rest, ok := strings.CutPrefix(name, prefix)
 	return ok && rest != "" && from <= rest[0] && rest[0] <= '9'
+}
+
+// ignoresChoice reports whether a response is from llama.cpp, which takes a
+// named tool choice for "auto" without a word.
+func (d dialect) ignoresChoice(response http.Header, choice troupe.ToolChoice) bool {
+	return choice.Required && choice.Name != "" && !d.has(unnamedChoice) && response.Get("Server") == "llama.cpp"
 }
 
 // amendment returns the first quirk that a refusal suggests and that changes

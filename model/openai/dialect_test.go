@@ -76,6 +76,21 @@ func TestRefusedRequestIsRewritten(t *testing.T) {
 	}
 }
 
+func TestLlamaCppIsForcedByOfferingOneTool(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
+		w.Header().Set("Server", "llama.cpp")
+		answer(200, hello)(w, r, body)
+	})
+	request := ask()
+	request.Tools, request.ToolChoice = []*troupe.Tool{{Name: "get"}, {Name: "put"}}, troupe.ToolChoice{Required: true, Name: "put"}
+	model := s.model("m")
+	generate(t, model, request)
+	generate(t, model, request)
+	if bodies := s.received(); len(bodies) != 3 || member(t, bodies[1], "tool_choice") != `"required"` || strings.Contains(bodies[1], `"get"`) {
+		t.Errorf("got %q", bodies)
+	}
+}
+
 func TestRewriteThatDoesNotHelpIsForgotten(t *testing.T) {
 	s := serve(t, answer(400, `{"error":"bad stream_options, image and tool_choice"}`))
 	model := s.model("m")

@@ -122,13 +122,13 @@ func TestEveryCredentialIsHidden(t *testing.T) {
 		fmt.Fprint(w, r.Header.Get("Authorization"), " ", r.Header.Get("X-Api-Key"), " ", r.URL.RawQuery)
 	})
 	model := openai.New("m", openai.WithBaseURL(s.URL+"?key="+key), openai.WithAPIKey("short"), openai.WithHeader("X-Api-Key", "in-a-header"))
-	failure(t, model, "Bearer [redacted] [redacted] key=[redacted]")
+	_ = failure(t, model, "Bearer [redacted] [redacted] key=[redacted]")
 }
 
 func TestUnreachableServerIsTemporaryOnlyIfItOnceAnswered(t *testing.T) {
 	s := serve(t, func(w http.ResponseWriter, _ *http.Request, _ string) {
 		w.Header().Set("Connection", "close")
-		io.WriteString(w, hello)
+		fmt.Fprint(w, hello)
 	})
 	used := s.model("m")
 	generate(t, used, ask())
@@ -143,7 +143,7 @@ func TestUnreachableServerIsTemporaryOnlyIfItOnceAnswered(t *testing.T) {
 
 func TestBrokenConnectionIsTemporary(t *testing.T) {
 	s := serve(t, func(w http.ResponseWriter, _ *http.Request, _ string) {
-		io.WriteString(w, say("Hi"))
+		fmt.Fprint(w, say("Hi"))
 		w.(http.Flusher).Flush()
 		panic(http.ErrAbortHandler)
 	})
@@ -172,7 +172,7 @@ func TestRedirectStaysOnItsServer(t *testing.T) {
 		case "/v1/chat/completions":
 			http.Redirect(w, r, "/moved", http.StatusPermanentRedirect)
 		case "/moved":
-			io.WriteString(w, hello)
+			fmt.Fprint(w, hello)
 		default:
 			http.Redirect(w, r, other.URL, http.StatusTemporaryRedirect)
 		}
@@ -181,7 +181,7 @@ func TestRedirectStaysOnItsServer(t *testing.T) {
 	if bodies := s.received(); bodies[0] != bodies[1] {
 		t.Errorf("the body changed: %q", bodies)
 	}
-	failure(t, openai.New("m", openai.WithBaseURL(s.URL)), "redirects to "+other.URL)
+	_ = failure(t, openai.New("m", openai.WithBaseURL(s.URL)), "redirects to "+other.URL)
 	if len(other.received()) > 0 {
 		t.Error("the conversation went to another server")
 	}

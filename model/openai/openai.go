@@ -8,7 +8,7 @@
 // Servers differ in what they accept. A model starts from what its name and
 // address suggest. When a server refuses the form of a request (a field, the
 // shape of call ids, an image), the model rewrites the request and sends it
-// again at once. It never repeats a request unchanged: see [troupe.Retry].
+// again at once. Other failures are left to [troupe.Retry].
 //
 // Text and reasoning stream as they come. Calls come whole, at the end of the
 // reply. A stream that breaks off is a temporary [troupe.ModelError].
@@ -91,7 +91,13 @@ func (m *Model) post(ctx context.Context, request *troupe.Request) (stream *wire
 	for d := known; ; {
 		body := wire.NewBody()
 		body.Bytes = appendRequest(body.Bytes, m.name, d, request)
-		if stream, err = m.client.Post(ctx, body); err == nil {
+		stream, err = m.client.Post(ctx, body)
+		if err == nil && d.ignoresChoice(stream.Header, request.ToolChoice) {
+			stream.Close()
+			d |= unnamedChoice
+			continue
+		}
+		if err == nil {
 			if d != known {
 				m.dialect.Or(uint32(d &^ forOneRequest))
 			}

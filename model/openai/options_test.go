@@ -22,7 +22,7 @@ func TestAddress(t *testing.T) {
 	for base, want := range map[string]string{
 		"":                                     "https://api.openai.com/v1/chat/completions",
 		"http://h.test":                        "http://h.test/chat/completions",
-		" HTTP://h.test:8/v1/\n":               "http://h.test:8/v1/chat/completions",
+		"HTTP://h.test:8/v1/\r":                "http://h.test:8/v1/chat/completions",
 		"http://h.test/v1/chat/completions/":   "http://h.test/v1/chat/completions",
 		"https://h.test/a%2Fb?api-version=1.2": "https://h.test/a%2Fb/chat/completions?api-version=1.2",
 	} {

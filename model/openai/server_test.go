@@ -59,7 +59,7 @@ func (s *server) received() []string {
 func answer(status int, body string) handler {
 	return func(w http.ResponseWriter, _ *http.Request, _ string) {
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}
 }
 

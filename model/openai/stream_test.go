@@ -76,7 +76,7 @@ func TestIdleTimeoutBeforeTheResponse(t *testing.T) {
 			<-r.Context().Done()
 			return nil, r.Context().Err()
 		})}
-		failure(t, openai.New("m", openai.WithHTTPClient(client)), "stalled for over 5m0s")
+		_ = failure(t, openai.New("m", openai.WithHTTPClient(client)), "stalled for over 5m0s")
 	})
 }
 
@@ -94,7 +94,7 @@ func TestSlowReaderIsNotAStall(t *testing.T) {
 func TestStoppingEndsTheRequest(t *testing.T) {
 	ended := make(chan struct{})
 	model := serve(t, func(w http.ResponseWriter, r *http.Request, _ string) {
-		io.WriteString(w, say("a")+say("b"))
+		fmt.Fprint(w, say("a")+say("b"))
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 		ended <- struct{}{}
@@ -122,7 +122,7 @@ func TestConnectionIsReused(t *testing.T) {
 	var clients sync.Map
 	model := serve(t, func(w http.ResponseWriter, r *http.Request, _ string) {
 		clients.Store(r.RemoteAddr, true)
-		io.WriteString(w, hello)
+		fmt.Fprint(w, hello)
 		w.(http.Flusher).Flush()
 	}).model("m")
 	for range 20 {
@@ -137,8 +137,26 @@ func TestConnectionIsReused(t *testing.T) {
 	}
 }
 
+func TestDeadConnectionIsReplaced(t *testing.T) {
+	var served sync.Map
+	model := serve(t, func(w http.ResponseWriter, r *http.Request, _ string) {
+		if _, again := served.LoadOrStore(r.RemoteAddr, true); again {
+			panic(http.ErrAbortHandler)
+		}
+		fmt.Fprint(w, hello)
+	}).model("m")
+	for range 5 {
+		generate(t, model, ask())
+	}
+
+	s := serve(t, func(http.ResponseWriter, *http.Request, string) { panic(http.ErrAbortHandler) })
+	if !failure(t, s.model("m"), "the connection broke").Temporary || len(s.received()) != 1 {
+		t.Errorf("a new connection that breaks is for the caller to retry; got %d requests", len(s.received()))
+	}
+}
+
 func TestConcurrentCallsKeepTheirOwnBytes(t *testing.T) {
-	model := serve(t, func(w http.ResponseWriter, _ *http.Request, body string) { io.WriteString(w, say(body)+done) }).model("m")
+	model := serve(t, func(w http.ResponseWriter, _ *http.Request, body string) { fmt.Fprint(w, say(body)+done) }).model("m")
 	var group sync.WaitGroup
 	for i := range 16 {
 		group.Go(func() {
