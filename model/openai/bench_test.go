@@ -61,6 +61,14 @@ func TestAllocationsDoNotGrow(t *testing.T) {
 			t.Errorf("%s: %v allocations for 4 messages, %v for 2,000", name, short, long)
 		}
 	}
+	deltas := func(n int) float64 {
+		model := responding(strings.Repeat(deltaEvent("output_text", 0, " word"), n) + completed())
+		request := longHistory(n)
+		return testing.AllocsPerRun(20, func() { drain(t, model, request) })
+	}
+	if short, long := deltas(4), deltas(2000); long > short+slack+2000/50 {
+		t.Errorf("Responses: %v allocations for 4 messages and chunks, %v for 2,000", short, long)
+	}
 	base := count("m", hello, ask())
 	if tools := count("m", hello, manyTools(t)); tools > base+10 {
 		t.Errorf("%v allocations without tools, %v with 20", base, tools)

@@ -9,6 +9,8 @@ import (
 	"github.com/troupe/troupe/internal/wire"
 )
 
+const cutOffProblem = "the call was cut off before its arguments, and did not run"
+
 // calls puts a reply's calls together. Servers leave out indexes and ids, and
 // repeat them, so neither alone says where a call ends.
 type calls []call
@@ -17,6 +19,8 @@ type call struct {
 	index            int
 	id, name         string
 	arguments, extra []byte
+	// sent counts the bytes of the arguments that were streamed.
+	sent int
 	// depth, inString and afterBackslash follow the JSON of the arguments.
 	depth                    int
 	inString, afterBackslash bool
@@ -148,11 +152,25 @@ func (cs calls) extras() []byte {
 	return append(list, ']')
 }
 
-// chunk returns the call at a position. With cutOff, the reply ended early in it.
+// takeSettled returns the arguments that are new and final. "{}" and "null" may
+// be placeholders, and a name may grow until the arguments begin.
+func (c *call) takeSettled() []byte {
+	if c.name == "" || len(c.arguments) <= len("{}") || c.arguments[0] != '{' {
+		return nil
+	}
+	piece := c.arguments[c.sent:]
+	c.sent = len(c.arguments)
+	return piece
+}
+
+// chunk returns the rest of the call at a position. With cutOff, the reply ended early in it.
 func (c *call) chunk(position int, cutOff bool) *troupe.CallChunk {
-	whole := &troupe.CallChunk{Index: position, ID: c.id, Name: c.name, Arguments: string(c.arguments)}
+	whole := &troupe.CallChunk{Index: position, ID: c.id, Name: c.name, Arguments: string(c.arguments[c.sent:])}
+	if c.sent > 0 {
+		return whole
+	}
 	if cutOff && whole.Arguments == "" {
-		whole.Problem = "the call was cut off before its arguments, and did not run"
+		whole.Problem = cutOffProblem
 	}
 	if text := strings.TrimSpace(whole.Arguments); text == "" || text == "null" {
 		whole.Arguments = "{}"

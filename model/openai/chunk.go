@@ -74,7 +74,7 @@ func (c *chunk) setEnvelope(start []byte) {
 func (c *chunk) decodeOutcome(s *wire.Scanner, key []byte) {
 	switch string(key) {
 	case "usage":
-		c.decodeUsage(s)
+		decodeUsage(s, &c.usage)
 	case "error":
 		if raw := s.Raw(); len(raw) > len("{}") && string(raw) != "false" {
 			c.failure = raw
@@ -199,17 +199,18 @@ func (p *callPiece) decode(s *wire.Scanner) {
 	}
 }
 
-func (c *chunk) decodeUsage(s *wire.Scanner) {
-	u, total := &c.usage, 0
+// decodeUsage reads the counts of either API.
+func decodeUsage(s *wire.Scanner, u *troupe.Usage) {
+	total := 0
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
-		case "prompt_tokens":
+		case "prompt_tokens", "input_tokens":
 			u.Input, _ = s.Int()
-		case "completion_tokens":
+		case "completion_tokens", "output_tokens":
 			u.Output, _ = s.Int()
 		case "total_tokens":
 			total, _ = s.Int()
-		case "prompt_tokens_details", "completion_tokens_details":
+		case "prompt_tokens_details", "completion_tokens_details", "input_tokens_details", "output_tokens_details":
 			for details := s.Object(); s.Next(&details); {
 				decodeUsageDetail(s, details.Key, u)
 			}

@@ -24,6 +24,9 @@ func (e *encoder) text(c *content, text string) {
 		return
 	case c.inText:
 		e.raw(`\n\n`)
+	case c.list && e.has(responsesAPI):
+		e.nextPart(c)
+		e.raw(`{"type":"input_text","text":"`)
 	case c.list:
 		e.nextPart(c)
 		e.raw(`{"type":"text","text":"`)
@@ -72,18 +75,29 @@ func (e *encoder) body(c *content, m *troupe.Message) {
 
 func (e *encoder) anyAttachment(messages []troupe.Message) bool {
 	for i := range messages {
-		for j := range messages[i].Parts {
-			if e.canAttach(&messages[i].Parts[j]) {
-				return true
-			}
+		if e.hasAttachment(&messages[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *encoder) hasAttachment(m *troupe.Message) bool {
+	for i := range m.Parts {
+		if e.canAttach(&m.Parts[i]) {
+			return true
 		}
 	}
 	return false
 }
 
 func (e *encoder) canAttach(part *troupe.Part) bool {
-	if part.IsImage() {
-		return !e.has(noImages) && (len(part.Data) > 0 || part.URL != "")
+	located := len(part.Data) > 0 || part.URL != ""
+	switch {
+	case part.IsImage():
+		return located && !e.has(noImages)
+	case e.has(responsesAPI):
+		return located && !e.has(noDocuments) && part.MediaType == "application/pdf"
 	}
 	return !e.has(noDocuments) && len(part.Data) > 0 && (part.MediaType == "application/pdf" || audioFormat(part) != "")
 }
@@ -99,7 +113,10 @@ func audioFormat(part *troupe.Part) string {
 }
 
 func (e *encoder) attach(c *content, part *troupe.Part) {
-	e.nextPart(c)
+	if e.nextPart(c); e.has(responsesAPI) {
+		e.inputFile(part)
+		return
+	}
 	switch format := audioFormat(part); {
 	case part.IsImage():
 		e.raw(`{"type":"image_url","image_url":{"url":`)

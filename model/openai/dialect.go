@@ -13,7 +13,8 @@ import (
 type dialect uint32
 
 const (
-	completionTokens dialect = 1 << iota // max_completion_tokens, which many servers ignore, for max_tokens
+	responsesAPI     dialect = 1 << iota
+	completionTokens         // max_completion_tokens, which many servers ignore, for max_tokens
 	noStreamOptions
 	mistralIDs // nine letters or digits
 	kimiIDs    // functions.NAME:N
@@ -25,6 +26,9 @@ const (
 	signedCalls // Gemini's placeholder on calls that have no signature
 	unboundedSchemas
 	unnamedChoice // a named tool is forced by offering only that one
+	noEncryption
+	noSummary
+	noSampling // temperature and top_p, which models refuse while they reason
 
 	noSignedReasoning
 	noForcedCall
@@ -38,9 +42,15 @@ const (
 
 func (d dialect) has(quirks dialect) bool { return d&quirks != 0 }
 
-func guessDialect(model, host string) dialect {
+func guessDialect(api API, model, host string) dialect {
 	name := strings.ToLower(model)
 	base := name[strings.LastIndexByte(name, '/')+1:]
+	if api == Responses {
+		if strings.HasPrefix(base, "gpt-4") {
+			return responsesAPI | noEncryption
+		}
+		return responsesAPI
+	}
 	var d dialect
 	if host == openAIHost || isNumbered(base, "gpt-", '5') || isNumbered(base, "o", '1') {
 		d |= completionTokens
@@ -111,6 +121,12 @@ func suggestedBy(f *wire.Fault) (d dialect) {
 		suggest(noReasoningText, "reasoning_content", "'reasoning'", `"reasoning"`, ".reasoning")
 		suggest(noSignedReasoning, "signature", "reasoning_details", "extra_content")
 	}
+	if f.Says("unsupported", "not supported") {
+		suggest(noSampling, "'temperature'", "'top_p'")
+		suggest(noEncryption, "encrypted content", "encrypted_content")
+	}
+	suggest(noSignedReasoning, "encrypted content", "encrypted_content", "required following item", "required 'reasoning' item", "not persisted", "duplicate item")
+	suggest(noSummary, "reasoning.summary", "reasoning summaries")
 	suggest(noStreamOptions, "stream_options", "include_usage")
 	suggest(mistralIDs, "length of 9", "length 9")
 	suggest(oneCallPerMessage, "single tool-call", "one tool call")
@@ -118,7 +134,7 @@ func suggestedBy(f *wire.Fault) (d dialect) {
 	suggest(unboundedSchemas, "grammar", "pattern must start", "schema conversion failed")
 	suggest(unnamedChoice, "tool_choice type")
 	suggest(noForcedCall, "tool_choice")
-	suggest(schemaInPrompt, "response_format", "response format", "json_schema")
+	suggest(schemaInPrompt, "response_format", "text.format", "response format", "json_schema")
 	suggest(noDocuments, "file", "pdf", "audio", "content[].type", "content type", "part type", "invalid message format")
 	suggest(noDocuments|noImages, "image", "multimodal", "multi-modal", "vision input", "support vision", "content must be a string")
 	return d

@@ -36,6 +36,8 @@ func TestRefusedRequestIsRewritten(t *testing.T) {
 	}{
 		{"a deployment of GPT-5", with(func(r *troupe.Request) { r.MaxTokens = 9 }), 400,
 			"Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.", `"max_tokens"`, `"max_completion_tokens":9`, 2, true},
+		{"no temperature", with(func(r *troupe.Request) { r.Temperature = new(0.2) }), 400,
+			"Unsupported value: 'temperature' does not support 0.2 with this model.", "temperature", "", 2, true},
 		{"no stream options", plain, 400, "Unrecognized request argument supplied: stream_options", "stream_options", "", 2, true},
 		{"Mistral's ids", plain, 400, "Tool call id was c1 but must be a-z, A-Z, 0-9, with a length of 9.", `"c1"`, "", 2, true},
 		{"Mistral's order", twoCalls(troupe.User("Stop")), 400, "Unexpected role 'user' after role 'tool'", `"two"},{"role":"user"`, "Stop", 2, true},
@@ -46,7 +48,7 @@ func TestRefusedRequestIsRewritten(t *testing.T) {
 		{"a grammar that is too large", plain, 400, "Failed to initialize samplers: failed to parse grammar", "65536", `"x":{"type":"string"}`, 2, true},
 		{"LM Studio's choice", forced, 400, "Invalid tool_choice type: 'object'. Supported string values: none, auto, required", `"get","parameters"`, `"tool_choice":"required"`, 2, true},
 		{"no forced call", forced, 400, "Thinking may not be enabled when tool_choice forces tool use.", "tool_choice", `"put","parameters"`, 2, false},
-		{"a stale signature", native(`{"details":[{"signature":"S"}]}`), 400, "Invalid `signature` in `thinking` block", "reasoning_details", "", 2, false},
+		{"a stale signature", native(`{"details":[{"signature":"S"}]}`), 400, "Invalid `signature` in `thinking` block", "reasoning_details", "", 2, true},
 		{"no structured output", with(func(r *troupe.Request) { r.Output = schema(t, `{"required":["sum"]}`) }), 400,
 			"This response_format type is unavailable now", "response_format", `[\"sum\"]`, 2, false},
 		{"no documents", files, 400, "unsupported content[].type", "file_data", "image_url", 2, false},

@@ -56,6 +56,15 @@ func isSilent(m *troupe.Message) bool { return m.Text == "" && len(m.Parts) == 0
 func (e *encoder) system() {
 	start := len(e.out)
 	e.raw(`{"role":"system","content":`)
+	if e.instruction() {
+		e.raw("}")
+	} else {
+		e.out = e.out[:start]
+	}
+}
+
+// instruction writes the system prompt as a string, and reports whether there is one.
+func (e *encoder) instruction() bool {
 	c := content{}
 	for _, section := range e.request.Instruction {
 		e.text(&c, section.Text)
@@ -64,12 +73,8 @@ func (e *encoder) system() {
 		e.text(&c, "Answer with nothing but JSON that fits this JSON Schema:")
 		e.text(&c, wire.View(e.request.Output.JSON()))
 	}
-	if !c.begun {
-		e.out = e.out[:start]
-		return
-	}
 	e.endContent(&c)
-	e.raw("}")
+	return c.begun
 }
 
 // user writes what was said, after the files of results, which a tool's own
@@ -85,7 +90,7 @@ func (e *encoder) user(results, said []troupe.Message) {
 	e.comma()
 	e.raw(`{"role":"user","content":`)
 	for i := range results {
-		if !e.anyAttachment(results[i : i+1]) {
+		if !e.hasAttachment(&results[i]) {
 			continue
 		}
 		e.text(&c, "The tool ")
@@ -154,7 +159,13 @@ func (e *encoder) assistant(said []troupe.Message, native *native, from, to int)
 func (e *encoder) call(call *troupe.Call, n int) {
 	e.raw(`{"id":`)
 	e.callID(call, n)
-	e.raw(`,"type":"function","function":{"name":"`)
+	e.raw(`,"type":"function","function":{`)
+	e.nameAndArguments(call)
+	e.raw("}")
+}
+
+func (e *encoder) nameAndArguments(call *troupe.Call) {
+	e.raw(`"name":"`)
 	e.out = appendLegalName(e.out, call.Name)
 	e.raw(`","arguments":`)
 	if e.scanner.IsObject(call.Arguments) {
@@ -162,7 +173,6 @@ func (e *encoder) call(call *troupe.Call, n int) {
 	} else {
 		e.raw(`"{}"`) // templates parse the arguments, and would fail on them for ever
 	}
-	e.raw("}")
 }
 
 // resultOf finds the result of the call at a position, or nil.
@@ -186,11 +196,17 @@ func (e *encoder) result(call *troupe.Call, n int, result *troupe.Message) {
 		e.out = append(appendLegalName(e.out, call.Name), '"')
 	}
 	e.raw(`,"content":`)
+	e.resultContent(result)
+	e.raw("}")
+}
+
+// resultContent writes a result, which may be nil. Only under Responses can it hold files.
+func (e *encoder) resultContent(result *troupe.Message) {
 	if result == nil {
-		e.raw(`"This call has no result."}`)
+		e.raw(`"This call has no result."`)
 		return
 	}
-	c := content{}
+	c := content{list: e.has(responsesAPI) && e.hasAttachment(result)}
 	const label = "Error"
 	if text := result.Text; result.Error && !strings.EqualFold(text[:min(len(text), len(label))], label) {
 		e.text(&c, label+": ") // the API has no flag for it
@@ -199,12 +215,14 @@ func (e *encoder) result(call *troupe.Call, n int, result *troupe.Message) {
 		e.text(&c, text)
 	}
 	for i := range result.Parts {
-		if part := &result.Parts[i]; e.canAttach(part) {
-			e.fileNote(&c, part, "follows in the user's next message")
-		} else {
+		switch part := &result.Parts[i]; {
+		case !e.canAttach(part):
 			e.partAsText(&c, part)
+		case c.list:
+			e.attach(&c, part)
+		default:
+			e.fileNote(&c, part, "follows in the user's next message")
 		}
 	}
 	e.endContent(&c)
-	e.raw("}")
 }

@@ -1,23 +1,28 @@
-// Package openai is a [troupe.Model] for OpenAI's Chat Completions API, and for
-// the servers that imitate it, such as Ollama, vLLM, llama.cpp, LM Studio,
-// OpenRouter, DeepSeek, Groq and Azure.
+// Package openai is a [troupe.Model] for OpenAI, and for the servers that imitate
+// it, such as Ollama, vLLM, llama.cpp, LM Studio, OpenRouter, DeepSeek, Groq and
+// Azure.
 //
 //	hosted := openai.New("gpt-5-mini") // reads OPENAI_API_KEY
 //	ollama := openai.New("qwen3", openai.WithBaseURL("http://localhost:11434/v1"), openai.WithAPIKey(""))
+//
+// A model speaks the Responses API to OpenAI itself and Chat Completions to any
+// other server, unless [WithAPI] chooses. Under Responses it asks the server to
+// store nothing: reasoning comes back encrypted, in [troupe.Message.Native].
 //
 // Servers differ in what they accept. A model starts from what its name and
 // address suggest. When a server refuses the form of a request (a field, the
 // shape of call ids, an image), the model rewrites the request and sends it
 // again at once. Other failures are left to [troupe.Retry].
 //
-// Text and reasoning stream as they come. Calls come whole, at the end of the
-// reply. A stream that breaks off is a temporary [troupe.ModelError].
+// Text, reasoning and the arguments of calls stream as they come. A stream that
+// breaks off is a temporary [troupe.ModelError].
 package openai
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"sync/atomic"
 
@@ -33,19 +38,20 @@ type Model struct {
 	// invalid is a fault in the options, which every call reports.
 	invalid error
 	dialect atomic.Uint32
+	stale   stale
 }
 
 // New returns the model of that name. It makes no request, and a fault in the
 // options is reported by [Model.Generate].
 func New(model string, opts ...Option) *Model {
 	m := &Model{name: model}
-	config, err := configure(model, opts)
+	config, api, err := configure(model, opts)
 	if err != nil {
 		m.invalid = &troupe.ModelError{Message: fmt.Sprintf("model %q: %v", model, err)}
 		return m
 	}
 	m.client = wire.NewClient(config)
-	m.dialect.Store(uint32(guessDialect(model, config.URL.Hostname())))
+	m.dialect.Store(uint32(guessDialect(api, model, config.URL.Hostname())))
 	return m
 }
 
@@ -56,14 +62,14 @@ func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2
 		err := m.generate(ctx, request, yield)
 		if fault, ok := errors.AsType[*wire.Fault](err); ok && fault.Says("tool_use_failed", "error parsing tool call") {
 			// Groq and Ollama report a call that they cannot read as an error.
-			yield(troupe.Chunk{Finish: troupe.FinishMalformed, Notice: fault.Message}, nil)
+			yield(troupe.Chunk{Reset: true, Finish: troupe.FinishMalformed, Notice: fault.Message}, nil)
 		} else if err != nil && !errors.Is(err, errStopped) {
 			yield(troupe.Chunk{}, err)
 		}
 	}
 }
 
-// errStopped unwinds a call whose yield has returned false.
+// errStopped unwinds a call whose yield has returned false, or that met a stop text.
 var errStopped = errors.New("stopped")
 
 func (m *Model) generate(ctx context.Context, request *troupe.Request, yield func(troupe.Chunk, error) bool) error {
@@ -73,16 +79,39 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	if err := checkSettings(&request.Settings); err != nil {
 		return m.client.Error(nil, err.Error(), "correct the model's settings")
 	}
-	stream, notice, err := m.post(ctx, request)
+	stream, notice, err := m.post(ctx, m.stale.removeFrom(request))
 	if err != nil {
 		return err
 	}
 	defer stream.Close()
-	r := reply{model: m, request: request, yield: yield}
 	if notice != "" && !yield(troupe.Chunk{Notice: notice}, nil) {
 		return errStopped
 	}
+	if dialect(m.dialect.Load()).has(responsesAPI) {
+		r := response{model: m, yield: yield, stops: stopper{stops: request.Stop}}
+		return r.read(ctx, stream)
+	}
+	r := reply{model: m, request: request, yield: yield}
 	return r.read(ctx, stream)
+}
+
+func (m *Model) brokeOff() error {
+	return m.client.Temporary(io.ErrUnexpectedEOF, "the reply broke off before its end", "try again")
+}
+
+func (m *Model) notJSON(data []byte) error {
+	return m.client.Temporary(nil, fmt.Sprintf("a part of the reply is not JSON (%s)", m.client.Quote(string(data))), "try again")
+}
+
+// checkSize limits what a reader holds until the reply ends.
+func (m *Model) checkSize(calls, held int) error {
+	switch {
+	case calls > maxCalls:
+		return m.client.Error(nil, fmt.Sprintf("the reply has more than %d calls", maxCalls), "ask for less at once")
+	case held > maxHeldSize:
+		return m.client.Error(nil, fmt.Sprintf("the reply is over %d MiB", maxHeldSize>>20), "set maxTokens to limit it")
+	}
+	return nil
 }
 
 // post sends the request, in another dialect for as long as a refusal suggests one.
@@ -101,6 +130,9 @@ func (m *Model) post(ctx context.Context, request *troupe.Request) (stream *wire
 			if d != known {
 				m.dialect.Or(uint32(d &^ forOneRequest))
 			}
+			if d.has(noSignedReasoning) {
+				m.stale.add(request)
+			}
 			return stream, notice, nil
 		}
 		fault, _ := errors.AsType[*wire.Fault](err)
@@ -110,6 +142,8 @@ func (m *Model) post(ctx context.Context, request *troupe.Request) (stream *wire
 		}
 		if d |= added; added&(noDocuments|noImages) != 0 {
 			notice = fmt.Sprintf("model %s refused an attached file (%s), and answers without it", m.name, fault.Message)
+		} else if added == noSampling {
+			notice = fmt.Sprintf("model %s takes no temperature or topP, and answers without them", m.name)
 		}
 	}
 }

@@ -16,10 +16,18 @@ import (
 )
 
 const (
-	openAIHost   = "api.openai.com"
-	endpointPath = "/chat/completions"
-	keyVariable  = "OPENAI_API_KEY"
-	urlVariable  = "OPENAI_BASE_URL"
+	openAIHost  = "api.openai.com"
+	keyVariable = "OPENAI_API_KEY"
+	urlVariable = "OPENAI_BASE_URL"
+)
+
+// An API is one of OpenAI's protocols.
+type API string
+
+// The APIs. Each is the path that is added to the base URL.
+const (
+	ChatCompletions API = "/chat/completions"
+	Responses       API = "/responses"
 )
 
 // An Option configures a [Model].
@@ -28,9 +36,16 @@ type Option func(*settings)
 type settings struct {
 	wire.Config
 	baseURL, key string
+	api          API
 }
 
-// WithBaseURL sets the address that /chat/completions is added to. A query, such
+// WithAPI chooses the protocol. The default is the one whose path the base URL
+// ends in, else [Responses] for OpenAI itself and [ChatCompletions] elsewhere.
+func WithAPI(api API) Option {
+	return func(s *settings) { s.api = api }
+}
+
+// WithBaseURL sets the address that the API's path is added to. A query, such
 // as Azure's api-version, is kept. The default, also for an empty address, is
 // $OPENAI_BASE_URL, else https://api.openai.com/v1.
 func WithBaseURL(address string) Option {
@@ -70,7 +85,7 @@ func WithIdleTimeout(limit time.Duration) Option {
 	return func(s *settings) { s.IdleTimeout = limit }
 }
 
-func configure(model string, opts []Option) (wire.Config, error) {
+func configure(model string, opts []Option) (wire.Config, API, error) {
 	s := settings{
 		Config: wire.Config{
 			Model: model, Header: http.Header{}, IdleTimeout: wire.DefaultIdleTimeout,
@@ -85,20 +100,37 @@ func configure(model string, opts []Option) (wire.Config, error) {
 	if s.URL, err = s.endpoint(); err == nil {
 		s.Header, err = s.header()
 	}
-	return s.Config, err
+	return s.Config, s.api, err
 }
 
+// endpoint also settles the API.
 func (s *settings) endpoint() (*url.URL, error) {
 	address, err := url.Parse(cmp.Or(strings.TrimSpace(s.baseURL), "https://"+openAIHost+"/v1"))
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
 		// The address is not quoted, as it may hold a password.
 		return nil, fmt.Errorf("%s is not an HTTP address; write it like http://localhost:11434/v1", s.URLSetting)
 	}
-	if address.Path = strings.TrimRight(address.Path, "/"); strings.HasSuffix(address.Path, endpointPath) {
-		return address, nil
+	address.Path = strings.TrimRight(address.Path, "/")
+	for _, api := range []API{ChatCompletions, Responses} {
+		if base, found := strings.CutSuffix(address.Path, string(api)); found {
+			address.Path, address.RawPath = base, strings.TrimSuffix(address.RawPath, string(api))
+			s.api = cmp.Or(s.api, api)
+		}
+	}
+	s.api = cmp.Or(s.api, defaultAPI(s.Model, address.Hostname()))
+	if s.api != ChatCompletions && s.api != Responses {
+		return nil, fmt.Errorf("unknown API %.40q; choose openai.Responses or openai.ChatCompletions", s.api)
 	}
 	address.Path = cmp.Or(address.Path, "/")
-	return address.JoinPath(endpointPath), nil
+	return address.JoinPath(string(s.api)), nil
+}
+
+// defaultAPI knows that OpenAI serves its audio and search models only under Chat Completions.
+func defaultAPI(model, host string) API {
+	if strings.HasSuffix("."+strings.ToLower(host), "."+openAIHost) && !wire.ContainsAny(model, "-audio", "-search") {
+		return Responses
+	}
+	return ChatCompletions
 }
 
 func (s *settings) header() (http.Header, error) {

@@ -12,6 +12,9 @@ import (
 func requestWith(t *testing.T, opts ...openai.Option) (request *http.Request) {
 	client := offlineClient(func(r *http.Request) io.Reader {
 		request = r
+		if strings.HasSuffix(r.URL.Path, "/responses") {
+			return strings.NewReader(completed())
+		}
 		return strings.NewReader(hello)
 	})
 	generate(t, openai.New("m", append(opts, openai.WithHTTPClient(client))...), ask())
@@ -20,7 +23,10 @@ func requestWith(t *testing.T, opts ...openai.Option) (request *http.Request) {
 
 func TestAddress(t *testing.T) {
 	for base, want := range map[string]string{
-		"":                                     "https://api.openai.com/v1/chat/completions",
+		"":                              "https://api.openai.com/v1/responses",
+		"https://eu.api.openai.com/v1":  "https://eu.api.openai.com/v1/responses",
+		"http://h.test/a%2Fb/responses": "http://h.test/a%2Fb/responses",
+		"https://api.openai.com/v1/chat/completions": "https://api.openai.com/v1/chat/completions",
 		"http://h.test":                        "http://h.test/chat/completions",
 		"HTTP://h.test:8/v1/\r":                "http://h.test:8/v1/chat/completions",
 		"http://h.test/v1/chat/completions/":   "http://h.test/v1/chat/completions",
@@ -28,6 +34,26 @@ func TestAddress(t *testing.T) {
 	} {
 		if got := requestWith(t, openai.WithBaseURL(base)).URL.String(); got != want {
 			t.Errorf("%q became %s", base, got)
+		}
+	}
+}
+
+func TestAPIIsChosen(t *testing.T) {
+	if got := requestWith(t, openai.WithAPI(openai.ChatCompletions)).URL.Path; got != "/v1/chat/completions" {
+		t.Errorf("got %s", got)
+	}
+	if got := requestWith(t, openai.WithAPI(openai.Responses), openai.WithBaseURL("http://h.test/chat/completions")).URL.Path; got != "/responses" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestContextWindow(t *testing.T) {
+	for name, want := range map[string]int{
+		"gpt-5-mini": 272_000, "openai/GPT-6-sol": 272_000, "gpt-5.2-chat-latest": 128_000, "ft:gpt-4o-mini:acme": 128_000, "gpt-4.1": 1_047_576,
+		"o3": 200_000, "o1-mini": 128_000, "olmo2": 0, "gpt-oss:20b": 0, "qwen3": 0,
+	} {
+		if got := openai.New(name).ContextWindow(); got != want {
+			t.Errorf("%s: got %d, want %d", name, got, want)
 		}
 	}
 }
@@ -59,6 +85,7 @@ func TestBadOptions(t *testing.T) {
 	for want, model := range map[string]*openai.Model{
 		"set OPENAI_API_KEY":      openai.New("m"),
 		"not an HTTP address":     openai.New("m", openai.WithBaseURL("localhost:11434?key="+key)),
+		"unknown API":             s.model("m", openai.WithAPI("soap")),
 		"key has a line break":    s.model("m", openai.WithAPIKey(key+"\nx")),
 		`the header "X-Key" has`:  s.model("m", openai.WithHeader("X-Key", key+"\r\nHost: x")),
 		`the header "X Name" has`: s.model("m", openai.WithHeader("X Name", "x")),

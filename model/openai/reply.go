@@ -21,7 +21,7 @@ const (
 	maxHeldSize = 16 << 20
 )
 
-// A reply reads one response, and yields its chunks.
+// A reply reads one answer of Chat Completions, and yields its chunks.
 type reply struct {
 	model   *Model
 	request *troupe.Request
@@ -66,7 +66,7 @@ func (r *reply) readEvents(ctx context.Context, stream *wire.Stream) error {
 		case err != nil && r.finish != "":
 			return nil // only the usage is lost
 		case errors.Is(err, io.EOF):
-			return r.brokeOff()
+			return r.model.brokeOff()
 		case err != nil:
 			return err
 		case string(event.Name) == "error":
@@ -74,7 +74,7 @@ func (r *reply) readEvents(ctx context.Context, stream *wire.Stream) error {
 		case string(data) == "[DONE]":
 			stream.Drain()
 			return nil
-		case len(data) == 0 || data[0] != '{' && wire.ContainsAny(string(event.Name)+string(data), "ping", "keep", "heartbeat"):
+		case isKeepAlive(event.Name, data):
 		default:
 			if err := r.take(data); err != nil {
 				return err
@@ -84,6 +84,10 @@ func (r *reply) readEvents(ctx context.Context, stream *wire.Stream) error {
 			}
 		}
 	}
+}
+
+func isKeepAlive(name, data []byte) bool {
+	return len(data) == 0 || data[0] != '{' && wire.ContainsAny(string(name)+string(data), "ping", "keep", "heartbeat")
 }
 
 // readDocument reads the answer of a server that does not stream.
@@ -97,13 +101,9 @@ func (r *reply) readDocument(document []byte) error {
 	case !r.chunk.hasChoices && !r.begun && r.finish == "":
 		return r.model.client.NotAReply(document)
 	case r.begun && r.finish == "" && r.chunk.message == nil:
-		return r.brokeOff() // chunks as lines of JSON
+		return r.model.brokeOff() // chunks as lines of JSON
 	}
 	return nil
-}
-
-func (r *reply) brokeOff() error {
-	return r.model.client.Temporary(io.ErrUnexpectedEOF, "the reply broke off before its end", "try again")
 }
 
 // take reads the chunks in data: several if a server leaves out the blank lines between them.
@@ -117,7 +117,7 @@ func (r *reply) take(data []byte) error {
 			return nil
 		}
 		if r.scanner.Reset(data); !c.decode(&r.scanner) {
-			return client.Temporary(nil, fmt.Sprintf("a part of the reply is not JSON (%s)", client.Quote(string(data))), "try again")
+			return r.model.notJSON(data)
 		}
 		if c.failure != nil {
 			return client.StreamError(c.failure)
@@ -155,13 +155,13 @@ func (r *reply) apply(c *chunk) error {
 	if hasText && !r.yield(troupe.Chunk{Text: r.strings.New(c.text), Reasoning: r.strings.New(c.reasoning)}, nil) {
 		return errStopped
 	}
-	if len(c.finish) == 0 {
-		return nil
+	if err := r.streamCalls(); err != nil || len(c.finish) == 0 {
+		return err
 	}
 	return r.setFinish(strings.ToLower(string(c.finish)))
 }
 
-// hold keeps what is yielded only at the end.
+// hold keeps what may be needed until the end.
 func (r *reply) hold(d *delta) error {
 	if r.reasoningField == nil {
 		r.reasoningField = bytes.Clone(d.reasoningField)
@@ -175,11 +175,21 @@ func (r *reply) hold(d *delta) error {
 		r.calls.add(piece, r.request.Tools)
 		r.heldSize += len(piece.id) + len(piece.name) + len(piece.arguments) + len(piece.extra)
 		if len(r.calls) > maxCalls {
-			return r.model.client.Error(nil, fmt.Sprintf("the reply has more than %d calls", maxCalls), "ask for less at once")
+			break
 		}
 	}
-	if r.heldSize > maxHeldSize {
-		return r.model.client.Error(nil, fmt.Sprintf("the reply is over %d MiB", maxHeldSize>>20), "set maxTokens to limit it")
+	return r.model.checkSize(len(r.calls), r.heldSize)
+}
+
+// streamCalls yields the arguments that no later piece can take back.
+func (r *reply) streamCalls() error {
+	for i := 0; i < len(r.calls) && !r.calls[i].repeats; i++ {
+		c := &r.calls[i]
+		if piece := c.takeSettled(); len(piece) > 0 {
+			if !r.yield(troupe.Chunk{Call: &troupe.CallChunk{Index: i, ID: c.id, Name: c.name, Arguments: r.strings.New(piece)}}, nil) {
+				return errStopped
+			}
+		}
 	}
 	return nil
 }
@@ -202,7 +212,7 @@ func (r *reply) setFinish(reason string) error {
 	return nil
 }
 
-// end yields the calls, and a last chunk with the reason and the usage.
+// end yields the rest of the calls, and a last chunk with the reason and the usage.
 func (r *reply) end() error {
 	last := troupe.Chunk{Finish: r.finish}
 	if r.refused {

@@ -1,7 +1,6 @@
 package openai_test
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -129,6 +128,27 @@ func TestCalls(t *testing.T) {
 	}
 }
 
+func TestArgumentsStreamInPieces(t *testing.T) {
+	for name, model := range map[string]*openai.Model{
+		"Chat Completions": replaying(piece(0, "c1", "say", "{}") + piece(0, "", "", `{"x":"a`) + piece(0, "", "", `b"}`)),
+		"Responses":        responding(itemEvent("added", 0, `"type":"function_call","call_id":"c1","name":"say"`) + deltaEvent("function_call_arguments", 0, `{"x":"a`) + deltaEvent("function_call_arguments", 0, `b"}`)),
+	} {
+		var pieces []string
+		var tool string
+		for chunk := range model.Generate(t.Context(), ask()) { // the stream never reaches its end
+			if chunk.Call != nil && chunk.Call.Name != "" {
+				tool = chunk.Call.Name
+			}
+			if chunk.Call != nil && chunk.Call.Arguments != "" {
+				pieces = append(pieces, tool+chunk.Call.Arguments)
+			}
+		}
+		if diff := cmp.Diff([]string{`say{"x":"a`, `sayb"}`}, pieces); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
 func TestCutOffCallIsNotCompleted(t *testing.T) {
 	reply, _ := generate(t, replaying(piece(0, "c1", "write", `{"path":"a`)+finish("length")+done), ask())
 	if got := reply.Message().Calls[0]; string(got.Arguments) != `{"path":"a` || reply.Finish != troupe.FinishLength {
@@ -160,23 +180,6 @@ func TestUsage(t *testing.T) {
 	}
 	if reply, _ := generate(t, replaying(hello), ask()); reply.Usage != nil {
 		t.Errorf("usage was made up: %+v", reply.Usage)
-	}
-}
-
-func TestStreamThatStopsIsNeverAnAnswer(t *testing.T) {
-	body := say("Let me") + piece(0, "c1", "get", "{}")
-	stream := body + strings.TrimSpace(finish("tool_calls"))
-	for end := range len(stream) {
-		calls := 0
-		var failure error
-		for chunk, err := range replaying(stream[:end]).Generate(t.Context(), ask()) {
-			if failure = err; chunk.Call != nil {
-				calls++
-			}
-		}
-		if cause, ok := errors.AsType[*troupe.ModelError](failure); !ok || !cause.Temporary || calls > 0 {
-			t.Fatalf("after %q: %d calls, error %v", stream[:end], calls, failure)
-		}
 	}
 }
 

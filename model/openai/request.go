@@ -1,8 +1,10 @@
 package openai
 
 import (
+	"bytes"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/troupe/troupe"
@@ -17,6 +19,8 @@ type encoder struct {
 	model   string
 	request *troupe.Request
 	scanner wire.Scanner
+	// overrides is the part of Extra for the object that is being written.
+	overrides []byte
 	// calls counts the calls of the exchanges that are written.
 	calls int
 }
@@ -36,47 +40,54 @@ func checkSettings(s *troupe.Settings) error {
 
 // appendRequest puts the messages last, so that a request starts with the bytes of the one before.
 func appendRequest(dst []byte, model string, d dialect, request *troupe.Request) []byte {
-	e := encoder{out: append(dst, '{'), dialect: d, model: model, request: request}
+	e := encoder{out: append(dst, '{'), dialect: d, model: model, request: request, overrides: request.Extra}
 	if e.member("model") {
 		e.string(model)
 	}
 	if e.member("stream") {
 		e.raw("true")
 	}
-	if stream, _ := e.extra("stream"); string(stream) != "false" && !e.has(noStreamOptions) && e.member("stream_options") {
-		e.raw(`{"include_usage":true}`)
-	}
-	e.settings()
-	if len(request.Tools) > 0 {
-		e.tools()
-		e.toolChoice()
-	}
-	if request.Output != nil && !e.has(schemaInPrompt) && e.member("response_format") {
-		e.raw(`{"type":"json_schema","json_schema":{"name":"output","schema":`)
-		e.schema(request.Output, false)
-		e.raw("}}")
-	}
-	e.scanner.Reset(request.Extra)
-	for members := e.scanner.Object(); e.scanner.Next(&members); {
-		if e.key(wire.View(members.Key)); e.scanner.Peek() == 'n' {
-			e.raw("null")
-		}
-		e.out = append(e.out, e.scanner.Raw()...)
-	}
-	if e.member("messages") {
-		e.messages()
+	if e.has(responsesAPI) {
+		e.responsesMembers()
+	} else {
+		e.chatMembers()
 	}
 	return append(e.out, '}')
 }
 
-func (e *encoder) settings() {
+func (e *encoder) chatMembers() {
+	if stream, _ := e.extra("stream"); string(stream) != "false" && !e.has(noStreamOptions) && e.member("stream_options") {
+		e.raw(`{"include_usage":true}`)
+	}
+	e.sampling()
+	e.chatSettings()
+	e.tools()
+	if e.request.Output != nil && !e.has(schemaInPrompt) && e.member("response_format") {
+		e.raw(`{"type":"json_schema","json_schema":{`)
+		e.outputSchema()
+		e.raw("}}")
+	}
+	e.extraMembers()
+	if e.member("messages") {
+		e.messages()
+	}
+}
+
+func (e *encoder) sampling() {
 	s := &e.request.Settings
+	if e.has(noSampling) && s.Reasoning != "none" {
+		return
+	}
 	if s.Temperature != nil && e.member("temperature") {
 		e.out = strconv.AppendFloat(e.out, *s.Temperature, 'g', -1, 64)
 	}
 	if s.TopP != nil && e.member("top_p") {
 		e.out = strconv.AppendFloat(e.out, *s.TopP, 'g', -1, 64)
 	}
+}
+
+func (e *encoder) chatSettings() {
+	s := &e.request.Settings
 	limit := "max_tokens"
 	if e.has(completionTokens) {
 		limit = "max_completion_tokens"
@@ -98,9 +109,16 @@ func (e *encoder) settings() {
 }
 
 func (e *encoder) tools() {
-	if !e.member("tools") {
+	if len(e.request.Tools) == 0 {
 		return
 	}
+	if e.member("tools") {
+		e.toolList()
+	}
+	e.toolChoice()
+}
+
+func (e *encoder) toolList() {
 	choice := e.request.ToolChoice
 	onlyNamed := e.has(unnamedChoice|noForcedCall) && !choice.None && choice.Required && choice.Name != ""
 	e.raw("[")
@@ -109,15 +127,17 @@ func (e *encoder) tools() {
 			continue
 		}
 		e.comma()
-		e.raw(`{"type":"function","function":{"name":`)
-		e.string(tool.Name)
+		e.openFunction(tool.Name)
 		if tool.Description != "" {
 			e.raw(`,"description":`)
 			e.string(tool.Description)
 		}
 		e.raw(`,"parameters":`)
 		e.schema(tool.Parameters, true)
-		e.raw("}}")
+		if e.has(responsesAPI) {
+			e.raw(`,"strict":false`) // the default would make optional parameters required
+		}
+		e.closeFunction()
 	}
 	e.raw("]")
 }
@@ -133,17 +153,26 @@ func (e *encoder) toolChoice() {
 	case choice.Name == "" || e.has(unnamedChoice):
 		e.raw(`"required"`)
 	default:
-		e.raw(`{"type":"function","function":{"name":`)
-		e.string(choice.Name)
-		e.raw("}}")
+		e.openFunction(choice.Name)
+		e.closeFunction()
 	}
 }
 
-func (e *encoder) schema(schema *troupe.Schema, parameters bool) {
-	e.out = e.scanner.AppendSchema(e.out, schema.JSON(), wire.SchemaOptions{Parameters: parameters, Unbounded: e.has(unboundedSchemas)})
+func (e *encoder) openFunction(name string) {
+	if e.raw(`{"type":"function",`); !e.has(responsesAPI) {
+		e.raw(`"function":{`)
+	}
+	e.raw(`"name":`)
+	e.string(name)
 }
 
-// member starts a member of the request, unless Extra has one of that name.
+func (e *encoder) closeFunction() {
+	if e.raw("}"); !e.has(responsesAPI) {
+		e.raw("}")
+	}
+}
+
+// member starts a member, unless Extra has one of that name.
 func (e *encoder) member(name string) bool {
 	_, replaced := e.extra(name)
 	if !replaced {
@@ -153,13 +182,48 @@ func (e *encoder) member(name string) bool {
 }
 
 func (e *encoder) extra(name string) (value []byte, found bool) {
-	e.scanner.Reset(e.request.Extra)
+	e.scanner.Reset(e.overrides)
 	for members := e.scanner.Object(); e.scanner.Next(&members); {
 		if value := e.scanner.Raw(); string(members.Key) == name {
 			return value, true
 		}
 	}
 	return nil, false
+}
+
+// extraMembers copies the members of Extra, but for those that are merged.
+func (e *encoder) extraMembers(merged ...string) {
+	e.scanner.Reset(e.overrides)
+	for members := e.scanner.Object(); e.scanner.Next(&members); {
+		if e.scanner.Peek() == '{' && slices.Contains(merged, wire.View(members.Key)) {
+			e.scanner.Skip()
+			continue
+		}
+		if e.key(wire.View(members.Key)); e.scanner.Peek() == 'n' {
+			e.raw("null")
+		}
+		e.out = append(e.out, e.scanner.Raw()...)
+	}
+}
+
+// merged writes an object of own members and those of Extra's object of that
+// name, so that a verbosity in Extra does not cost the output's schema.
+func (e *encoder) merged(name string, own func()) {
+	inner, found := e.extra(name)
+	if found && !bytes.HasPrefix(inner, []byte("{")) {
+		return
+	}
+	start, outer := len(e.out), e.overrides
+	e.key(name)
+	e.raw("{")
+	e.overrides = inner
+	own()
+	e.extraMembers()
+	if e.overrides = outer; e.out[len(e.out)-1] == '{' {
+		e.out = e.out[:start]
+	} else {
+		e.raw("}")
+	}
 }
 
 func (e *encoder) raw(text string)     { e.out = append(e.out, text...) }

@@ -145,20 +145,24 @@ func TestOutputLimit(t *testing.T) {
 	}
 }
 
-func TestToolChoiceKeepsTheDefinitions(t *testing.T) {
-	for choice, want := range map[troupe.ToolChoice]string{
-		{}: "", {None: true}: `"none"`, {Required: true}: `"required"`,
-		{Required: true, Name: "put"}: `{"type":"function","function":{"name":"put"}}`,
+func TestSchemasAreReshaped(t *testing.T) {
+	for given, want := range map[string]string{
+		`{"anyOf":[{"properties":{"k":{"const":1},"a":{}},"required":["k","a"]},{"properties":{"k":{"const":2}},"required":["k"]}]}`: `{"type":"object",
+			"properties":{"k":{"anyOf":[{"const":1},{"const":2}]},"a":{}},"required":["k"],"description":` +
+			quote(`It must also fit: {"anyOf":[{"properties":{"k":{"const":1},"a":{}},"required":["k","a"]},{"properties":{"k":{"const":2}},"required":["k"]}]}`) + `}`,
+		`{"allOf":[{"$ref":"#/$defs/a"},{"required":["x","y"]}],"$defs":{"a":{"properties":{"x":{}},"required":["x"]}}}`: `{"type":"object",
+			"properties":{"x":{}},"required":["x","y"],"$defs":{"a":{"properties":{"x":{}},"required":["x"]}}}`,
+		`{"type":"object","properties":{"items":{"items":[{"minimum":1,"exclusiveMinimum":true}]},"required":true}}`: `{"type":"object",
+			"properties":{"items":{"items":{},"prefixItems":[{"minimum":1}]},"required":true}}`,
 	} {
 		request := ask()
-		request.Tools, request.ToolChoice = []*troupe.Tool{{Name: "get"}, {Name: "put", Parameters: schema(t, `{"type":"object"}`)}}, choice
-		body := sent(t, "m", request)
-		if got := member(t, body, "tool_choice"); got != want {
-			t.Errorf("%+v is sent as %q", choice, got)
-		}
-		wantJSON(t, member(t, body, "tools"), `[
-			{"type":"function","function":{"name":"get","parameters":{"type":"object","properties":{}}}},
-			{"type":"function","function":{"name":"put","parameters":{"type":"object","properties":{}}}}]`)
+		request.Tools = []*troupe.Tool{{Name: "f", Parameters: schema(t, given)}}
+		wantJSON(t, member(t, sent(t, "m", request), "tools"), `[{"type":"function","function":{"name":"f","parameters":`+want+`}}]`)
+	}
+	request := ask()
+	request.Output = schema(t, `{"anyOf":[{"type":"string"},{"properties":{"a":{}}}]}`)
+	if body := sent(t, "m", request); !strings.Contains(body, string(request.Output.JSON())) {
+		t.Errorf("an answer that need not be an object was made one: %s", body)
 	}
 }
 
@@ -190,6 +194,7 @@ func FuzzRequestIsJSON(f *testing.F) {
 	f.Add("mistral", "a\"\\\xff\n", []byte{0, 1, 10, 2, 6, 4, 5, 9, 3})
 	f.Add("llama3 deepseek", "", []byte{2, 9, 9, 6, 1, 1, 4})
 	f.Add("kimi", `{"field":"reasoning","details":[1],"calls":[{}]}`, []byte{9, 2, 13, 6})
+	f.Add("m", `[{"type":"reasoning"},{"type":"message","size":1,"id":"a"},{"type":"function_call"},{"type":"function_call"}]`, []byte{9, 2, 1})
 	f.Fuzz(func(t *testing.T, model, text string, shapes []byte) {
 		request := &troupe.Request{Instruction: []troupe.Section{{Text: text}}, Tools: []*troupe.Tool{{Name: text, Description: text}}}
 		for _, shape := range shapes {
@@ -208,5 +213,9 @@ func FuzzRequestIsJSON(f *testing.F) {
 			request.Messages = append(request.Messages, m)
 		}
 		sent(t, model, request)
+		for _, m := range request.Messages {
+			m.Native.Provider, m.Native.Model = "openai-responses", "m"
+		}
+		sentToResponses(t, request)
 	})
 }

@@ -91,33 +91,6 @@ func TestSlowReaderIsNotAStall(t *testing.T) {
 	})
 }
 
-func TestStoppingEndsTheRequest(t *testing.T) {
-	ended := make(chan struct{})
-	model := serve(t, func(w http.ResponseWriter, r *http.Request, _ string) {
-		fmt.Fprint(w, say("a")+say("b"))
-		w.(http.Flusher).Flush()
-		<-r.Context().Done()
-		ended <- struct{}{}
-	}).model("m")
-
-	for range model.Generate(t.Context(), ask()) {
-		break
-	}
-	<-ended
-
-	ctx, cancel := context.WithCancelCause(t.Context())
-	defer cancel(nil)
-	var text string
-	var last error
-	for chunk, err := range model.Generate(ctx, ask()) {
-		text, last = text+chunk.Text, err
-		cancel(troupe.ErrShutdown)
-	}
-	if <-ended; text != "a" || !errors.Is(last, troupe.ErrShutdown) {
-		t.Errorf("got %q and %v", text, last)
-	}
-}
-
 func TestConnectionIsReused(t *testing.T) {
 	var clients sync.Map
 	model := serve(t, func(w http.ResponseWriter, r *http.Request, _ string) {

@@ -1,0 +1,30 @@
+package openai
+
+import "strings"
+
+// A stopper ends a text before the first of its stops, for an API that cannot.
+type stopper struct {
+	stops []string
+	// held is the end of the text so far, which may be the start of a stop.
+	held string
+}
+
+// pass takes the next piece, and returns what can be shown.
+func (s *stopper) pass(piece string) (text string, stopped bool) {
+	text = s.held + piece
+	for _, stop := range s.stops {
+		if at := strings.Index(text, stop); at >= 0 && stop != "" {
+			text, stopped = text[:at], true
+		}
+	}
+	safe := len(text)
+	for _, stop := range s.stops {
+		for at := max(len(text)-len(stop)+1, 0); at < safe && !stopped; at++ {
+			if strings.HasPrefix(stop, text[at:]) {
+				safe = at
+			}
+		}
+	}
+	s.held = text[safe:]
+	return text[:safe], stopped
+}
