@@ -51,6 +51,9 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 		}
 	}
 	l := &loaded{window: s.window(info), dialect: dialectOf(info)}
+	if s.native {
+		l.template = ""
+	}
 	l.server, err = llama.Start(ctx, llama.Config{
 		Program: program, Model: model.path, Template: l.template,
 		ContextSize: l.window, Slots: s.parallel, GPULayers: s.gpuLayers,

@@ -24,6 +24,7 @@ type settings struct {
 	parallel    int
 	gpuLayers   *int
 	server      string
+	native      bool
 }
 
 func (s settings) check() error {
@@ -73,4 +74,10 @@ func WithGPULayers(layers int) Option {
 // $TROUPE_LLAMA_SERVER, else the one on PATH, else one that is installed into the cache.
 func WithServer(path string) Option {
 	return func(s *settings) { s.server = path }
+}
+
+// WithNativeTools leaves tools to llama-server and the model's own chat template.
+// If that template has no place for tools, the model never hears of them.
+func WithNativeTools() Option {
+	return func(s *settings) { s.native = true }
 }

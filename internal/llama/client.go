@@ -1,0 +1,113 @@
+package llama
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/wire"
+)
+
+// A Client has a [Server] write plain text. Unlike the server's Chat Completions
+// API, this shows the prompt, keeps the tokens that are asked for, and parses nothing.
+type Client struct {
+	model                string
+	template, completion *wire.Client
+}
+
+// Connect returns a client that names model in its errors and usage.
+func (s *Server) Connect(model string, idleTimeout time.Duration) *Client {
+	at := func(path string) *wire.Client {
+		address, _ := url.Parse(s.URL + path) // a constant
+		return wire.NewClient(wire.Config{
+			Model: model, URL: address, HTTP: s.Client, IdleTimeout: idleTimeout,
+			Header:     http.Header{"Authorization": {"Bearer " + s.Key}, "Content-Type": {"application/json"}},
+			KeySetting: "the llama-server program", URLSetting: "the llama-server program",
+		})
+	}
+	return &Client{model: model, template: at("/apply-template"), completion: at("/completion")}
+}
+
+func post(ctx context.Context, client *wire.Client, request jsonx.Value) (*wire.Stream, error) {
+	body := wire.NewBody()
+	body.Bytes = request.Append(body.Bytes)
+	return client.Post(ctx, body)
+}
+
+// Prompt returns what the model's chat template makes of a Chat Completions request.
+func (c *Client) Prompt(ctx context.Context, chat jsonx.Value) (string, error) {
+	stream, err := post(ctx, c.template, chat)
+	if err != nil {
+		return "", err
+	}
+	defer stream.Close()
+	document, err := stream.Document()
+	if err != nil {
+		return "", err
+	}
+	var rendered struct{ Prompt string }
+	if json.Unmarshal(document, &rendered) != nil || rendered.Prompt == "" {
+		return "", c.template.NotAReply(document)
+	}
+	return rendered.Prompt, nil
+}
+
+// Complete streams the text for a request to /completion, which must ask for a stream.
+func (c *Client) Complete(ctx context.Context, request jsonx.Value) iter.Seq2[troupe.Chunk, error] {
+	return func(yield func(troupe.Chunk, error) bool) {
+		stream, err := post(ctx, c.completion, request)
+		if err != nil {
+			yield(troupe.Chunk{}, err)
+			return
+		}
+		defer stream.Close()
+		for {
+			chunk, err := c.next(stream)
+			if !yield(chunk, err) || err != nil || chunk.Finish != "" {
+				return
+			}
+		}
+	}
+}
+
+func (c *Client) next(stream *wire.Stream) (troupe.Chunk, error) {
+	event, err := stream.Next()
+	if errors.Is(err, io.EOF) {
+		err = c.completion.Temporary(io.ErrUnexpectedEOF, "the reply broke off", "try again")
+	}
+	if err != nil {
+		return troupe.Chunk{}, err
+	}
+	var piece struct {
+		Content  string
+		Stop     bool
+		StopType string `json:"stop_type"`
+		Input    int    `json:"tokens_evaluated"`
+		Output   int    `json:"tokens_predicted"`
+		Timings  struct {
+			Cached int `json:"cache_n"`
+		}
+		Error json.RawMessage
+	}
+	if err := json.Unmarshal(event.Data, &piece); err != nil {
+		return troupe.Chunk{}, c.completion.Temporary(err, "the reply broke off", "try again")
+	}
+	if piece.Error != nil {
+		return troupe.Chunk{}, c.completion.StreamError(event.Data)
+	}
+	chunk := troupe.Chunk{Text: piece.Content}
+	if piece.Stop {
+		chunk.Usage = &troupe.Usage{Model: c.model, Input: piece.Input, Output: piece.Output, CacheRead: piece.Timings.Cached}
+		if chunk.Finish = troupe.FinishStop; piece.StopType == "limit" {
+			chunk.Finish = troupe.FinishLength
+		}
+	}
+	return chunk, nil
+}
