@@ -1,0 +1,64 @@
+package toolcall
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/callsyntax"
+	"github.com/troupe/troupe/internal/jsonx"
+)
+
+// inText returns the request for a model that knows nothing of tools. The choice
+// goes into the closing note, so that the prompt before it stays cached.
+func (m *textModel) inText(request *troupe.Request) *troupe.Request {
+	plain := *request
+	plain.Tools, plain.ToolChoice, plain.Messages = nil, troupe.ToolChoice{}, m.history(request)
+	if len(request.Tools) == 0 {
+		return &plain
+	}
+	plain.Instruction = append(slices.Clip(request.Instruction), troupe.Section{Source: "tool format", Text: m.instruction(request.Tools)})
+	switch choice := request.ToolChoice; {
+	case choice.None:
+		return plain.WithNote("Do not call a tool now.")
+	case choice.Required && choice.Name != "":
+		return plain.WithNote("You must call the tool " + choice.Name + " now, with no other text.")
+	case choice.Required:
+		return plain.WithNote("You must call a tool now, with no other text.")
+	}
+	return &plain
+}
+
+func (m *textModel) instruction(tools []*troupe.Tool) string {
+	if m.format.Instruction != nil {
+		return m.format.Instruction(tools)
+	}
+	var list []jsonx.Value
+	for _, tool := range tools {
+		var function, entry jsonx.Value
+		parameters, _ := jsonx.Parse(tool.Parameters.JSON()) // a Schema is valid JSON
+		function.Set("name", jsonx.NewString(tool.Name))
+		function.Set("description", jsonx.NewString(tool.Description))
+		function.Set("parameters", parameters)
+		entry.Set("type", jsonx.NewString("function"))
+		entry.Set("function", function)
+		list = append(list, entry)
+	}
+	example := m.write([]troupe.Call{{Name: "tool_name", Arguments: json.RawMessage(`{"argument":"value"}`)}}, nil, 0)
+	return "You have access to the following tools:\n<tools>" + callsyntax.Spaced(jsonx.NewArray(list...)) + "</tools>\n\n" +
+		"When a tool can help, call it, in exactly this format and with no other text:\n" + example + "\n" + valueHint(&m.syntax.Layout) +
+		"Otherwise, or once you have the tool's result, answer in plain words."
+}
+
+// valueHint says what the example, which has only a string, does not show.
+func valueHint(layout *callsyntax.Layout) string {
+	switch {
+	case layout.AfterJSONKey != "":
+		return "Write text as it is. Write any other value as JSON, with string=\"false\".\n"
+	case layout.Arguments == callsyntax.Tags:
+		return "Write text as it is, and any other value as JSON.\n"
+	case layout.Arguments == callsyntax.Python:
+		return "Name each argument, and give it a literal value.\n"
+	}
+	return ""
+}
