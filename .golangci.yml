@@ -14,6 +14,9 @@ linters:
     - unparam
     - usetesting
   exclusions:
+    rules:
+      # Tests of "did you mean" misspell on purpose.
+      - {path: _test\.go, linters: [misspell]}
     presets:
       - std-error-handling
 formatters:

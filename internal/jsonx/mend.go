@@ -152,7 +152,8 @@ func literal(word string) (strict string, ok bool) {
 }
 
 func startsLiteral(word string) bool {
-	return IsNumber(word+"0") || strings.Contains(" true True false False null None", " "+word)
+	const literals = " true True false False null None"
+	return IsNumber(word+"0") || strings.Contains(literals, " "+word)
 }
 
 func (m *mender) array(depth int) error {
