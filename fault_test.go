@@ -199,3 +199,28 @@ func TestResultsOfALongTurnGiveWayInBlocks(t *testing.T) {
 		t.Errorf("the prefix changed %d times", breaks)
 	}
 }
+
+func TestEachCallThatWaitsForACredentialNeedsItsOwnApproval(t *testing.T) {
+	r := newRig(t, call("pay", "{}").Call("pay", "{}"), say("Paid once."))
+	r.tool("pay").NeedsCredential = true
+	ctx := troupe.WithCredential(t.Context(), "Bearer x")
+	_, err := r.runner().Submit(ctx, id, "", troupe.User("go"))
+	equal(t, err, nil)
+	r.resume()
+	_, err = drain(r.runner().Send(ctx, id, troupe.Approve(r.waiting(0))))
+	equal(t, err, nil)
+	r.wantRan("pay")
+	contains(t, outline(r.send(troupe.Deny(r.waiting(0), "once is enough"))), "pay=denied")
+}
+
+func TestClientsResultSurvivesABreak(t *testing.T) {
+	r := newRig(t, call("ask", "{}"))
+	r.tool("ask").Run = nil
+	for event := range r.runner().Send(t.Context(), id, troupe.User("go")) {
+		if event.Type == troupe.EventToolWait {
+			r.submit(troupe.Complete(event.CallID, troupe.Result{Text: "done"}))
+			break
+		}
+	}
+	r.wantLog("user start call(ask) wait(ask) client_result ask=ok end:cancelled")
+}

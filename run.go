@@ -161,6 +161,12 @@ func (r *run) panicked(who string, value any) error {
 
 // close ends the turn, and leaves no call open unless the turn waits.
 func (r *run) close(cancelled bool, failure error) error {
+	// An answer may have come since the last write.
+	if (cancelled || failure != nil) && len(Waiting(r.log)) > 0 {
+		if err := r.refresh(); err != nil {
+			return err
+		}
+	}
 	end := Event{Type: EventTurnEnd, Status: StatusDone}
 	var events []Event
 	switch {

@@ -121,7 +121,7 @@ func (c *callState) decided() (Event, bool) {
 // needs returns what a call must wait for, or "".
 func (c *callState) needs(ctx context.Context, tool *Tool, turn *Turn) Need {
 	switch {
-	case c.waits() && (c.wait.Needs != NeedCredential || c.Problem != ""):
+	case c.waits():
 		return c.wait.Needs
 	case tool.Approval != "" && !c.approved && c.start == nil:
 		return tool.Approval
