@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +35,6 @@ type Config struct {
 	ContextSize int    // in tokens, for each slot
 	Slots       int    // how many replies are written at once
 	GPULayers   *int   // nil for as many as fit
-	Template    string // replaces the model's chat template
 }
 
 // A Server is a running llama-server with its model loaded.
@@ -86,13 +84,6 @@ func (s *Server) launch(config Config) error {
 		"--parallel", strconv.Itoa(config.Slots), "--ctx-size", strconv.Itoa(config.Slots*config.ContextSize))
 	if config.GPULayers != nil {
 		args = append(args, "--n-gpu-layers", strconv.Itoa(*config.GPULayers))
-	}
-	if config.Template != "" {
-		file := filepath.Join(s.dir, "chat.jinja")
-		if err := os.WriteFile(file, []byte(config.Template), 0o600); err != nil {
-			return err
-		}
-		args = append(args, "--chat-template-file", file)
 	}
 	cmd := exec.Command(config.Program, args...)
 	// The last value wins. The key stays off the command line, which other users can read.

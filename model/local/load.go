@@ -50,18 +50,19 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 			return nil, err
 		}
 	}
-	l := &loaded{window: s.window(info), dialect: dialectOf(info)}
-	if s.native {
-		l.template = ""
-	}
+	l := &loaded{window: s.window(info), dialect: dialectOf(info, s)}
 	l.server, err = llama.Start(ctx, llama.Config{
-		Program: program, Model: model.path, Template: l.template,
+		Program: program, Model: model.path,
 		ContextSize: l.window, Slots: s.parallel, GPULayers: s.gpuLayers,
 	})
 	if err != nil {
 		return nil, err
 	}
-	l.client = connect(model.name, l.server)
+	if l.format == nil {
+		l.client = connect(model.name, l.server)
+	} else {
+		l.client = inFormat(l.server.Connect(model.name, idleTimeout), info, *l.format)
+	}
 	return l, nil
 }
 

@@ -6,7 +6,8 @@
 //
 // The model runs in llama.cpp's server, as a child that only this process can
 // reach and that never outlives it. Whatever is missing, be it the weights or
-// llama.cpp, is downloaded on first use. See docs/local-models.md.
+// llama.cpp, is downloaded on first use. The model calls tools in the format of its
+// chat template, held to their schemas by a grammar. See docs/local-models.md.
 package local
 
 import (
@@ -65,7 +66,11 @@ func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2
 			yield(troupe.Chunk{}, err)
 			return
 		}
-		for chunk, err := range running.client.Generate(ctx, running.adapt(request)) {
+		adapted, notice := running.adapt(request)
+		if notice != "" && !yield(troupe.Chunk{Notice: notice}, nil) {
+			return
+		}
+		for chunk, err := range running.client.Generate(ctx, adapted) {
 			if err != nil {
 				yield(troupe.Chunk{}, m.diagnose(ctx, running, err))
 				return

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/troupe/troupe/internal/gguf"
+	"github.com/troupe/troupe/toolcall"
 )
 
 const (
@@ -25,6 +26,7 @@ type settings struct {
 	gpuLayers   *int
 	server      string
 	native      bool
+	format      *toolcall.Format
 }
 
 func (s settings) check() error {
@@ -76,8 +78,15 @@ func WithServer(path string) Option {
 	return func(s *settings) { s.server = path }
 }
 
+// WithFormat sets the format in which the model calls tools. The default is the
+// one that its chat template writes. Use this rather than [toolcall.Wrap], whose
+// markers would be taken for a user's text.
+func WithFormat(format toolcall.Format) Option {
+	return func(s *settings) { s.format, s.native = &format, false }
+}
+
 // WithNativeTools leaves tools to llama-server and the model's own chat template.
 // If that template has no place for tools, the model never hears of them.
 func WithNativeTools() Option {
-	return func(s *settings) { s.native = true }
+	return func(s *settings) { s.format, s.native = nil, true }
 }
