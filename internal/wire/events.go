@@ -1,0 +1,81 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// MaxHeld limits what a provider keeps of a reply until its end.
+const MaxHeld = 16 << 20
+
+// ErrStopped unwinds a call whose yield has returned false.
+var ErrStopped = errors.New("stopped")
+
+// A Decoder reads a provider's replies.
+type Decoder interface {
+	// Decode reads an event, or a whole reply that was not streamed. It leaves
+	// faults of syntax to the caller.
+	Decode(*Scanner) error
+	// Finished reports whether the server has said why the reply ended.
+	Finished() bool
+}
+
+// Decode passes each event to d. It fails unless the reply was finished.
+func (s *Stream) Decode(d Decoder) error {
+	var scanner Scanner
+	document, err := s.Document()
+	if err != nil {
+		return err
+	}
+	if document != nil {
+		if scanner.Reset(document); scanner.Peek() == '{' || scanner.Peek() == '[' {
+			err = d.Decode(&scanner)
+		}
+		if err == nil && !d.Finished() {
+			return s.client.NotAReply(document)
+		}
+		return err
+	}
+	for {
+		event, err := s.Next()
+		switch data := bytes.TrimSpace(event.Data); {
+		case s.parent.Err() != nil:
+			return context.Cause(s.parent)
+		case err != nil && d.Finished():
+			return nil
+		case errors.Is(err, io.EOF):
+			return s.client.Temporary(io.ErrUnexpectedEOF, "the reply broke off before its end", "try again")
+		case err != nil:
+			return err
+		case string(event.Name) == "error":
+			return s.client.StreamError(data)
+		case len(data) > 0 && string(data) != "[DONE]":
+			if err := s.decodeEvent(d, &scanner, data); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *Stream) decodeEvent(d Decoder, scanner *Scanner, data []byte) error {
+	finished := d.Finished()
+	scanner.Reset(data)
+	if err := d.Decode(scanner); err != nil {
+		return err
+	}
+	if scanner.Failed() && !finished {
+		return s.client.Temporary(nil, fmt.Sprintf("a part of the reply is not JSON (%s)", s.client.Quote(string(data))), "try again")
+	}
+	if d.Finished() {
+		s.Hurry(10 * drainTimeout) // only usage and the end of the stream can follow
+	}
+	return nil
+}
+
+// TooLarge words a reply that is over [MaxHeld].
+func (c *Client) TooLarge() error {
+	return c.Error(nil, fmt.Sprintf("the reply is over %d MiB", MaxHeld>>20), "set maxTokens to limit it")
+}

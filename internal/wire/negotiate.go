@@ -1,0 +1,66 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+)
+
+// A Negotiation posts a request, and posts it again in another form for as long
+// as a refusal suggests one. Q is a set of bits, each a way to change the request.
+type Negotiation[Q ~uint32] struct {
+	Quirks Q
+	Encode func(dst []byte, quirks Q) []byte
+	// Suggest returns the quirks that may meet a refusal. The lowest one that
+	// changes the request is adopted.
+	Suggest func(*Fault) Q
+
+	adopted map[Q]string
+}
+
+// Post returns the stream of the form that was accepted, or the last refusal.
+func (n *Negotiation[Q]) Post(ctx context.Context, client *Client) (*Stream, error) {
+	for {
+		body := NewBody()
+		body.Bytes = n.Encode(body.Bytes, n.Quirks)
+		stream, err := client.Post(ctx, body)
+		fault, _ := errors.AsType[*Fault](err)
+		if fault == nil || fault.Status != http.StatusBadRequest || fault.Cause != nil || !n.adopt(fault) {
+			return stream, err
+		}
+	}
+}
+
+func (n *Negotiation[Q]) adopt(fault *Fault) bool {
+	suggested := n.Suggest(fault) &^ n.Quirks
+	if suggested == 0 {
+		return false
+	}
+	refused := n.Encode(nil, n.Quirks)
+	for ; suggested != 0; suggested &= suggested - 1 {
+		if quirk := suggested & -suggested; !bytes.Equal(refused, n.Encode(nil, n.Quirks|quirk)) {
+			if n.adopted == nil {
+				n.adopted = map[Q]string{}
+			}
+			n.Quirks, n.adopted[quirk] = n.Quirks|quirk, fault.Message
+			return true
+		}
+	}
+	return false
+}
+
+// Refusal returns the server's words that led to the last of these quirks, or "".
+func (n *Negotiation[Q]) Refusal(quirks Q) (message string) {
+	if n.adopted == nil {
+		return ""
+	}
+	for _, quirk := range slices.Sorted(maps.Keys(n.adopted)) {
+		if quirk&quirks != 0 {
+			message = n.adopted[quirk]
+		}
+	}
+	return message
+}

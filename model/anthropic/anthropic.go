@@ -1,0 +1,122 @@
+// Package anthropic is a [troupe.Model] for Claude, through Anthropic's Messages API.
+//
+//	model := anthropic.New("claude-sonnet-5-5") // reads ANTHROPIC_API_KEY
+//
+// Requests carry cache breakpoints, so each step of a conversation reads the one
+// before from the prompt cache. Signed reasoning is stored with its message and
+// sent back to the model that wrote it.
+//
+// Claude models differ in what they accept. When one refuses the form of a
+// request (stale reasoning, a forced call, a temperature, a file), the request is
+// rewritten and sent again at once. Other failures are left to [troupe.Retry].
+package anthropic
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"sync/atomic"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/wire"
+)
+
+// maxReminders is how often a model that cannot be forced to call is asked again.
+const maxReminders = 2
+
+// A Model is one Claude model on one server. It is safe for concurrent use, and
+// all models share their connections.
+type Model struct {
+	name    string
+	version int
+	client  *wire.Client
+	// invalid is a fault in the options, which every call reports.
+	invalid error
+	dialect atomic.Uint32
+
+	parameters, outputs wire.Reducer
+}
+
+// New returns the model of that name. It makes no request, and a fault in the
+// options is reported by [Model.Generate].
+func New(model string, opts ...Option) *Model {
+	m := &Model{
+		name: model, version: wire.Version(model, "claude"),
+		parameters: wire.Reducer{Keeps: keptInParameters, Parameters: true, References: true},
+		outputs:    wire.Reducer{Keeps: keptInOutput, Closed: true},
+	}
+	m.dialect.Store(uint32(guessDialect(model, m.version)))
+	var err error
+	if m.client, err = connect(model, opts); err != nil {
+		m.invalid = &troupe.ModelError{Message: fmt.Sprintf("model %q: %v", model, err)}
+	}
+	return m
+}
+
+// ContextWindow returns how many tokens the model holds, or 0 if its name does not say.
+func (m *Model) ContextWindow() int {
+	switch {
+	case m.version >= 46:
+		return 1_000_000
+	case m.version >= 30:
+		return 200_000
+	}
+	return 0
+}
+
+// Generate streams one reply. An error is a [*troupe.ModelError], or the cause
+// of ctx once that has ended.
+func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
+	return func(yield func(troupe.Chunk, error) bool) {
+		if err := m.generate(ctx, request, yield); err != nil && !errors.Is(err, wire.ErrStopped) {
+			yield(troupe.Chunk{}, err)
+		}
+	}
+}
+
+func (m *Model) generate(ctx context.Context, request *troupe.Request, yield func(troupe.Chunk, error) bool) error {
+	if m.invalid != nil {
+		return m.invalid
+	}
+	if err := m.client.CheckSettings(&request.Settings); err != nil {
+		return err
+	}
+	e := newEncoder(m, request)
+	n := wire.Negotiation[dialect]{Quirks: dialect(m.dialect.Load()), Encode: e.encode, Suggest: suggestedBy}
+	var spent tokens
+	for ; ; e.reminders++ {
+		r := &reply{sent: e, yield: yield}
+		if err := m.exchange(ctx, &n, r); err != nil {
+			return err
+		}
+		spent.add(r.tokens)
+		if !e.asksForCall() || r.called(request.ToolChoice.Name) || r.finish != troupe.FinishStop || e.reminders == maxReminders {
+			return r.end(spent.usage(m.name), m.notice(&n))
+		}
+		if err := r.emit(troupe.Chunk{Reset: true}); err != nil {
+			return err
+		}
+	}
+}
+
+func (m *Model) exchange(ctx context.Context, n *wire.Negotiation[dialect], r *reply) error {
+	stream, err := n.Post(ctx, m.client)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	m.dialect.Or(uint32(n.Quirks &^ forOneRequest))
+	return stream.Decode(r)
+}
+
+// notice tells what the reply had to do without.
+func (m *Model) notice(n *wire.Negotiation[dialect]) string {
+	if refusal := n.Refusal(noOldFiles | noFiles); refusal != "" {
+		return fmt.Sprintf("model %s refused an attached file (%s), and answers without it", m.name, refusal)
+	}
+	if refusal := n.Refusal(oneSampler | noSampling); refusal != "" {
+		return fmt.Sprintf("model %s refused a setting (%s), which is left out from now on", m.name, refusal)
+	}
+	return ""
+}

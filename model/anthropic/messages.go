@@ -1,0 +1,142 @@
+package anthropic
+
+import (
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/wire"
+)
+
+func (e *encoder) messages() {
+	e.Item(`"messages":[`)
+	exchanges, turn := e.history.Exchanges, e.history.TurnStart()
+	for i := range exchanges {
+		x, takes := &exchanges[i], takesFile
+		if e.has(noFiles) || e.has(noOldFiles) && i < turn {
+			takes = nil
+		}
+		e.Item(`{"role":"user","content":[`)
+		for _, result := range x.Results {
+			e.result(result, takes)
+		}
+		for _, m := range x.Heard {
+			e.content(m, takes)
+		}
+		// The cache is searched only 20 blocks back from a breakpoint, so the last
+		// request's is repeated. Nothing will follow a request for a summary.
+		if i >= len(exchanges)-2 && !e.request.Summary {
+			e.breakpoint()
+		}
+		if x.Said == nil {
+			e.textBlock(e.note)
+		} else {
+			e.Raw(`]},{"role":"assistant","content":[`)
+			e.said(x, e.signed(i))
+		}
+		e.Raw("]}")
+	}
+	e.Raw("]")
+}
+
+func takesFile(part troupe.Part) bool {
+	switch part.MediaType {
+	case "image/jpeg", "image/png", "image/gif", "image/webp", "application/pdf":
+		return true
+	}
+	return part.IsImage() && len(part.Data) == 0 // the server finds out what is at the address
+}
+
+func (e *encoder) content(m *troupe.Message, takes func(troupe.Part) bool) (files bool) {
+	for part := range wire.Content(m, takes) {
+		if part.MediaType == "" {
+			e.textBlock(part.Text)
+		} else {
+			files = true
+			e.file(part)
+		}
+	}
+	return files
+}
+
+func (e *encoder) textBlock(text string) {
+	if !wire.IsBlank(text) {
+		e.Item(`{"type":"text","text":`)
+		e.Quote(text)
+		e.Raw("}")
+	}
+}
+
+func (e *encoder) file(part troupe.Part) {
+	if part.IsImage() {
+		e.Item(`{"type":"image"`)
+	} else {
+		e.Item(`{"type":"document"`)
+		e.Text("title", part.Name)
+	}
+	if len(part.Data) == 0 {
+		e.Item(`"source":{"type":"url"`)
+		e.Text("url", part.URL)
+	} else {
+		e.Item(`"source":{"type":"base64"`)
+		e.Text("media_type", part.MediaType)
+		e.Base64("data", part.Data)
+	}
+	e.Raw("}}")
+}
+
+func (e *encoder) result(result wire.Result, takes func(troupe.Part) bool) {
+	e.Item(`{"type":"tool_result"`)
+	e.Text("tool_use_id", result.Call.ID)
+	start := len(e.Out)
+	e.Item(`"content":[`)
+	files := e.content(result.Message, takes)
+	empty := e.Out[len(e.Out)-1] == '['
+	// The flag is refused unless the content is text, and not empty.
+	failed := result.Message.Error
+	if failed && (files || empty) {
+		e.textBlock("The call failed.")
+	}
+	if e.Raw("]"); empty && !failed {
+		e.Out = e.Out[:start]
+	}
+	if failed && !files {
+		e.Item(`"is_error":true`)
+	}
+	e.Raw("}")
+}
+
+// said writes the assistant's blocks, in their first order if that is known.
+// Text and calls come from the message, which middleware may have changed.
+func (e *encoder) said(x *wire.Exchange, signed native) {
+	text, calls, s := x.Said.Text, x.Calls, &e.scanner
+	s.Reset(signed.layout)
+	for blocks := s.Array(); s.Next(&blocks); {
+		switch s.Peek() {
+		case '{':
+			e.Item(wire.View(s.Raw()))
+		case '"':
+			if s.Skip(); len(calls) > 0 {
+				e.call(&calls[0])
+				calls = calls[1:]
+			}
+		default:
+			length, _ := s.Int()
+			if length > len(text) || len(x.Said.Text) != signed.text {
+				length = len(text)
+			}
+			e.textBlock(text[:length])
+			text = text[length:]
+		}
+	}
+	e.content(&troupe.Message{Text: text, Parts: x.Said.Parts}, nil)
+	for i := range calls {
+		e.call(&calls[i])
+	}
+}
+
+func (e *encoder) call(call *troupe.Call) {
+	e.Item(`{"type":"tool_use"`)
+	e.Text("id", call.ID)
+	e.Text("name", call.Name)
+	e.Item(`"input":`)
+	e.Raw(e.tools.ToWire(call.Name, call.Arguments))
+	e.Raw("}")
+}

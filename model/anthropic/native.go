@@ -1,0 +1,106 @@
+package anthropic
+
+import (
+	"strconv"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/wire"
+)
+
+const nativeProvider = "anthropic"
+
+// A native is what a reply must show the same model again, beyond the message.
+// It is stored as {"layout", "text", "noted", "fresh"}.
+type native struct {
+	// layout lists the reply's blocks: reasoning whole, a text as its length, and a call as "call".
+	layout []byte
+	// text is the length of all text.
+	text int
+	// noted is set if the request ended in a note.
+	noted bool
+	// fresh is set if all earlier reasoning was refused. It then stays out for good.
+	fresh bool
+}
+
+func (r *reply) native() *troupe.Native {
+	w := wire.Writer{Out: []byte(`{"layout":[`)}
+	signed, text := false, 0
+	for _, b := range r.blocks {
+		switch {
+		case b.kind == "thinking" && len(b.signature) > 0:
+			signed = true
+			w.Item(`{"type":"thinking","thinking":`)
+			w.Quote(wire.View(b.held))
+			w.Text("signature", wire.View(b.signature))
+			w.Raw("}")
+		case b.kind == "redacted_thinking":
+			signed = true
+			w.Item(`{"type":"redacted_thinking"`)
+			w.Text("data", wire.View(b.signature))
+			w.Raw("}")
+		case b.kind == "tool_use":
+			w.Item(`"call"`)
+		case b.length > 0:
+			text += b.length
+			w.Item(strconv.Itoa(b.length))
+		}
+	}
+	w.Raw("]")
+	w.Int("text", text)
+	fresh := r.sent.has(noReasoning)
+	switch {
+	case !signed && !fresh:
+		return nil
+	case !signed:
+		w.Out = w.Out[:len("{")]
+	case r.sent.note != "":
+		w.Item(`"noted":true`)
+	}
+	if fresh {
+		w.Item(`"fresh":true`)
+	}
+	return &troupe.Native{Provider: nativeProvider, Model: r.sent.model.name, Data: append(w.Out, '}')}
+}
+
+func (e *encoder) nativeOf(m *troupe.Message) (n native) {
+	if m == nil || m.Native == nil || m.Native.Provider != nativeProvider || m.Native.Model != e.model.name {
+		return native{}
+	}
+	var s wire.Scanner
+	s.Reset(m.Native.Data)
+	for members := s.Object(); s.Next(&members); {
+		switch string(members.Key) {
+		case "layout":
+			n.layout = s.Raw()
+		case "text":
+			n.text, _ = s.Int()
+		case "noted":
+			n.noted = string(s.Raw()) == "true"
+		case "fresh":
+			n.fresh = string(s.Raw()) == "true"
+		default:
+			s.Skip()
+		}
+	}
+	if s.Failed() {
+		return native{}
+	}
+	return n
+}
+
+// firstSigned returns the first exchange whose reasoning was never refused.
+func (e *encoder) firstSigned() int {
+	at := len(e.history.Exchanges) - 1
+	for at > 0 && !e.has(noReasoning) && !e.nativeOf(e.history.Exchanges[at].Said).fresh {
+		at--
+	}
+	return at
+}
+
+// signed returns an exchange's record, which has a layout if its reasoning is to be sent.
+func (e *encoder) signed(at int) native {
+	if n := e.nativeOf(e.history.Exchanges[at].Said); at >= e.signedFrom && (!n.noted || !e.has(noNotedReasoning)) {
+		return n
+	}
+	return native{}
+}

@@ -1,0 +1,180 @@
+package gemini
+
+import (
+	"strings"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/wire"
+)
+
+func (e *encoder) contents() {
+	e.Item(`"contents":[`)
+	turn, signedFrom := e.history.TurnStart(), e.firstSigned()
+	for i := range e.history.Exchanges {
+		x, takes := &e.history.Exchanges[i], takesFile
+		if e.has(noFiles) || e.has(noOldFiles) && i < turn {
+			takes = nil
+		}
+		// Results need a message to themselves.
+		var after []troupe.Part
+		start := e.begin("user")
+		for _, result := range x.Results {
+			after = append(after, e.result(result, takes)...)
+		}
+		e.end(start)
+
+		start = e.begin("user")
+		if i == 0 && e.has(noSystem) {
+			e.textPart(e.request.System())
+		}
+		for _, part := range after {
+			e.part(part)
+		}
+		for _, m := range x.Heard {
+			for part := range wire.Content(m, takes) {
+				e.part(part)
+			}
+		}
+		if x.Said == nil {
+			e.textPart(e.note)
+		}
+		e.end(start)
+
+		if x.Said != nil {
+			var signed signatures
+			if i >= signedFrom {
+				signed, _ = e.signaturesOf(x.Said)
+			}
+			e.said(x, signed)
+		}
+	}
+	e.Raw("]")
+}
+
+func (e *encoder) begin(role string) (start int) {
+	start = len(e.Out)
+	e.Item("{")
+	e.Text("role", role)
+	e.Item(`"parts":[`)
+	return start
+}
+
+// end closes a message, or takes it back if it has no parts.
+func (e *encoder) end(start int) {
+	if e.Out[len(e.Out)-1] == '[' {
+		e.Out = e.Out[:start]
+	} else {
+		e.Raw("]}")
+	}
+}
+
+func fitsResult(mediaType string) bool {
+	return mediaType == "image/png" || mediaType == "image/jpeg" || mediaType == "image/webp" || mediaType == "application/pdf"
+}
+
+func takesFile(part troupe.Part) bool {
+	kind := part.MediaType
+	return fitsResult(kind) || kind == "image/heic" || kind == "image/heif" ||
+		strings.HasPrefix(kind, "audio/") || strings.HasPrefix(kind, "video/") || kind == "image/*" && len(part.Data) == 0
+}
+
+func (e *encoder) textPart(text string) {
+	if !wire.IsBlank(text) {
+		e.Item("{")
+		e.Text("text", text)
+		e.Raw("}")
+	}
+}
+
+func (e *encoder) part(part troupe.Part) {
+	switch {
+	case part.MediaType == "":
+		e.textPart(part.Text)
+		return
+	case len(part.Data) == 0:
+		e.Item(`{"fileData":{`)
+		e.Text("fileUri", part.URL)
+	default:
+		e.Item(`{"inlineData":{`)
+		e.Base64("data", part.Data)
+	}
+	if !strings.HasSuffix(part.MediaType, "*") {
+		e.Text("mimeType", part.MediaType)
+	}
+	e.Raw("}}")
+}
+
+// result writes a function response, and returns the parts that it cannot hold.
+// Its text stays a string, as the API would read a "$ref" in an object as its own.
+func (e *encoder) result(result wire.Result, takes func(troupe.Part) bool) (after []troupe.Part) {
+	var text string
+	var inside []troupe.Part
+	for part := range wire.Content(result.Message, takes) {
+		switch {
+		case part.MediaType == "":
+			text = wire.JoinText(text, part.Text)
+		case len(part.Data) > 0 && fitsResult(part.MediaType) && !e.has(filesAfterResults):
+			inside = append(inside, part)
+		case after == nil:
+			text = wire.JoinText(text, "[Files follow in the user's next message.]")
+			after = []troupe.Part{{Text: "The tool " + wireName(result.Call.Name) + " returned:"}, part}
+		default:
+			after = append(after, part)
+		}
+	}
+	e.Item(`{"functionResponse":{`)
+	e.identify(result.Call)
+	if result.Message.Error {
+		e.Item(`"response":{"error":`)
+	} else {
+		e.Item(`"response":{"output":`)
+	}
+	e.Quote(text)
+	e.Raw("}")
+	if len(inside) > 0 {
+		e.Item(`"parts":[`)
+		for _, part := range inside {
+			e.part(part)
+		}
+		e.Raw("]")
+	}
+	e.Raw("}}")
+	return after
+}
+
+func (e *encoder) identify(call *troupe.Call) {
+	if !e.has(noIDs) {
+		e.Text("id", call.ID)
+	}
+	e.Text("name", wireName(call.Name))
+}
+
+func (e *encoder) said(x *wire.Exchange, signed signatures) {
+	start := e.begin("model")
+	onText := signed.text
+	for part := range wire.Content(x.Said, nil) {
+		e.Item("{")
+		e.Text("text", part.Text)
+		e.Text("thoughtSignature", onText)
+		e.Raw("}")
+		onText = ""
+	}
+	for i := range x.Calls {
+		call := &x.Calls[i]
+		e.Item(`{"functionCall":{`)
+		e.identify(call)
+		e.Item(`"args":`)
+		e.Raw(e.tools.ToWire(call.Name, call.Arguments))
+		e.Raw("}")
+		signature := signed.ofCall(i)
+		// Only the first of parallel calls is signed.
+		if i == 0 && signature == "" {
+			if signature = onText; signature == "" && !e.has(noPlaceholders) {
+				signature = placeholderSignature
+			}
+		}
+		e.Text("thoughtSignature", signature)
+		e.Raw("}")
+	}
+	e.end(start)
+}

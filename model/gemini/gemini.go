@@ -1,0 +1,100 @@
+// Package gemini is a [troupe.Model] for Google's Gemini API.
+//
+//	model := gemini.New("gemini-3.8-flash") // reads GOOGLE_API_KEY or GEMINI_API_KEY
+//
+// Thought signatures are stored with their message and sent back to the model
+// that wrote them. A call of another model gets the placeholder that Google
+// documents. Text and reasoning stream as they come, and each call comes whole.
+//
+// Gemini models differ in what they accept. When one refuses the form of a
+// request (a signature, a thinking level, a schema, a file), the request is
+// rewritten and sent again at once. Other failures are left to [troupe.Retry].
+package gemini
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"sync/atomic"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/wire"
+)
+
+// A Model is one Gemini model on one server. It is safe for concurrent use, and
+// all models share their connections.
+type Model struct {
+	name   string
+	client *wire.Client
+	// invalid is a fault in the options, which every call reports.
+	invalid error
+	dialect atomic.Uint32
+
+	parameters, outputs wire.Reducer
+}
+
+// New returns the model of that name. It makes no request, and a fault in the
+// options is reported by [Model.Generate].
+func New(model string, opts ...Option) *Model {
+	m := &Model{
+		name:       model,
+		parameters: wire.Reducer{Keeps: kept, Ordered: true, Parameters: true},
+		outputs:    wire.Reducer{Keeps: kept, Ordered: true},
+	}
+	m.dialect.Store(uint32(guessDialect(model)))
+	var err error
+	if m.client, err = connect(model, opts); err != nil {
+		m.invalid = &troupe.ModelError{Message: fmt.Sprintf("model %q: %v", model, err)}
+	}
+	return m
+}
+
+// ContextWindow returns how many tokens the model reads, or 0 if its name does not say.
+func (m *Model) ContextWindow() int {
+	if strings.Contains(m.name, "gemini-") && wire.ContainsAny(m.name, "-flash", "-pro") && !wire.ContainsAny(m.name, "image", "tts", "audio", "live", "omni") {
+		return 1 << 20
+	}
+	return 0
+}
+
+// Generate streams one reply. An error is a [*troupe.ModelError], or the cause
+// of ctx once that has ended.
+func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
+	return func(yield func(troupe.Chunk, error) bool) {
+		if err := m.generate(ctx, request, yield); err != nil && !errors.Is(err, wire.ErrStopped) {
+			yield(troupe.Chunk{}, err)
+		}
+	}
+}
+
+func (m *Model) generate(ctx context.Context, request *troupe.Request, yield func(troupe.Chunk, error) bool) error {
+	if m.invalid != nil {
+		return m.invalid
+	}
+	if err := m.client.CheckSettings(&request.Settings); err != nil {
+		return err
+	}
+	e := newEncoder(m, request)
+	n := wire.Negotiation[dialect]{Quirks: dialect(m.dialect.Load()), Encode: e.encode, Suggest: suggestedBy}
+	stream, err := n.Post(ctx, m.client)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	m.dialect.Or(uint32(n.Quirks &^ forOneRequest))
+
+	r := &reply{sent: e, yield: yield}
+	if err := stream.Decode(r); err != nil {
+		return err
+	}
+	last := troupe.Chunk{Finish: r.finish, Native: r.signatures.record(m.name, e.has(noSignatures))}
+	if usage := r.usage; usage != (troupe.Usage{}) {
+		usage.Model, last.Usage = m.name, &usage
+	}
+	if refusal := n.Refusal(noOldFiles | noFiles); refusal != "" {
+		last.Notice = fmt.Sprintf("model %s refused an attached file (%s), and answers without it", m.name, refusal)
+	}
+	return r.emit(last)
+}

@@ -1,0 +1,75 @@
+package gemini
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/troupe/troupe/internal/wire"
+)
+
+const makerURL = "https://generativelanguage.googleapis.com"
+
+// An Option configures a [Model].
+type Option func(*settings)
+
+type settings struct{ wire.Endpoint }
+
+// WithBaseURL sets the address that /models/NAME is added to, after /v1beta
+// unless it names a version. The default, also for an empty address, is
+// $GOOGLE_GEMINI_BASE_URL, else https://generativelanguage.googleapis.com.
+func WithBaseURL(address string) Option {
+	return func(s *settings) { s.SetBaseURL(address) }
+}
+
+// WithAPIKey sets the key. The default, whatever the address, is $GOOGLE_API_KEY,
+// else $GEMINI_API_KEY, as in Google's SDKs; pass an empty key to send none.
+func WithAPIKey(key string) Option {
+	return func(s *settings) { s.SetKey(key) }
+}
+
+// WithHTTPClient sends requests through client. Unless it has a CheckRedirect of
+// its own, a redirect to another server is an error.
+func WithHTTPClient(client *http.Client) Option {
+	return func(s *settings) { s.HTTP = client }
+}
+
+// WithHeader sets a header on every request, in place of the model's own of that
+// name. An empty value removes it.
+func WithHeader(name, value string) Option {
+	return func(s *settings) { s.SetHeader(name, value) }
+}
+
+// WithIdleTimeout limits how long the server may be silent, before or during a
+// reply. The default is five minutes; zero means no limit.
+func WithIdleTimeout(limit time.Duration) Option {
+	return func(s *settings) { s.IdleTimeout = limit }
+}
+
+func connect(model string, opts []Option) (*wire.Client, error) {
+	s := settings{wire.NewEndpoint(model, "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", "GEMINI_API_KEY")}
+	for _, opt := range opts {
+		opt(&s)
+	}
+	address, err := s.Base(makerURL)
+	if err != nil {
+		return nil, err
+	}
+	if versioned, _ := regexp.MatchString(`/v\d+((alpha|beta)\d*)?(/|$)`, address.Path); !versioned {
+		address.Path += "/v1beta"
+	}
+	if !strings.HasPrefix(model, "models/") && !strings.HasPrefix(model, "tunedModels/") {
+		model = "models/" + model
+	}
+	address.Path += "/" + model + ":streamGenerateContent"
+	query := address.Query()
+	query.Set("alt", "sse")
+	address.RawQuery = query.Encode()
+
+	client, err := s.Client(address, http.Header{"X-Goog-Api-Key": {s.Key}}, makerURL, "X-Goog-Api-Key", "Authorization")
+	if err == nil {
+		client.HeedRetryInfo()
+	}
+	return client, err
+}
