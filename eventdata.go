@@ -34,7 +34,7 @@ var eventFields = sync.OnceValue(func() map[string]bool {
 })
 
 // isEventField ignores case because encoding/json does.
-func isEventField(name string) bool { return eventFields()[strings.ToLower(name)] }
+func isEventField(name string) bool { return eventFields()[strings.ToLower(strings.ToUpper(name))] }
 
 // appendData closes an event's JSON, after adding the members of data to it.
 func appendData(open []byte, data json.RawMessage) ([]byte, error) {

@@ -70,7 +70,7 @@ func inputEvents(ctx context.Context, inputs []Input) ([]Event, error) {
 
 func checkInput(e *Event) error {
 	switch {
-	case !e.isInput() || e.Path != "" || len(e.Calls) > 0:
+	case !e.isInput() || e.Path != "" || len(e.Calls) > 0 || len(e.Data) > 0:
 		return fmt.Errorf("only an agent can write this %s event; see Input for what a caller can", e.Type)
 	case e.Type == EventMessage && isBlank(e.Text) && len(e.Parts) == 0:
 		return errors.New("the message is empty; give it text or a file")

@@ -245,6 +245,8 @@ func TestMisbehavingAgentFailsOnlyItsTurn(t *testing.T) {
 		"only a caller":    troupe.Approve("x"),
 		"or the runner":    {Type: troupe.EventTurnEnd},
 		"Event's own":      {Type: "mine", Data: []byte(`{"seq":1}`)},
+		"type of its own":  {Type: troupe.EventSummary, Data: []byte(`{"a":1}`)},
+		"\"ſeq\"":          {Type: "mine", Data: []byte(`{"ſeq":1}`)},
 		"not a JSON objec": {Type: "mine", Data: []byte(`[]`)},
 	} {
 		r := newRig(t)
