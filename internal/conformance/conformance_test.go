@@ -10,6 +10,7 @@ import (
 	"github.com/troupe/troupe/internal/conformance"
 	"github.com/troupe/troupe/model/anthropic"
 	"github.com/troupe/troupe/model/gemini"
+	"github.com/troupe/troupe/model/openai"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -20,6 +21,8 @@ func providers() map[string]conformance.Provider {
 		"claude adaptive":      claude("claude-opus-5-5", conformance.Anthropic{Adaptive: true}),
 		"gemini with a budget": google("gemini-2.5-flash", conformance.Gemini{Budget: true}),
 		"gemini with levels":   google("gemini-3.8-flash", conformance.Gemini{}),
+		"openai responses": gpt(openai.Responses, conformance.Responses{}),
+		"openai chat": gpt(openai.ChatCompletions, conformance.ChatCompletions{}),
 	}
 }
 
@@ -32,6 +35,12 @@ func claude(name string, wire conformance.Wire) conformance.Provider {
 func google(name string, wire conformance.Wire) conformance.Provider {
 	return conformance.Provider{Wire: wire, New: func(url, key string, idle time.Duration) troupe.Model {
 		return gemini.New(name, gemini.WithBaseURL(url), gemini.WithAPIKey(key), gemini.WithIdleTimeout(idle))
+	}}
+}
+
+func gpt(api openai.API, wire conformance.Wire) conformance.Provider {
+	return conformance.Provider{Wire: wire, New: func(url, key string, idle time.Duration) troupe.Model {
+		return openai.New("gpt-5-mini", openai.WithAPI(api), openai.WithBaseURL(url), openai.WithAPIKey(key), openai.WithIdleTimeout(idle))
 	}}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/troupe/troupe"
@@ -33,21 +32,12 @@ func sendsFiles(t *testing.T, p Provider) {
 
 	got := server.Last()
 	Equal(t, "the files", got.Files(), []troupe.Part{PNG(), PDF(), PDF(), PNG()})
-	wantText(t, got, "and", "notes.txt", "hey", "data.zip", "Scanned.")
+	Contains(t, got.Text(), "and", "notes.txt", "hey", "data.zip", "Scanned.")
 
 	const address = "https://example.com/cat.png"
 	Generate(t, model, Ask("And this?", troupe.Part{MediaType: "image/png", URL: address}))
 	if files := server.Last().Files(); len(files) != 1 || files[0].URL != address {
 		t.Errorf("the picture's address arrived as %+v", files)
-	}
-}
-
-func wantText(t *testing.T, got *Request, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(got.Text(), text) {
-			t.Errorf("%q is missing from %q", text, got.Text())
-		}
 	}
 }
 
@@ -85,7 +75,7 @@ func mendsHistory(t *testing.T, p Provider) {
 		t.Run(name, func(t *testing.T) {
 			server, model := p.start(t, Reply{Text: "OK"})
 			Generate(t, model, &troupe.Request{Messages: messages, Tools: []*troupe.Tool{{Name: "f"}}})
-			wantText(t, server.Last(), "one", "two")
+			Contains(t, server.Last().Text(), "one", "two")
 		})
 	}
 }
@@ -115,9 +105,9 @@ func Switch(t *testing.T, from, to Provider) {
 	runner = restart(t, runner, secondModel, weather)
 	approveAll(t, runner)
 	Equal(t, "the second provider's answer", approveAll(t, runner), "Lima is warmest.")
-	wantText(t, second.Last(), "Compare.", "Oslo", "Rome", "Lima")
+	Contains(t, second.Last().Text(), "Compare.", "Oslo", "Rome", "Lima")
 
 	Equal(t, "the first provider's answer", Send(t, restart(t, runner, firstModel, weather), troupe.User("Sure?")), "Both, yes.")
-	wantText(t, first.Last(), "Oslo", "Lima is warmest.", "Sure?")
+	Contains(t, first.Last().Text(), "Oslo", "Lima is warmest.", "Sure?")
 	Equal(t, "the files", first.Last().Files(), []troupe.Part{PNG()})
 }

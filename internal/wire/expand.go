@@ -9,9 +9,9 @@ import (
 	"github.com/troupe/troupe/internal/jsonx"
 )
 
-// maxExpanded limits the schemas that references are replaced with, which could
+// maxExpanded limits the bytes that references are replaced with, which could
 // otherwise double at each level.
-const maxExpanded = 5000
+const maxExpanded = 256 << 10
 
 // An expander rewrites a schema without allOf and oneOf, and without references
 // unless it keeps them.
@@ -23,7 +23,8 @@ type expander struct {
 	names    map[string]string
 	taken    map[string]bool
 
-	visited int
+	// copied counts the bytes that have replaced references.
+	copied int
 	// cut is set once a reference was not followed.
 	cut bool
 }
@@ -31,7 +32,6 @@ type expander struct {
 // expand returns an object. With inline, a reference at its top is replaced in any case.
 // Open lists the references that are being replaced.
 func (x *expander) expand(schema jsonx.Value, inline bool, open []string) jsonx.Value {
-	x.visited++
 	out := jsonx.NewObject()
 	each := func(list []jsonx.Value, inline bool) jsonx.Value {
 		list = slices.Clone(list)
@@ -76,7 +76,7 @@ func (x *expander) expand(schema jsonx.Value, inline bool, open []string) jsonx.
 func (x *expander) follow(ref string, inline bool, open []string) jsonx.Value {
 	target := pointTo(x.root, ref)
 	name := ref[strings.LastIndexAny(ref, "/#")+1:]
-	stop := slices.Contains(open, ref) || x.visited > maxExpanded
+	stop := slices.Contains(open, ref) || x.copied > maxExpanded
 	switch {
 	case target.Kind == jsonx.Absent:
 		x.cut = true
@@ -94,9 +94,10 @@ func (x *expander) follow(ref string, inline bool, open []string) jsonx.Value {
 		if target.Has("type") {
 			stub.Set("type", target.Get("type"))
 		}
-		stub.Set("description", jsonx.NewString("Has the same form as the "+legal(name, "top level", "_-")+" above."))
+		stub.Set("description", jsonx.NewString("Has the same form as "+legal(name, "the whole", "_-")+"."))
 		return stub
 	}
+	x.copied += len(target.Append(nil))
 	return x.expand(target, inline, append(slices.Clip(open), ref))
 }
 

@@ -64,7 +64,7 @@ func suggestedBy(f *wire.Fault) (d dialect) {
 	}
 	suggest(noNotedReasoning, "different conversation")
 	if f.Says("thinking") {
-		suggest(noReasoning, "signature", "cannot be modified", "invalid `data`", "cannot contain")
+		suggest(noReasoning, "signature", "cannot be modified", "invalid `data`", "cannot contain", "must contain", "final block")
 	}
 	suggest(schemaInPrompt, "output_config.format", "output_config: extra", "output_format", "output format", "too complex", "grammar", "schemas contains")
 	suggest(noOldFiles|noFiles, "image", "pdf", "document", "download the file", "robots.txt", "https urls")

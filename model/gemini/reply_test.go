@@ -1,0 +1,53 @@
+package gemini
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/troupe/troupe"
+	c "github.com/troupe/troupe/internal/conformance"
+)
+
+func canned(status int, body string) *Model {
+	return New(flash, WithHTTPClient((&c.Canned{Status: status, Body: body}).Client()))
+}
+
+func TestAMalformedCallIsAskedForAgain(t *testing.T) {
+	malformed := c.Reply{Finish: troupe.FinishMalformed}
+	server, model := start(t, flash, c.Gemini{}, malformed, c.AskWeather("Oslo"), ok, malformed, malformed, malformed)
+	runner := troupe.NewRunner(&troupe.Assistant{Model: model, Tools: []*troupe.Tool{c.Weather(t)}})
+	c.Equal(t, "the answer", c.Send(t, runner, troupe.User("Oslo?")), "OK")
+	c.Contains(t, server.Requests()[1].Text(), "could not be read")
+
+	if _, err := troupe.Ask[string](t.Context(), runner, "chat", troupe.User("Rome?")); !errors.Is(err, troupe.ErrNoAnswer) {
+		t.Errorf("a model that never mends its call gave %v", err)
+	}
+}
+
+func TestFinishReasons(t *testing.T) {
+	for body, want := range map[string]troupe.Finish{
+		`{"promptFeedback":{"blockReason":"OTHER"}}`:               troupe.FinishFiltered,
+		`{"candidates":[{"finishReason":"RECITATION"}]}`:           troupe.FinishFiltered,
+		`{"candidates":[{"finishReason":"UNEXPECTED_TOOL_CALL"}]}`: troupe.FinishMalformed,
+		`{"candidates":[{"finishReason":"CONTINUATION"}]}`:         troupe.FinishLength,
+	} {
+		c.Equal(t, body, c.Generate(t, canned(200, "data: "+body+"\n\n"), c.Ask("Hi")).Finish, want)
+	}
+	failure := c.Fail(t, canned(200, `data: {"candidates":[{"finishReason":"OTHER"}]}`), c.Ask("Hi"))
+	c.Equal(t, "OTHER is temporary", failure.Temporary, true)
+}
+
+func TestCallsWithoutIDsOrArgumentsStayApart(t *testing.T) {
+	const call = `{"candidates":[{"content":{"parts":[{"functionCall":{"name":"f"}}]},"finishReason":"STOP"}]}`
+	want := troupe.Call{Name: "f", Arguments: []byte("{}")}
+	for _, body := range []string{"data: " + call + "\n\ndata: " + call + "\n\n", "[" + call + ",\n" + call + "]"} {
+		c.Equal(t, "the calls", c.Generate(t, canned(200, body), c.Ask("Hi")).Message().Calls, []troupe.Call{want, want})
+	}
+}
+
+func TestADaysQuotaIsNotRetried(t *testing.T) {
+	for quota, temporary := range map[string]bool{"PerDay": false, "PerMinute": true} {
+		body := `{"error":{"code":429,"message":"Quota exceeded.","details":[{"violations":[{"quotaId":"GenerateRequests` + quota + `PerProject"}]},{"retryDelay":"36s"}]}}`
+		c.Equal(t, quota+" is temporary", c.Fail(t, canned(429, body), c.Ask("Hi")).Temporary, temporary)
+	}
+}
