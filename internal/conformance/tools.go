@@ -33,7 +33,7 @@ func parallelCalls(t *testing.T, p Provider) {
 	Equal(t, "the description", got.Tools[0].Description, "Does weather.")
 	for i, call := range got.Messages[1].Calls[:3] {
 		Equal(t, "the arguments", string(call.Arguments), string(calls.Calls[i].Arguments))
-		Equal(t, "the result", results[i].Message.Text, string(call.Arguments))
+		Equal(t, "the result", results[i].Text, string(call.Arguments))
 		Equal(t, "the result's call", results[i].CallID, call.ID)
 	}
 	if failed := results[3]; !strings.Contains(failed.Text, "out of order") || !failed.Error && !strings.HasPrefix(failed.Text, "Error") {

@@ -6,10 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 )
 
 // MaxHeld limits what a provider keeps of a reply until its end.
 const MaxHeld = 16 << 20
+
+// finishedTimeout is how long a finished reply waits for its usage and the end of the stream.
+const finishedTimeout = 5 * time.Second
 
 // ErrStopped unwinds a call whose yield has returned false.
 var ErrStopped = errors.New("stopped")
@@ -70,7 +74,7 @@ func (s *Stream) decodeEvent(d Decoder, scanner *Scanner, data []byte) error {
 		return s.client.Temporary(nil, fmt.Sprintf("a part of the reply is not JSON (%s)", s.client.Quote(string(data))), "try again")
 	}
 	if d.Finished() {
-		s.Hurry(10 * drainTimeout) // only usage and the end of the stream can follow
+		s.Hurry(finishedTimeout)
 	}
 	return nil
 }

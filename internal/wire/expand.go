@@ -55,9 +55,10 @@ func (x *expander) expand(schema jsonx.Value, inline bool, open []string) jsonx.
 		case "anyOf", "oneOf":
 			keyword, value = "anyOf", each(value.Items, inline)
 		case "items", "prefixItems", "additionalProperties":
-			if value.Kind == jsonx.Array {
+			switch value.Kind {
+			case jsonx.Array:
 				keyword, value = "prefixItems", each(value.Items, false)
-			} else if value.Kind == jsonx.Object {
+			case jsonx.Object:
 				value = x.expand(value, false, open)
 			}
 		}

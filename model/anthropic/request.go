@@ -48,7 +48,8 @@ func (e *encoder) encode(dst []byte, d dialect) []byte {
 	if e.extra.Has("cache_control") {
 		d |= noBreakpoints // the user has taken over
 	}
-	e.Out, e.dialect, e.note = append(dst, '{'), d, e.history.Note
+	e.Out, e.dialect, e.note = dst, d, e.history.Note
+	e.Raw("{")
 	e.signedFrom = e.firstSigned()
 	e.budget = e.thinkingBudget()
 

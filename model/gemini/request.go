@@ -29,7 +29,8 @@ func newEncoder(m *Model, request *troupe.Request) *encoder {
 
 // encode puts the contents last, so that a request starts with the bytes of the one before.
 func (e *encoder) encode(dst []byte, d dialect) []byte {
-	e.Out, e.dialect, e.note = append(dst, '{'), d, e.history.Note
+	e.Out, e.dialect, e.note = dst, d, e.history.Note
+	e.Raw("{")
 	config := e.Open("generationConfig")
 	e.Float("temperature", e.request.Temperature)
 	e.Float("topP", e.request.TopP)
