@@ -24,6 +24,7 @@ type agentSpec struct {
 	instruction troupe.Prompt
 	// model is zero if the agent has none of its own.
 	model          provider.Name
+	toolFormat     string
 	settings       troupe.Settings
 	maxSteps       int
 	utilities      []*troupe.Utility
@@ -80,7 +81,7 @@ func (l *loader) assemble(spec agentSpec) *loadedAgent {
 		MergeUtilities: spec.mergeUtilities,
 	}
 	info := spec.info
-	assistant.Model, info.Model = l.models.choose(spec.model, spec.settings)
+	assistant.Model, info.Model = l.models.choose(&spec)
 	for _, utility := range l.utilities {
 		if !slices.Contains(spec.utilities, utility) {
 			assistant.Optional = append(assistant.Optional, utility)

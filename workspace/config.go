@@ -16,8 +16,8 @@ type config struct {
 	// restricted is then withheld, rather than run without the restriction.
 	unreadable error
 
-	agent    *conf.Value
-	defaults troupe.Settings
+	agent, model, toolFormat *conf.Value
+	defaults                 troupe.Settings
 	// utilities holds each utility's settings, under the utility's name as written.
 	utilities []*conf.Value
 	// unreadableUtilities is like unreadable, for those settings alone.
@@ -32,13 +32,19 @@ func (l *loader) readConfig() {
 	c := &l.config
 	c.file = l.open(entry)
 	var keys *conf.Section
-	c.unreadable = c.file.errorIn(func() { keys = c.file.yaml(c.file.read(), 1, os.Getenv) })
+	var text string
+	c.unreadable = c.file.errorIn(func() {
+		text = c.file.read()
+		keys = c.file.yaml(text, 1, os.Getenv)
+	})
 	c.agent = keys.Get("agent")
 	c.defaults = readSettings(keys, troupe.Settings{})
 	c.unreadableUtilities = c.file.errorIn(func() { c.utilities = keys.Get("utilities").Pairs() })
-	l.models.readDefault(c, keys.Get("model"))
-	l.models.readProviders(keys.Get("providers"))
-	refuseToolFormat(keys)
+	c.model, c.toolFormat = keys.Get("model"), keys.Get("toolFormat")
+	l.models.readProviders(c.file, keys.Get("providers"))
+	if strings.Contains(strings.ToLower(text), "providers") {
+		l.models.withholdProviders(c.unreadable)
+	}
 	keys.Unknown((*conf.Value).Warnf)
 }
 

@@ -15,13 +15,12 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/provider/providertest"
 	"github.com/troupe/troupe/workspace"
 )
 
 func TestMain(m *testing.M) {
-	for _, name := range []string{"TROUPE_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL"} {
-		_ = os.Unsetenv(name)
-	}
+	providertest.ClearEnvironment()
 	goleak.VerifyTestMain(m)
 }
 

@@ -27,10 +27,11 @@ func load(ctx context.Context, options Options, pool *provider.Pool) (*snapshot,
 	if l.root, err = overlay.Root(l.dirs); err != nil {
 		return nil, err
 	}
-	if l.models, err = newModels(options.Model, pool); err != nil {
+	l.models = models{pool: pool, providers: provider.Known()}
+	l.readConfig()
+	if err := l.models.readChoices(options, &l.config); err != nil {
 		return nil, err
 	}
-	l.readConfig()
 	l.loadUtilities()
 	if err := l.loadAgents(ctx); err != nil {
 		return nil, err

@@ -30,7 +30,8 @@ func (l *loader) readFrontMatter(f *file, keys *conf.Section, spec *agentSpec) {
 		name.Warnf("name is ignored: an agent has its file's name, %q; rename the file", spec.info.Name)
 	}
 	spec.info.Description = keys.Get("description").Word()
-	spec.model = readModel(f, keys.Get("model"), !l.models.override.IsZero())
+	spec.model = l.models.readModel(f, keys.Get("model"), !l.models.override.IsZero())
+	spec.toolFormat = l.models.readFormat(keys.Get("toolFormat"))
 	spec.settings = readSettings(keys, l.config.defaults)
 	spec.maxSteps = keys.Get("maxSteps").Count(1)
 	spec.mergeUtilities = keys.Get("mergeUtility").Bool()

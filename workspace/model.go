@@ -2,9 +2,7 @@ package workspace
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"iter"
 	"os"
 	"strings"
 
@@ -15,83 +13,83 @@ import (
 
 // models chooses each agent's model: the override, else its own, else the fallback.
 type models struct {
-	pool     *provider.Pool
-	config   provider.Config
-	override provider.Name
+	pool      *provider.Pool
+	providers provider.Table
+	override  provider.Name
 	// fallback is TROUPE_MODEL, else troupe.yaml's.
 	fallback provider.Name
 	// undecided is set if troupe.yaml would have given the fallback, but is broken.
 	// A guess could send a conversation to a provider that its author never chose.
 	undecided error
+
+	formatOverride, defaultFormat string
 }
 
-func newModels(override string, pool *provider.Pool) (m models, err error) {
-	m.pool = pool
-	if strings.TrimSpace(override) != "" {
-		m.override, err = provider.Parse(override)
+// readChoices follows readProviders, since the options may name a provider of the file's.
+func (m *models) readChoices(options Options, c *config) (err error) {
+	if m.formatOverride, err = provider.ParseFormat(options.ToolFormat); err != nil {
+		return err
+	}
+	if strings.TrimSpace(options.Model) != "" {
+		m.override, err = m.providers.Parse(options.Model)
 	} else if name := os.Getenv("TROUPE_MODEL"); strings.TrimSpace(name) != "" {
-		if m.fallback, err = provider.Parse(name); err != nil {
+		if m.fallback, err = m.providers.Parse(name); err != nil {
 			err = fmt.Errorf("TROUPE_MODEL: %w", err)
 		}
 	}
-	return m, err
-}
+	if err != nil && c.unreadable != nil {
+		return fmt.Errorf("%w (no providers were read: %w)", err, c.unreadable)
+	}
+	if err != nil || c.file == nil {
+		return err
+	}
 
-func (m *models) readDefault(c *config, value *conf.Value) {
+	m.defaultFormat = m.readFormat(c.toolFormat)
 	outranked := !m.override.IsZero() || !m.fallback.IsZero()
 	var name provider.Name
-	err := c.file.errorIn(func() { name = readModel(c.file, value, outranked) })
+	fault := c.file.errorIn(func() { name = m.readModel(c.file, c.model, outranked) })
 	if !outranked {
-		m.fallback, m.undecided = name, cmp.Or(c.unreadable, err)
+		m.fallback, m.undecided = name, cmp.Or(c.unreadable, fault)
 	}
+	return nil
 }
 
-// readModel only warns of a bad name that another outranks, since that one is not used.
-func readModel(f *file, value *conf.Value, outranked bool) provider.Name {
+func (m *models) readModel(f *file, value *conf.Value, outranked bool) provider.Name {
 	text := value.Word()
 	if text == "" {
 		return provider.Name{}
 	}
-	name, err := provider.Parse(text)
+	name, err := m.providers.Parse(text)
+	reportChoice(value, err, outranked)
+	return name.In(f.dir)
+}
+
+func (m *models) readFormat(value *conf.Value) string {
+	format, err := provider.ParseFormat(value.Word())
+	reportChoice(value, err, m.formatOverride != "")
+	return format
+}
+
+// reportChoice only warns of a bad choice that another outranks, since that one is not used.
+func reportChoice(value *conf.Value, err error, outranked bool) {
 	if err != nil && outranked {
 		value.Warnf("%v", err)
 	} else if err != nil {
 		value.Errorf("%v", err)
 	}
-	return name.In(f.dir)
 }
 
-func (m *models) readProviders(providers *conf.Value) {
-	for _, settings := range providers.Pairs() {
-		if !strings.EqualFold(settings.Key(), "local") {
-			settings.Errorf("settings for the provider %.40q are not supported yet; for openai/, set OPENAI_BASE_URL and OPENAI_API_KEY", settings.Key())
-			continue
-		}
-		keys := settings.Section()
-		layers := keys.Get("gpuLayers")
-		m.config.GPULayers, m.config.SetGPULayers = layers.Count(0), layers.IsSet()
-		keys.Unknown((*conf.Value).Warnf)
-	}
-}
-
-// choose returns the model, and its name, for an agent whose own may be zero.
-func (m *models) choose(own provider.Name, settings troupe.Settings) (troupe.Model, string) {
-	name := cmp.Or(m.override, own, m.fallback)
+// choose returns an agent's model, and its name.
+func (m *models) choose(spec *agentSpec) (troupe.Model, string) {
+	name := cmp.Or(m.override, spec.model, m.fallback)
 	if name.IsZero() && m.undecided != nil {
-		return failingModel(fmt.Errorf("cannot choose a model: %w", m.undecided)), ""
+		return provider.Failing(fmt.Errorf("cannot choose a model: %w", m.undecided)), ""
 	}
-	name = cmp.Or(name, provider.Default())
-	config := m.config
-	config.ContextWindow = settings.ContextWindow
-	return m.pool.Model(name, config), name.String()
-}
-
-func failingModel(cause error) troupe.Model {
-	return troupe.ModelFunc(func(context.Context, *troupe.Request) iter.Seq2[troupe.Chunk, error] {
-		return func(yield func(troupe.Chunk, error) bool) {
-			yield(troupe.Chunk{}, &troupe.ModelError{Message: cause.Error(), Err: cause})
-		}
-	})
+	name = cmp.Or(name, m.providers.Default())
+	return m.providers.Model(m.pool, name, provider.Config{
+		ContextWindow: spec.settings.ContextWindow,
+		ToolFormat:    cmp.Or(m.formatOverride, spec.toolFormat), DefaultFormat: m.defaultFormat,
+	}), name.String()
 }
 
 // readSettings returns the defaults, with each key that is given replaced whole.

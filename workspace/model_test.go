@@ -73,11 +73,11 @@ func TestAnAgentReplacesDefaultsKeyByKey(t *testing.T) {
 
 func TestAgentsShareALocalModelFoundInTheirWorkspace(t *testing.T) {
 	write(t, files{
-		"w/troupe.yaml": "model: local/m.gguf\nproviders: {Local: {gpuLayers: 0}, acme: {}}", "w/m.gguf": "",
+		"w/troupe.yaml": "model: local/m.gguf\nproviders: {Local: {gpuLayers: 0}}", "w/m.gguf": "",
 		"w/agents/a.md": "", "w/agents/b.md": "---\nmodel: local/./m.gguf\n---",
 	})
 	ws := open(t, workspace.Options{Dirs: []string{"w"}})
-	wantProblems(t, ws, `error w/troupe.yaml:2: settings for the provider "acme" are not supported`)
+	wantProblems(t, ws)
 	equal(t, ws.Agents()[0].Model, "local/"+filepath.Join("w", "m.gguf"))
 	if assistant(t, ws, "a").Model != assistant(t, ws, "b").Model {
 		t.Error("the file would be loaded twice")

@@ -25,17 +25,10 @@ func refuseType(keys *conf.Section) bool {
 }
 
 func refuseAgentKeys(keys *conf.Section) {
-	refuseToolFormat(keys)
 	for _, key := range strings.Fields("inherit requires agents mode members order maxRounds until transitions artifact rules budget") {
 		if value := keys.Get(key); value.IsSet() {
 			value.Errorf("%s is not supported yet; remove it", key)
 		}
-	}
-}
-
-func refuseToolFormat(keys *conf.Section) {
-	if value := keys.Get("toolFormat"); value.IsSet() && !strings.EqualFold(value.Word(), "native") {
-		value.Errorf("toolFormat: only native is supported yet; remove it")
 	}
 }
 

@@ -31,6 +31,8 @@ type Options struct {
 	Dirs []string
 	// Model, as PROVIDER/MODEL, overrides every agent's.
 	Model string
+	// ToolFormat, a text format's id or "native", overrides every agent's.
+	ToolFormat string
 	// Progress, if set, is told of downloads when a local model is first used.
 	Progress io.Writer
 }
@@ -60,8 +62,8 @@ type AgentInfo struct {
 }
 
 // Load reads the folders. It calls no model, starts no process and downloads
-// nothing. It fails only if ctx ends, a folder cannot be opened, or Options.Model
-// or TROUPE_MODEL is no model's name. Faults in files go to [Workspace.Problems].
+// nothing. It fails only if ctx ends, a folder cannot be opened, or an option
+// or TROUPE_MODEL names no model or format. Faults in files go to [Workspace.Problems].
 func Load(ctx context.Context, options Options) (*Workspace, error) {
 	w := &Workspace{models: &provider.Pool{Progress: options.Progress}}
 	var err error

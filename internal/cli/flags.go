@@ -9,12 +9,15 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/troupe/troupe/internal/provider"
 )
 
 // flags holds the flags that more than one command takes.
 type flags struct {
 	workspaces           []string
 	agentName, model, db string
+	toolFormat           string
 	json                 bool
 
 	conversation           string
@@ -27,10 +30,12 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 	f.StringArrayVarP(&a.workspaces, "workspace", "w", nil, "workspace `DIR`; repeat it to merge several, the later winning (default .)")
 	f.StringVarP(&a.agentName, "agent", "a", "", "the `AGENT` to talk to, by name or id")
 	f.StringVarP(&a.model, "model", "m", "", "`PROVIDER/MODEL` for every agent, such as openai/gpt-5-mini or local/model.gguf")
+	f.StringVar(&a.toolFormat, "tool-format", "", "write every agent's tool calls in the text format `ID`, or leave them to the server with native")
 	f.StringVar(&a.db, "db", "", "database `PATH` (default $TROUPE_DB, or .troupe/troupe.db in the first workspace)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
 	_ = root.MarkPersistentFlagDirname("workspace")
 	completeFlag(root, "agent", a.completeAgents)
+	completeFlag(root, "tool-format", cobra.FixedCompletions(provider.Formats(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (a *app) addConversationFlag(cmd *cobra.Command, usage string) {
@@ -59,7 +64,7 @@ func (f *flags) commandLine(command, conversation string, more ...string) string
 	for _, dir := range f.workspaces {
 		words = append(words, "-w", dir)
 	}
-	for _, flag := range [][]string{{"--db", f.db}, {"-a", f.agentName}, {"-m", f.model}, {"-c", conversation}} {
+	for _, flag := range [][]string{{"--db", f.db}, {"-a", f.agentName}, {"-m", f.model}, {"--tool-format", f.toolFormat}, {"-c", conversation}} {
 		if flag[1] != "" {
 			words = append(words, flag...)
 		}

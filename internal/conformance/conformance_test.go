@@ -21,8 +21,8 @@ func providers() map[string]conformance.Provider {
 		"claude adaptive":      claude("claude-opus-5-5", conformance.Anthropic{Adaptive: true}),
 		"gemini with a budget": google("gemini-2.5-flash", conformance.Gemini{Budget: true}),
 		"gemini with levels":   google("gemini-3.8-flash", conformance.Gemini{}),
-		"openai responses": gpt(openai.Responses, conformance.Responses{}),
-		"openai chat": gpt(openai.ChatCompletions, conformance.ChatCompletions{}),
+		"openai responses":     gpt(openai.Responses, conformance.Responses{}),
+		"openai chat":          gpt(openai.ChatCompletions, conformance.ChatCompletions{}),
 	}
 }
 

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,36 +20,37 @@ type Name struct {
 
 // Parse reads PROVIDER/MODEL. The provider may be in any letter case, and
 // "local" alone is the default local model.
-func Parse(text string) (Name, error) {
+func (t Table) Parse(text string) (Name, error) {
 	text = strings.TrimSpace(text)
 	prefix, model, hasSlash := strings.Cut(text, "/")
 	name := Name{strings.ToLower(strings.TrimSpace(prefix)), strings.TrimSpace(model)}
-	p, known := find(name.provider)
+	p := t.Find(name.provider)
+	known := p != nil
 	switch {
 	case strings.ContainsFunc(text, unicode.IsControl):
 		return Name{}, fmt.Errorf("the model %.80q must be on one line", text)
 	case known && (name.model != "" || name.provider == localName):
 		return name, nil
 	case known:
-		return Name{}, fmt.Errorf("the model %q lacks a name; write it like %s/%s", text, p.name, p.defaultModel)
+		return Name{}, fmt.Errorf("the model %q lacks a name; write it like %s/%s", text, p.Name, cmp.Or(p.defaultModel, "MODEL"))
 	case strings.EqualFold(filepath.Ext(text), ".gguf"):
 		return Name{}, fmt.Errorf("unknown model %.200q (did you mean %.206q?)", text, localName+"/"+text)
 	case !hasSlash:
 		return Name{}, fmt.Errorf("unknown model %.80q; write PROVIDER/MODEL, such as openai/gpt-5-mini, or local", text)
 	}
-	if hint := suggest.Hint(name.provider, names()); hint != "" {
+	if hint := suggest.Hint(name.provider, t.Names()); hint != "" {
 		return Name{}, fmt.Errorf("unknown provider %q in the model %.80q%s", prefix, text, hint)
 	}
-	return Name{}, fmt.Errorf("unknown provider %.40q in the model %.80q; the providers are %s, and openai/ reaches any compatible server at OPENAI_BASE_URL",
-		prefix, text, strings.Join(names(), " and "))
+	return Name{}, fmt.Errorf("unknown provider %.40q in the model %.80q; choose from %s, or define it under providers in troupe.yaml",
+		prefix, text, strings.Join(t.Names(), ", "))
 }
 
-// Default is the usual model of the first provider whose key is in the
-// environment, or else the default local model.
-func Default() Name {
-	for _, p := range providers() {
-		if p.keyVariable != "" && strings.TrimSpace(os.Getenv(p.keyVariable)) != "" {
-			return Name{p.name, p.defaultModel}
+// Default is the usual model of the first known provider that has a key, or else
+// the default local model.
+func (t Table) Default() Name {
+	for _, p := range t {
+		if p.defaultModel != "" && (p.key != "" || p.keyWithheld) {
+			return Name{p.Name, p.defaultModel}
 		}
 	}
 	return Name{provider: localName}
@@ -70,7 +72,7 @@ func (n Name) In(dir string) Name {
 // IsZero reports whether n names no model.
 func (n Name) IsZero() bool { return n == Name{} }
 
-// String returns the name as [Parse] reads it.
+// String returns the name as [Table.Parse] reads it.
 func (n Name) String() string {
 	if n.model == "" {
 		return n.provider

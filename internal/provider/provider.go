@@ -1,119 +1,176 @@
 // Package provider turns a name such as openai/gpt-5-mini into a model.
 //
-//	name, err := provider.Parse("openai/gpt-5-mini")
+//	providers := provider.Known()
+//	name, err := providers.Parse("openai/gpt-5-mini")
 //	...
 //	var pool provider.Pool
 //	defer pool.Close()
-//	model := pool.Model(name, provider.Config{})
+//	model := providers.Model(&pool, name, provider.Config{})
 //
 // Nothing is started, downloaded or called before a model's first request.
 package provider
 
 import (
-	"errors"
-	"io"
-	"sync"
-
-	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/local"
-	"github.com/troupe/troupe/model/openai"
+	"cmp"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
 )
 
 const localName = "local"
 
-type provider struct {
-	name string
-	// keyVariable, when it is set in the environment, makes defaultModel the default.
-	keyVariable  string
+// An API is the protocol that a provider speaks.
+type API string
+
+// The APIs.
+const (
+	// openAI is Responses or Chat Completions, by the address.
+	openAI    API = "openai"
+	Chat      API = "chat"
+	Responses API = "responses"
+	Anthropic API = "anthropic"
+	Gemini    API = "gemini"
+)
+
+// A Provider is the service behind a prefix.
+type Provider struct {
+	Name    string
+	API     API
+	Headers map[string]string
+	// ToolFormat is a checked format for its models, or empty.
+	ToolFormat string
+	// GPULayers is for the local provider; nil means as many as fit.
+	GPULayers *int
+	// Err, if set, is what its models answer with.
+	Err error
+
+	address, key string
+	// usualPath is added to an address that has no path.
+	usualPath string
+	// addressSetting and keySetting name what a user must change.
+	addressSetting, keySetting string
+	// keyless is set unless the address is known to want a key.
+	keyless bool
+	// keyWithheld is set if the environment has a key for another address.
+	keyWithheld  bool
 	defaultModel string
-	open         func(model string, config Config, progress io.Writer) troupe.Model
 }
 
-// providers are in the order in which [Default] looks for their keys.
-func providers() []provider {
-	return []provider{
-		{name: "openai", keyVariable: "OPENAI_API_KEY", defaultModel: "gpt-5-mini", open: openOpenAI},
-		{name: localName, open: openLocal},
+// A Table lists providers, in the order in which [Table.Default] tries them.
+type Table []*Provider
+
+// Known returns the built-in providers, as the environment sets them.
+func Known() Table {
+	groq := known("groq", Chat, "openai/gpt-oss-120b", "https://api.groq.com", "GROQ_BASE_URL", "GROQ_API_KEY")
+	azure := known("azure", Chat, "", "", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY")
+	ollama := known("ollama", Chat, "", "", "OLLAMA_HOST", "OLLAMA_API_KEY")
+	ollama.address, ollama.keyless = ollamaAddress(ollama.address), true
+	for p, path := range map[*Provider]string{groq: "/openai/v1", azure: "/openai/v1", ollama: "/v1"} {
+		p.usualPath = path
+		p.address = p.withPath(p.address)
+	}
+	return Table{
+		known("openai", openAI, "gpt-5-mini", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
+		known("anthropic", Anthropic, "claude-sonnet-5-5", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+		known("gemini", Gemini, "gemini-3.8-flash", "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", "GEMINI_API_KEY"),
+		known("openrouter", Chat, "openai/gpt-5-mini", "https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY"),
+		known("deepseek", Chat, "deepseek-flash", "https://api.deepseek.com", "DEEPSEEK_BASE_URL", "DEEPSEEK_API_KEY"),
+		groq, azure, ollama, {Name: localName},
 	}
 }
 
-func openOpenAI(model string, _ Config, _ io.Writer) troupe.Model { return openai.New(model) }
-
-func openLocal(model string, config Config, progress io.Writer) troupe.Model {
-	options := []local.Option{local.WithProgress(progress), local.WithContextSize(config.ContextWindow)}
-	if config.SetGPULayers {
-		options = append(options, local.WithGPULayers(config.GPULayers))
+func known(name string, api API, defaultModel, address, addressVariable string, keyVariables ...string) *Provider {
+	given := strings.TrimSpace(os.Getenv(addressVariable))
+	p := &Provider{
+		Name: name, API: api, defaultModel: defaultModel, address: cmp.Or(given, address), keyless: given != "",
+		addressSetting: addressVariable, keySetting: strings.Join(keyVariables, " or "),
 	}
-	return local.New(model, options...)
-}
-
-func find(name string) (provider, bool) {
-	for _, p := range providers() {
-		if p.name == name {
-			return p, true
+	for _, variable := range keyVariables {
+		if p.key = strings.TrimSpace(os.Getenv(variable)); p.key != "" {
+			p.keySetting = variable
+			break
 		}
 	}
-	return provider{}, false
+	return p
 }
 
-func names() []string {
+// ollamaAddress reads OLLAMA_HOST as Ollama does: it may lack a scheme, a host or a port.
+func ollamaAddress(given string) string {
+	if strings.Contains(given, "://") {
+		return given
+	}
+	host, path, _ := strings.Cut(given, "/")
+	name, port, err := net.SplitHostPort(host)
+	if err != nil {
+		name, port = strings.Trim(host, "[]"), "11434"
+	}
+	if name == "" || net.ParseIP(name).IsUnspecified() {
+		name = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(name, port) + "/" + path
+}
+
+// withPath leaves a bad address for the model to report.
+func (p *Provider) withPath(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || strings.Trim(parsed.Path, "/") != "" {
+		return address
+	}
+	parsed.Path = p.usualPath
+	return parsed.String()
+}
+
+// Find returns the provider of a name in any letter case, or nil.
+func (t Table) Find(name string) *Provider {
+	if at := slices.IndexFunc(t, func(p *Provider) bool { return strings.EqualFold(p.Name, name) }); at >= 0 {
+		return t[at]
+	}
+	return nil
+}
+
+// Add defines a provider that speaks Chat Completions, and has no address yet.
+func (t *Table) Add(name string) *Provider {
+	p := &Provider{Name: strings.ToLower(name), API: Chat, keyless: true}
+	p.addressSetting, p.keySetting = p.setting("baseUrl"), p.setting("apiKey")
+	*t = append(*t, p)
+	return p
+}
+
+// Names lists the prefixes.
+func (t Table) Names() []string {
 	var all []string
-	for _, p := range providers() {
-		all = append(all, p.name)
+	for _, p := range t {
+		all = append(all, p.Name)
 	}
 	return all
 }
 
-// A Config holds what must be known when a model is made, and not with each request.
-type Config struct {
-	// ContextWindow is a local model's, in tokens. Zero means its default.
-	ContextWindow int
-	// GPULayers counts only if SetGPULayers is true.
-	GPULayers    int
-	SetGPULayers bool
-}
+// IsLocal reports whether p runs its models on this machine, and has no address or key.
+func (p *Provider) IsLocal() bool { return p.Name == localName }
 
-// A Pool makes each model once, so that agents share connections and a local
-// model's process. Its zero value works, and it is safe for concurrent use.
-type Pool struct {
-	// Progress, if set, is told of downloads.
-	Progress io.Writer
-
-	mu     sync.Mutex
-	models map[poolKey]troupe.Model
-}
-
-type poolKey struct {
-	name   Name
-	config Config
-}
-
-// Model returns the model of a name that is not zero.
-func (p *Pool) Model(name Name, config Config) troupe.Model {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	key := poolKey{name, config}
-	if p.models[key] == nil {
-		if p.models == nil {
-			p.models = map[poolKey]troupe.Model{}
-		}
-		found, _ := find(name.provider)
-		p.models[key] = found.open(name.model, config, p.Progress)
+// SetAddress points p at a server. If that changes the address, the environment's
+// key stays behind, and its variable is returned.
+func (p *Provider) SetAddress(address string) (withheld string) {
+	address = p.withPath(address)
+	if strings.TrimRight(address, "/") == strings.TrimRight(p.address, "/") {
+		return ""
 	}
-	return p.models[key]
+	if p.keyWithheld = p.key != ""; p.keyWithheld {
+		withheld = p.keySetting
+	}
+	p.address, p.addressSetting = address, p.setting("baseUrl")
+	p.SetKey("")
+	return withheld
 }
 
-// Close stops the processes of the pool's models.
-func (p *Pool) Close() error {
-	p.mu.Lock()
-	models := p.models
-	p.models = nil
-	p.mu.Unlock()
-	var errs []error
-	for _, model := range models {
-		if closer, ok := model.(io.Closer); ok {
-			errs = append(errs, closer.Close())
-		}
-	}
-	return errors.Join(errs...)
+// SetKey replaces the environment's key. An empty one sends none.
+func (p *Provider) SetKey(key string) {
+	p.key, p.keySetting, p.keyless = key, p.setting("apiKey"), true
+}
+
+func (p *Provider) setting(key string) string {
+	return fmt.Sprintf("providers.%s.%s in troupe.yaml", p.Name, key)
 }

@@ -1,18 +1,27 @@
 package provider
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
+	"go.uber.org/goleak"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/provider/providertest"
 	"github.com/troupe/troupe/model/local"
 )
 
 func parse(t *testing.T, text string) Name {
 	t.Helper()
-	name, err := Parse(text)
+	name, err := Known().Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,22 +45,110 @@ func TestParse(t *testing.T) {
 		"":              "PROVIDER/MODEL",
 		"gpt-5":         "PROVIDER/MODEL",
 		"openai/":       "like openai/gpt-5-mini",
+		"ollama/":       "like ollama/MODEL",
 		"opnai/gpt-5":   `did you mean "openai"`,
-		"acme/large":    "the providers are openai and local",
+		"acme/large":    "choose from openai, anthropic,",
 		"models/a.GGUF": `did you mean "local/models/a.GGUF"`,
 		"openai/a\nb":   "one line",
 	} {
-		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Known().Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%q) = %v, want %q", text, err, want)
 		}
 	}
 }
 
+func TestMain(m *testing.M) {
+	providertest.ClearEnvironment()
+	goleak.VerifyTestMain(m)
+}
+
 func TestDefault(t *testing.T) {
-	for key, want := range map[string]string{"": "local", " ": "local", "sk-1": "openai/gpt-5-mini"} {
-		t.Setenv("OPENAI_API_KEY", key)
-		if got := Default().String(); got != want {
-			t.Errorf("with the key %q: got %s, want %s", key, got, want)
+	// Each key outranks those before it.
+	for _, c := range [][3]string{
+		{"OPENAI_API_KEY", " ", "local"}, {"OLLAMA_API_KEY", "k", "local"}, {"AZURE_OPENAI_API_KEY", "k", "local"},
+		{"GROQ_API_KEY", "k", "groq/openai/gpt-oss-120b"}, {"DEEPSEEK_API_KEY", "k", "deepseek/"}, {"OPENROUTER_API_KEY", "k", "openrouter/"},
+		{"GEMINI_API_KEY", "k", "gemini/"}, {"ANTHROPIC_API_KEY", "k", "anthropic/"}, {"OPENAI_API_KEY", "k", "openai/gpt-5-mini"},
+	} {
+		t.Setenv(c[0], c[1])
+		if got := Known().Default().String(); !strings.HasPrefix(got, c[2]) {
+			t.Errorf("with %s=%q: got %s, want %s", c[0], c[1], got, c[2])
+		}
+	}
+}
+
+func TestOllamaHost(t *testing.T) {
+	for host, want := range map[string]string{
+		"": "http://127.0.0.1:11434/v1", "0.0.0.0": "http://127.0.0.1:11434/v1", ":80": "http://127.0.0.1:80/v1", "::1": "http://[::1]:11434/v1",
+		"box.test:1": "http://box.test:1/v1", "https://box.test/": "https://box.test/v1", "box.test/proxy/v1": "http://box.test:11434/proxy/v1",
+	} {
+		t.Setenv("OLLAMA_HOST", host)
+		if got := Known().Find("ollama").address; got != want {
+			t.Errorf("%q became %s", host, got)
+		}
+	}
+}
+
+// Each provider is sent its own key and no other, and its errors name its own variables.
+func TestKeysStayWithTheirProviders(t *testing.T) {
+	var mu sync.Mutex
+	var seen string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		seen = r.URL.Path + " " + r.Header.Get("Authorization") + r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key")
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer server.Close()
+	cases := []struct{ prefix, address, key, want string }{
+		{"openai", "OPENAI_BASE_URL", "OPENAI_API_KEY", "/chat/completions Bearer "},
+		{"anthropic", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "/v1/messages "},
+		{"gemini", "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY", "/v1beta/models/m:streamGenerateContent "},
+		{"openrouter", "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY", "/chat/completions Bearer "},
+		{"deepseek", "DEEPSEEK_BASE_URL", "DEEPSEEK_API_KEY", "/chat/completions Bearer "},
+		{"groq", "GROQ_BASE_URL", "GROQ_API_KEY", "/openai/v1/chat/completions Bearer "},
+		{"azure", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "/openai/v1/chat/completions Bearer "},
+		{"ollama", "OLLAMA_HOST", "OLLAMA_API_KEY", "/v1/chat/completions Bearer "},
+	}
+	for _, c := range cases {
+		t.Setenv(c.address, server.URL)
+		t.Setenv(c.key, "key-of-"+c.prefix)
+	}
+	for _, c := range cases {
+		path, _, _ := strings.Cut(c.want, " ")
+		for _, try := range [][2]string{{"", path + " "}, {"key-of-" + c.prefix, c.want + "key-of-" + c.prefix}} {
+			t.Setenv(c.key, try[0])
+			err := failure(t, c.prefix+"/m")
+			if mu.Lock(); seen != try[1] || !strings.HasSuffix(err, c.key) && !strings.Contains(err, "check "+c.key) {
+				t.Errorf("%s was sent %q, want %q; the error is %s", c.prefix, seen, try[1], err)
+			}
+			mu.Unlock()
+		}
+	}
+}
+
+func failure(t *testing.T, name string) string {
+	t.Helper()
+	request := &troupe.Request{Messages: []troupe.Message{troupe.User("Hi")}}
+	_, err := troupe.Collect(Known().Model(&Pool{}, parse(t, name), Config{}).Generate(t.Context(), request))
+	return fmt.Sprint(err)
+}
+
+func TestWhatIsMissingIsNamed(t *testing.T) {
+	ended, cancel := context.WithCancel(t.Context())
+	cancel() // nothing can be sent, even if a check is lost
+	for name, want := range map[string]string{"groq/m": "set GROQ_API_KEY", "gemini/m": "GEMINI_API_KEY", "azure/m": "set AZURE_OPENAI_ENDPOINT"} {
+		_, err := troupe.Collect(Known().Model(&Pool{}, parse(t, name), Config{}).Generate(ended, &troupe.Request{}))
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", name, err, want)
+		}
+	}
+}
+
+func TestWrappedModelsKeepTheirWindow(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "k")
+	for _, format := range []string{"", "native", "hermes"} {
+		if got := contextWindow(Known().Model(&Pool{}, parse(t, "openai/gpt-4o"), Config{ToolFormat: format})); got != 128_000 {
+			t.Errorf("in the format %q the window is %d", format, got)
 		}
 	}
 }
@@ -74,8 +171,8 @@ func TestInFindsOnlyLocalFiles(t *testing.T) {
 func TestPoolSharesAndClosesModels(t *testing.T) {
 	var pool Pool
 	name := parse(t, "local/absent.gguf")
-	first, wide := pool.Model(name, Config{}), pool.Model(name, Config{ContextWindow: 32768}).(*local.Model)
-	if pool.Model(name, Config{}) != first {
+	first, wide := Known().Model(&pool, name, Config{}), Known().Model(&pool, name, Config{ContextWindow: 32768}).(*local.Model)
+	if Known().Model(&pool, name, Config{}) != first {
 		t.Error("one name gave two models")
 	}
 	if got := wide.ContextWindow(); got != 32768 {

@@ -16,6 +16,7 @@ func FuzzChunkAgreesWithEncodingJSON(f *testing.F) {
 		if !json.Valid([]byte(unknown)) || len(unknown) > 300 {
 			unknown = "null"
 		}
+		text = "." + text // at the start, a tag would open reasoning
 		type object = map[string]any
 		data, err := json.Marshal(object{"a": json.RawMessage(unknown), "usage": object{"completion_tokens": int(tokens) + 1}, "choices": []object{{"delta": object{
 			"content": text, "reasoning": reasoning, "d": json.RawMessage(unknown),

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"encoding/base64"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/textfile"
 	"github.com/troupe/troupe/internal/wire"
 )
 
@@ -151,25 +149,12 @@ func (e *encoder) fileURL(part *troupe.Part) {
 func (e *encoder) partAsText(c *content, part *troupe.Part) {
 	if part.MediaType == "" {
 		e.text(c, part.Text)
-	} else if text, ok := fileText(part); ok {
+	} else if text, ok := wire.FileText(part); ok {
 		e.fileNote(c, part, "reads:")
 		e.text(c, text)
 	} else {
 		e.fileNote(c, part, "cannot be shown to you")
 	}
-}
-
-func fileText(part *troupe.Part) (text string, ok bool) {
-	text = wire.View(part.Data)
-	declared := strings.HasPrefix(part.MediaType, "text/")
-	switch {
-	case text == "" || part.IsImage() || part.MediaType == "application/pdf":
-		return "", false
-	case strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") || declared && strings.Contains(text, "\x00"):
-		text, err := textfile.Decode(part.Data)
-		return text, err == nil
-	}
-	return strings.TrimPrefix(text, "\ufeff"), declared || utf8.ValidString(text) && !strings.Contains(text, "\x00")
 }
 
 func (e *encoder) fileNote(c *content, part *troupe.Part, remark string) {

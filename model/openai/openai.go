@@ -45,13 +45,19 @@ type Model struct {
 // options is reported by [Model.Generate].
 func New(model string, opts ...Option) *Model {
 	m := &Model{name: model}
-	config, api, err := configure(model, opts)
+	s := settings{Endpoint: wire.NewEndpoint(model, urlVariable, keyVariable)}
+	for _, opt := range opts {
+		opt(&s)
+	}
+	address, err := s.address()
+	if err == nil {
+		m.client, err = s.Client(address, s.keyHeader(address.Hostname()), makerURL, "Authorization")
+	}
 	if err != nil {
 		m.invalid = &troupe.ModelError{Message: fmt.Sprintf("model %q: %v", model, err)}
 		return m
 	}
-	m.client = wire.NewClient(config)
-	m.dialect.Store(uint32(guessDialect(api, model, config.URL.Hostname())))
+	m.dialect.Store(uint32(guessDialect(s.api, model, address.Hostname())))
 	return m
 }
 
@@ -63,21 +69,18 @@ func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2
 		if fault, ok := errors.AsType[*wire.Fault](err); ok && fault.Says("tool_use_failed", "error parsing tool call") {
 			// Groq and Ollama report a call that they cannot read as an error.
 			yield(troupe.Chunk{Reset: true, Finish: troupe.FinishMalformed, Notice: fault.Message}, nil)
-		} else if err != nil && !errors.Is(err, errStopped) {
+		} else if err != nil && !errors.Is(err, wire.ErrStopped) {
 			yield(troupe.Chunk{}, err)
 		}
 	}
 }
 
-// errStopped unwinds a call whose yield has returned false, or that met a stop text.
-var errStopped = errors.New("stopped")
-
 func (m *Model) generate(ctx context.Context, request *troupe.Request, yield func(troupe.Chunk, error) bool) error {
 	if m.invalid != nil {
 		return m.invalid
 	}
-	if err := checkSettings(&request.Settings); err != nil {
-		return m.client.Error(nil, err.Error(), "correct the model's settings")
+	if err := m.client.CheckSettings(&request.Settings); err != nil {
+		return err
 	}
 	stream, notice, err := m.post(ctx, m.stale.removeFrom(request))
 	if err != nil {
@@ -85,7 +88,7 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	}
 	defer stream.Close()
 	if notice != "" && !yield(troupe.Chunk{Notice: notice}, nil) {
-		return errStopped
+		return wire.ErrStopped
 	}
 	if dialect(m.dialect.Load()).has(responsesAPI) {
 		r := response{model: m, yield: yield, stops: stopper{stops: request.Stop}}
@@ -108,8 +111,8 @@ func (m *Model) checkSize(calls, held int) error {
 	switch {
 	case calls > maxCalls:
 		return m.client.Error(nil, fmt.Sprintf("the reply has more than %d calls", maxCalls), "ask for less at once")
-	case held > maxHeldSize:
-		return m.client.Error(nil, fmt.Sprintf("the reply is over %d MiB", maxHeldSize>>20), "set maxTokens to limit it")
+	case held > wire.MaxHeld:
+		return m.client.TooLarge()
 	}
 	return nil
 }

@@ -16,9 +16,8 @@ import (
 const (
 	// usageTimeout is how long a finished reply waits for its usage.
 	usageTimeout = 5 * time.Second
-	// What is held until the reply ends has the limits of [troupe.Reply].
-	maxCalls    = 128
-	maxHeldSize = 16 << 20
+	// maxCalls is the limit of [troupe.Reply].
+	maxCalls = 128
 )
 
 // A reply reads one answer of Chat Completions, and yields its chunks.
@@ -31,6 +30,7 @@ type reply struct {
 	chunk   chunk
 	strings wire.Strings
 
+	tags           thinkTags
 	calls          calls
 	details        details
 	heldSize       int
@@ -148,12 +148,12 @@ func (r *reply) apply(c *chunk) error {
 	if len(c.refusal) > 0 {
 		c.text, r.refused = append(c.text, c.refusal...), true
 	}
-	hasText := len(c.text)+len(c.reasoning) > 0
-	if hasText || len(c.calls) > 0 {
+	if len(c.text)+len(c.reasoning)+len(c.calls) > 0 {
 		r.begun, r.finish = true, "" // some servers give a reason after each call
 	}
-	if hasText && !r.yield(troupe.Chunk{Text: r.strings.New(c.text), Reasoning: r.strings.New(c.reasoning)}, nil) {
-		return errStopped
+	text, reasoning := r.tags.split(r.strings.New(c.text))
+	if reasoning += r.strings.New(c.reasoning); len(text)+len(reasoning) > 0 && !r.yield(troupe.Chunk{Text: text, Reasoning: reasoning}, nil) {
+		return wire.ErrStopped
 	}
 	if err := r.streamCalls(); err != nil || len(c.finish) == 0 {
 		return err
@@ -187,7 +187,7 @@ func (r *reply) streamCalls() error {
 		c := &r.calls[i]
 		if piece := c.takeSettled(); len(piece) > 0 {
 			if !r.yield(troupe.Chunk{Call: &troupe.CallChunk{Index: i, ID: c.id, Name: c.name, Arguments: r.strings.New(piece)}}, nil) {
-				return errStopped
+				return wire.ErrStopped
 			}
 		}
 	}
@@ -215,6 +215,7 @@ func (r *reply) setFinish(reason string) error {
 // end yields the rest of the calls, and a last chunk with the reason and the usage.
 func (r *reply) end() error {
 	last := troupe.Chunk{Finish: r.finish}
+	last.Text, last.Reasoning = r.tags.rest()
 	if r.refused {
 		last.Finish = troupe.FinishFiltered
 	} else if r.finish == "" {
@@ -224,7 +225,7 @@ func (r *reply) end() error {
 	for i := range calls {
 		cutOff := i == len(calls)-1 && last.Finish != troupe.FinishStop
 		if !r.yield(troupe.Chunk{Call: calls[i].chunk(i, cutOff)}, nil) {
-			return errStopped
+			return wire.ErrStopped
 		}
 	}
 	if len(calls) > 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -73,6 +74,23 @@ func TestTextAndReasoning(t *testing.T) {
 				t.Errorf("got text %.50q, reasoning %q, finish %q, native %v", m.Text, m.Reasoning, reply.Finish, m.Native)
 			}
 		})
+	}
+}
+
+func TestThinkTags(t *testing.T) {
+	for written, want := range map[string]string{
+		"\n<think>a</b></think>\n\n Hi <think>": "a</b>|Hi <think>", "<think>Hm</thi": "Hm</thi|", "<think></think>": "|",
+		" Use <think>x</think>": "| Use <think>x</think>", " <thin": "| <thin", "<thinker>": "|<thinker>",
+	} {
+		for size := 1; size <= len(written); size++ {
+			stream := ""
+			for piece := range slices.Chunk([]byte(written), size) {
+				stream += say(string(piece))
+			}
+			if reply, _ := generate(t, replaying(stream+done), ask()); reply.Message().Reasoning+"|"+reply.Message().Text != want {
+				t.Errorf("%q in pieces of %d became %+v", written, size, reply.Message())
+			}
+		}
 	}
 }
 

@@ -2,8 +2,6 @@ package openai
 
 import (
 	"bytes"
-	"errors"
-	"math"
 	"slices"
 	"strconv"
 
@@ -23,19 +21,6 @@ type encoder struct {
 	overrides []byte
 	// calls counts the calls of the exchanges that are written.
 	calls int
-}
-
-func checkSettings(s *troupe.Settings) error {
-	for _, value := range []*float64{s.Temperature, s.TopP} {
-		if value != nil && (math.IsNaN(*value) || math.IsInf(*value, 0)) {
-			return errors.New("temperature or topP is not a finite number")
-		}
-	}
-	var scanner wire.Scanner
-	if len(s.Extra) > 0 && string(s.Extra) != "null" && !scanner.IsObject(s.Extra) {
-		return errors.New("extra is not a JSON object")
-	}
-	return nil
 }
 
 // appendRequest puts the messages last, so that a request starts with the bytes of the one before.

@@ -147,13 +147,10 @@ func TestOutputLimit(t *testing.T) {
 
 func TestSchemasAreReshaped(t *testing.T) {
 	for given, want := range map[string]string{
-		`{"anyOf":[{"properties":{"k":{"const":1},"a":{}},"required":["k","a"]},{"properties":{"k":{"const":2}},"required":["k"]}]}`: `{"type":"object",
-			"properties":{"k":{"anyOf":[{"const":1},{"const":2}]},"a":{}},"required":["k"],"description":` +
-			quote(`It must also fit: {"anyOf":[{"properties":{"k":{"const":1},"a":{}},"required":["k","a"]},{"properties":{"k":{"const":2}},"required":["k"]}]}`) + `}`,
-		`{"allOf":[{"$ref":"#/$defs/a"},{"required":["x","y"]}],"$defs":{"a":{"properties":{"x":{}},"required":["x"]}}}`: `{"type":"object",
-			"properties":{"x":{}},"required":["x","y"],"$defs":{"a":{"properties":{"x":{}},"required":["x"]}}}`,
-		`{"type":"object","properties":{"items":{"items":[{"minimum":1,"exclusiveMinimum":true}]},"required":true}}`: `{"type":"object",
-			"properties":{"items":{"items":{},"prefixItems":[{"minimum":1}]},"required":true}}`,
+		`{"anyOf":[{"properties":{"k":{"const":1}}},{"properties":{"k":{"const":2},"a":{}}}],"properties":{"$top":{}},"required":["$top"]}`: `{"type":"object",
+			"properties":{"$top":{},"k":{"anyOf":[{"const":1},{"const":2}]},"a":{}},"required":["$top"]}`,
+		`{"type":"object","properties":{"items":{"type":"array","items":[{"minimum":1,"exclusiveMinimum":true}]}}}`: `{"type":"object",
+			"properties":{"items":{"type":"array","items":{},"prefixItems":[{"exclusiveMinimum":1}]}}}`,
 	} {
 		request := ask()
 		request.Tools = []*troupe.Tool{{Name: "f", Parameters: schema(t, given)}}
@@ -161,7 +158,7 @@ func TestSchemasAreReshaped(t *testing.T) {
 	}
 	request := ask()
 	request.Output = schema(t, `{"anyOf":[{"type":"string"},{"properties":{"a":{}}}]}`)
-	if body := sent(t, "m", request); !strings.Contains(body, string(request.Output.JSON())) {
+	if body := sent(t, "m", request); !strings.Contains(body, `"schema":{"anyOf":[{"type":"string"},`) {
 		t.Errorf("an answer that need not be an object was made one: %s", body)
 	}
 }

@@ -181,7 +181,7 @@ func (r *response) text(it *outputItem, piece []byte) error {
 	text, stopped := r.stops.pass(text)
 	switch {
 	case stopped:
-		return cmp.Or(r.finish(troupe.Chunk{Text: text, Finish: troupe.FinishStop}), errStopped)
+		return cmp.Or(r.finish(troupe.Chunk{Text: text, Finish: troupe.FinishStop}), wire.ErrStopped)
 	case text == "":
 		return nil
 	}
@@ -274,7 +274,7 @@ func (r *response) failure(data []byte) error {
 
 func (r *response) emit(chunk troupe.Chunk) error {
 	if !r.yield(chunk, nil) {
-		return errStopped
+		return wire.ErrStopped
 	}
 	return nil
 }

@@ -10,19 +10,11 @@ import (
 	"github.com/troupe/troupe/internal/wire"
 )
 
-// maxMerges bounds the work on references that lead in a circle.
-const maxMerges = 256
-
-// schema writes what OpenAI accepts of a schema, which allows at least the same values.
+// schema writes what OpenAI accepts of a schema. Values are still checked against the original.
 func (e *encoder) schema(schema *troupe.Schema, parameters bool) {
 	text := schema.JSON()
 	if e.needsReshaping(text) {
-		root, _ := jsonx.Parse(text) // it was compiled
-		root = modernised(root)
-		if flat, isObject := flattened(root); isObject || parameters {
-			root = flat
-		}
-		text = root.Append(nil)
+		text = reshaped(schema, parameters).Append(nil)
 	}
 	e.out = e.scanner.AppendSchema(e.out, text, wire.SchemaOptions{Parameters: parameters, Unbounded: e.has(unboundedSchemas)})
 }
@@ -57,128 +49,37 @@ func refusedOnTop(keyword string) bool {
 	return slices.Contains([]string{"anyOf", "oneOf", "allOf", "$ref", "enum", "not"}, keyword)
 }
 
-// modernised drops or rewrites the forms of older drafts.
-func modernised(schema jsonx.Value) jsonx.Value {
-	if schema.Kind == jsonx.Array {
-		for i, item := range schema.Items {
-			schema.Items[i] = modernised(item)
-		}
+// reshaped has no forms of older drafts and, if it is for an object, no alternatives at its top.
+func reshaped(schema *troupe.Schema, isObject bool) jsonx.Value {
+	reducer := wire.Reducer{Parameters: isObject, References: true, Keeps: func(keyword string, _ jsonx.Value) bool {
+		// The reducer does not follow references in these.
+		return !slices.Contains([]string{"not", "if", "then", "else", "contains", "patternProperties", "propertyNames", "dependencies"}, keyword)
+	}}
+	reduced := reducer.Reduce(schema)
+	root, _ := jsonx.Parse([]byte(reduced.JSON))
+	if isObject {
+		root.Delete("enum")
+		return withOwnKeys(root, reduced)
 	}
-	for keyword, value := range schema.All() {
-		switch keyword {
-		case "exclusiveMinimum", "exclusiveMaximum", "required":
-			if value.Kind == jsonx.Bool {
-				schema.Delete(keyword)
-			}
-		case "properties", "patternProperties", "$defs", "definitions":
-			for i := range value.Members {
-				value.Members[i].Value = modernised(value.Members[i].Value)
-			}
-		case "items":
-			if value = modernised(value); value.Kind == jsonx.Array {
-				schema.Set("prefixItems", value)
-				value = jsonx.NewObject()
-			}
-			schema.Set(keyword, value)
-		case "anyOf", "oneOf", "allOf", "prefixItems", "additionalProperties", "not":
-			schema.Set(keyword, modernised(value))
-		}
+	notObject := func(s jsonx.Value) bool { return s.Get("type").Text != "object" }
+	if root.Has("anyOf") && (!notObject(root) || !slices.ContainsFunc(root.Get("anyOf").Items, notObject)) {
+		return reshaped(schema, true)
 	}
-	return schema
+	return root
 }
 
-// flattened returns an object's schema that has the properties of all the root's
-// branches, and reports whether the root describes an object at all.
-func flattened(root jsonx.Value) (flat jsonx.Value, isObject bool) {
-	m := merger{root: root}
-	required := m.add(root)
-	flat, conditions := root, jsonx.NewObject()
-	for keyword, value := range root.All() {
-		if refusedOnTop(keyword) {
-			flat.Delete(keyword)
-			if keyword != "allOf" && keyword != "$ref" {
-				conditions.Set(keyword, value)
-			}
+// withOwnKeys undoes the reducer's renaming, as OpenAI takes any name for a parameter.
+func withOwnKeys(root jsonx.Value, reduced *wire.Reduced) jsonx.Value {
+	renamed := root.Get("properties")
+	own, _ := jsonx.Parse([]byte(wire.Declared{"": reduced}.FromWire("", renamed.Append(nil))))
+	required := root.Get("required").Items
+	for i := range required {
+		if at := slices.IndexFunc(renamed.Members, func(m jsonx.Member) bool { return m.Name == required[i].Text }); at >= 0 && at < len(own.Members) {
+			required[i].Text = own.Members[at].Name
 		}
 	}
-	flat.Set("type", jsonx.NewString("object"))
-	flat.Set("properties", jsonx.NewObject(m.properties...))
-	if len(required) > 0 {
-		flat.Set("required", jsonx.NewArray(required...))
-	}
-	if len(conditions.Members) > 0 {
-		flat.Set("description", jsonx.NewString(strings.TrimSpace(root.Get("description").Text+" It must also fit: "+conditions.String())))
-	}
-	return flat, len(m.properties) > 0 && !m.otherType
-}
-
-type merger struct {
-	root       jsonx.Value
-	properties []jsonx.Member
-	otherType  bool
-	merges     int
-}
-
-// add takes a schema's properties, and returns the names that it always requires.
-func (m *merger) add(schema jsonx.Value) (required []jsonx.Value) {
-	if m.merges++; m.merges > maxMerges {
-		return nil
-	}
-	m.otherType = m.otherType || schema.Has("type") && schema.Get("type").Text != "object"
-	for name, property := range schema.Get("properties").All() {
-		m.addProperty(name, property)
-	}
-	required = slices.Clone(schema.Get("required").Items)
-	if path, local := strings.CutPrefix(schema.Get("$ref").Text, "#/"); local {
-		target := m.root
-		for name := range strings.SplitSeq(path, "/") {
-			target = target.Get(name)
-		}
-		required = append(required, m.add(target)...)
-	}
-	for _, branch := range schema.Get("allOf").Items {
-		required = append(required, m.add(branch)...)
-	}
-	for _, keyword := range []string{"anyOf", "oneOf"} {
-		var common []jsonx.Value
-		for i, branch := range schema.Get(keyword).Items {
-			if own := m.add(branch); i == 0 {
-				common = own
-			} else {
-				common = slices.DeleteFunc(common, func(name jsonx.Value) bool { return !holds(own, name) })
-			}
-		}
-		required = append(required, common...)
-	}
-	var unique []jsonx.Value
-	for _, name := range required {
-		if !holds(unique, name) {
-			unique = append(unique, name)
-		}
-	}
-	return unique
-}
-
-// addProperty lets a property that branches describe differently be any of those.
-func (m *merger) addProperty(name string, property jsonx.Value) {
-	at := slices.IndexFunc(m.properties, func(p jsonx.Member) bool { return p.Name == name })
-	if at < 0 {
-		m.properties = append(m.properties, jsonx.Member{Name: name, Value: property})
-		return
-	}
-	known := m.properties[at].Value
-	forms := []jsonx.Value{known}
-	if len(known.Members) == 1 && known.Has("anyOf") {
-		forms = slices.Clone(known.Get("anyOf").Items)
-	}
-	if !holds(forms, property) {
-		m.properties[at].Value = jsonx.NewObject(jsonx.Member{Name: "anyOf", Value: jsonx.NewArray(append(forms, property)...)})
-	}
-}
-
-func holds(values []jsonx.Value, wanted jsonx.Value) bool {
-	text := wanted.String()
-	return slices.ContainsFunc(values, func(v jsonx.Value) bool { return v.String() == text })
+	root.Set("properties", own)
+	return root
 }
 
 // isStrict reports whether OpenAI can hold a reply to the schema as it is: it has
@@ -193,7 +94,7 @@ func isStrict(schema jsonx.Value) bool {
 			}
 		case "properties":
 			for name, property := range value.All() {
-				if !isStrict(property) || !holds(schema.Get("required").Items, jsonx.NewString(name)) {
+				if !isStrict(property) || !slices.ContainsFunc(schema.Get("required").Items, func(v jsonx.Value) bool { return v.Text == name }) {
 					return false
 				}
 			}

@@ -17,14 +17,23 @@ func (s *stopper) pass(piece string) (text string, stopped bool) {
 			text, stopped = text[:at], true
 		}
 	}
+	if stopped {
+		return text, true
+	}
 	safe := len(text)
 	for _, stop := range s.stops {
-		for at := max(len(text)-len(stop)+1, 0); at < safe && !stopped; at++ {
-			if strings.HasPrefix(stop, text[at:]) {
-				safe = at
-			}
-		}
+		safe = min(safe, beforePartOf(text, stop))
 	}
 	s.held = text[safe:]
-	return text[:safe], stopped
+	return text[:safe], false
+}
+
+// beforePartOf returns where text ends in the start of marker, else its length.
+func beforePartOf(text, marker string) int {
+	for at := max(len(text)-len(marker)+1, 0); at < len(text); at++ {
+		if strings.HasPrefix(marker, text[at:]) {
+			return at
+		}
+	}
+	return len(text)
 }

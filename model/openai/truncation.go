@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/wire"
 )
 
 const (
@@ -58,7 +59,7 @@ func promptTexts(request *troupe.Request) iter.Seq[string] {
 				return
 			}
 			for j := range m.Parts {
-				text, ok := fileText(&m.Parts[j])
+				text, ok := wire.FileText(&m.Parts[j])
 				if !ok {
 					text = m.Parts[j].Text
 				}

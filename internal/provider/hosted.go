@@ -1,0 +1,98 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/anthropic"
+	"github.com/troupe/troupe/model/gemini"
+	"github.com/troupe/troupe/model/openai"
+)
+
+// connect always names the address and the key, so that a client never takes its
+// own maker's from the environment.
+func (p *Provider) connect(model string) troupe.Model {
+	switch {
+	case p.address == "":
+		return Failing(fmt.Errorf("model %s/%s has no address; set %s", p.Name, model, p.addressSetting))
+	case p.key == "" && !p.keyless && len(p.Headers) == 0:
+		return Failing(fmt.Errorf("model %s/%s has no API key; set %s, or %s for another server", p.Name, model, p.keySetting, p.addressSetting))
+	}
+	var client troupe.Model
+	switch p.API {
+	case Anthropic:
+		client = anthropic.New(model, options(p, anthropic.WithBaseURL, anthropic.WithAPIKey, anthropic.WithHeader)...)
+	case Gemini:
+		client = gemini.New(model, options(p, gemini.WithBaseURL, gemini.WithAPIKey, gemini.WithHeader)...)
+	default:
+		api := map[API]openai.API{Chat: openai.ChatCompletions, Responses: openai.Responses}[p.API]
+		client = openai.New(model, append(options(p, openai.WithBaseURL, openai.WithAPIKey, openai.WithHeader), openai.WithAPI(api))...)
+	}
+	return &reworded{client, p.settingNames()}
+}
+
+func options[O any](p *Provider, address, key func(string) O, header func(name, value string) O) []O {
+	all := []O{address(p.address), key(p.key)}
+	for name, value := range p.Headers {
+		all = append(all, header(name, value))
+	}
+	return all
+}
+
+// settingNames replaces a client's words for its address and key with the provider's.
+func (p *Provider) settingNames() *strings.Replacer {
+	var pairs []string
+	for _, words := range []string{"the base URL", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"} {
+		pairs = append(pairs, words, p.addressSetting)
+	}
+	for _, words := range []string{
+		"the key that was set for this model", "ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY or GEMINI_API_KEY",
+		"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY", "GEMINI_API_KEY",
+	} {
+		pairs = append(pairs, words, p.keySetting)
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// A reworded model's errors name the settings that its user has.
+type reworded struct {
+	client troupe.Model
+	names  *strings.Replacer
+}
+
+func (m *reworded) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
+	return func(yield func(troupe.Chunk, error) bool) {
+		for chunk, err := range m.client.Generate(ctx, request) {
+			if failure, ok := errors.AsType[*troupe.ModelError](err); ok {
+				changed := *failure
+				changed.Message = m.names.Replace(failure.Message)
+				err = &changed
+			}
+			if !yield(chunk, err) {
+				return
+			}
+		}
+	}
+}
+
+func (m *reworded) ContextWindow() int { return contextWindow(m.client) }
+
+func contextWindow(model troupe.Model) int {
+	if sized, ok := model.(interface{ ContextWindow() int }); ok {
+		return sized.ContextWindow()
+	}
+	return 0
+}
+
+// Failing returns a model that answers each request with an error.
+func Failing(cause error) troupe.Model {
+	return troupe.ModelFunc(func(context.Context, *troupe.Request) iter.Seq2[troupe.Chunk, error] {
+		return func(yield func(troupe.Chunk, error) bool) {
+			yield(troupe.Chunk{}, &troupe.ModelError{Message: cause.Error(), Err: cause})
+		}
+	})
+}
