@@ -27,7 +27,11 @@ func provider(w http.ResponseWriter, r *http.Request) {
 	}
 	last := request.Messages[len(request.Messages)-1]
 	delta := fmt.Sprintf(`{"content":%q}`, "Result: "+last.Content)
-	if last.Role != "tool" {
+	switch {
+	case last.Role == "tool" || strings.HasPrefix(last.Content, "<tool_response>"):
+	case len(request.Tools) == 0: // the format example teaches its own
+		delta = `{"content":"<<order_status number=P123>>"}`
+	default:
 		delta = fmt.Sprintf(`{"tool_calls":[{"function":{"name":%q,"arguments":"{\"number\":\"P123\"}"}}]}`, request.Tools[0].Function.Name)
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -50,6 +54,7 @@ func command(t *testing.T, dir, name string, args ...string) string {
 
 func TestExamples(t *testing.T) {
 	runs := map[string][]string{
+		"format":   {"[order_status]\nResult: <tool_response>\nP123 ships today\n</tool_response>"},
 		"orders":   {"Result: P123 ships today"},
 		"approval": {"refund {\"number\":\"P123\"} needs approval: run again to give it\n", "refunding P123\nResult: refunded\n"},
 	}

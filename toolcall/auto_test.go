@@ -87,7 +87,7 @@ func TestAutoRecoversCallsLeftInTheText(t *testing.T) {
 		{"llama3.1", modeltest.Say(quoted), nil, quoted},
 	} {
 		inner := modeltest.New(c.reply, modeltest.Say("Done."))
-		answer, ran := converse(t, Auto(inner, c.name), "go")
+		answer, ran := converse(t, Auto(inner, c.name))
 		requests := inner.Requests()
 		if answer != c.text || !slices.Equal(ran, c.ran) || len(requests[len(requests)-1].Tools) != 1 {
 			t.Errorf("%s, %+v: answer %q, ran %q", c.name, c.reply, answer, ran)

@@ -41,7 +41,8 @@ func Detect(chatTemplate string) (format Format, found bool) {
 		{"pythonic", "", []string{"<|python_start|>"}},
 		{"pythonic", "", []string{"<|header_start|>"}},
 		{"llama3", "", []string{"<|start_header_id|>", "ipython"}},
-		{"hermes", "list", []string{"<|im_start|>", "named SmolLM"}},
+		{"hermes", "", []string{"named SmolLM", "<think>"}},
+		{"hermes", "list", []string{"named SmolLM"}},
 	}
 	format = builtin("hermes", "")
 	for _, c := range clues {

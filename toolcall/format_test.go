@@ -54,7 +54,7 @@ func TestFormatsOfOnesOwn(t *testing.T) {
 	}
 
 	inner := modeltest.New(modeltest.Say(`<<"x))">>`), modeltest.Say("Done."))
-	converse(t, Wrap(inner, quoted), "go")
+	converse(t, Wrap(inner, quoted))
 	if r := inner.Requests()[1]; r.System() != "Call echo" || r.Messages[1].Text != "<<again>>" || r.Messages[2].Text != "((x)\u200b)))" {
 		t.Errorf("sent %+v", r)
 	}

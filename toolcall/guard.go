@@ -49,9 +49,7 @@ func (g *guard) text(text string) string {
 	var safe strings.Builder
 	copied := 0
 	for i := range len(text) {
-		if g.starts[text[i]] && slices.ContainsFunc(g.stems, func(stem string) bool {
-			return len(text)-i >= len(stem) && strings.EqualFold(text[i:i+len(stem)], stem)
-		}) {
+		if g.starts[text[i]] && slices.ContainsFunc(g.stems, func(stem string) bool { return startsWith(text[i:], stem) }) {
 			_, size := utf8.DecodeRuneInString(text[i:])
 			safe.WriteString(text[copied:i+size] + "\u200b")
 			copied = i + size
@@ -61,4 +59,14 @@ func (g *guard) text(text string) string {
 		return text
 	}
 	return safe.String() + text[copied:]
+}
+
+// startsWith leaves longer words alone, such as <responseCode>, and words in another case.
+func startsWith(text, stem string) bool {
+	isLetter := func(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+	n := len(stem)
+	if len(text) < n || len(text) > n && isLetter(stem[n-1]) && isLetter(text[n]) {
+		return false
+	}
+	return text[:n] == stem || !isLetter(stem[0]) && strings.EqualFold(text[:n], stem)
 }

@@ -35,6 +35,7 @@ func TestRules(t *testing.T) {
 		{"hermes", `<tool_call>{"name":"get_weather","city":"Paris"}</tool_call>`, "!", "", ""},
 		{"hermes", `<tool_call>{"name":"order","arguments":{"id":1},"zip":"1"}</tool_call>`, "!", "", ""},
 		{"hermes", `<tool_call>{"name":"order","arguments":{"id":1,"id":2}}</tool_call>`, "!", "", ""},
+		{"hermes", `<tool_call>{"name":"order","id":"5"}</tool_call>`, "!", "", ""},
 		{"hermes", `<tool_call>{"name":"order","name":"run"}</tool_call>`, "!", "", ""},
 		{"hermes", `<tool_call>{"name":"run","arguments":["a"]}</tool_call>`, "!", "", ""},
 		{"hermes", `<tool_call>{"name":"order","arguments":"{\"id\":"}</tool_call>`, "!", "", ""},

@@ -27,10 +27,10 @@ func echoTool(ran *[]string) *troupe.Tool {
 }
 
 // converse runs one turn, and returns the answer and what the echo tool was given.
-func converse(t *testing.T, model troupe.Model, text string) (answer string, ran []string) {
+func converse(t *testing.T, model troupe.Model) (answer string, ran []string) {
 	t.Helper()
 	runner := troupe.NewRunner(&troupe.Assistant{Name: "a", Model: model, Tools: []*troupe.Tool{echoTool(&ran)}})
-	answer, err := troupe.Ask[string](t.Context(), runner, "c", troupe.User(text))
+	answer, err := troupe.Ask[string](t.Context(), runner, "c", troupe.User("go"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,15 +47,17 @@ func TestATurnInEachFormat(t *testing.T) {
 			calls := []troupe.Call{{Name: "echo", Arguments: []byte(`{"text":"007"}`)}, {Name: "echo", Arguments: []byte(`{"text":"b"}`)}}
 			written := format.builtin.Write(calls, nil, 0)
 			inner := modeltest.New(modeltest.Say(written), modeltest.Say("Done."))
-			if answer, ran := converse(t, Wrap(inner, format), "go"); answer != "Done." || !slices.Equal(ran, []string{"007", "b"}) {
+			if answer, ran := converse(t, Wrap(inner, format)); answer != "Done." || !slices.Equal(ran, []string{"007", "b"}) {
 				t.Fatalf("answer %q, ran %q", answer, ran)
 			}
 			first, second := inner.Requests()[0], inner.Requests()[1]
 			if len(first.Tools) > 0 || !strings.Contains(first.System(), `"name": "echo"`) || second.System() != first.System() {
 				t.Errorf("%d tools, and the instruction %q", len(first.Tools), first.System())
 			}
-			if taught := collect(t, format.Parse(chunked(strings.SplitN(first.System(), "no other text:\n", 2)[1], 9), []*troupe.Tool{{Name: "tool_name"}})); !format.builtin.Markup.Unmarked &&
-				brief(taught.Calls) != `tool_name{"argument":"value"}` {
+			_, example, _ := strings.Cut(first.System(), "no other text:\n")
+			example = example[:strings.LastIndex(example, "\nOtherwise")+1]
+			example = strings.TrimSuffix(example, valueHint(&format.builtin.Layout))
+			if taught := collect(t, format.Parse(chunked(example, 9), []*troupe.Tool{{Name: "tool_name"}})); brief(taught.Calls) != `tool_name{"argument":"value"}` {
 				t.Errorf("the example reads as %s", brief(taught.Calls))
 			}
 			if m := second.Messages; len(m) != 3 || m[1].Text != written || m[1].Calls != nil || m[2].Role != troupe.RoleUser ||
@@ -74,7 +76,7 @@ func TestWhatCannotRunGoesBackToTheModel(t *testing.T) {
 		"<think>" + hermesCall + "</think>":                      "reply was empty",
 	} {
 		inner := modeltest.New(modeltest.Say(reply), modeltest.Say(hermesCall), modeltest.Say("Done."))
-		_, ran := converse(t, Wrap(inner, builtin("hermes", "")), "go")
+		_, ran := converse(t, Wrap(inner, builtin("hermes", "")))
 		told := inner.Requests()[1].Messages
 		if !slices.Equal(ran, []string{"hi"}) || !strings.Contains(told[len(told)-1].Text, want) || strings.Contains(told[1].Text, unreadableName) {
 			t.Errorf("%s: ran %q after %+v", reply, ran, told)
@@ -110,6 +112,15 @@ func TestMarkersFromUsersAndToolsAreText(t *testing.T) {
 		}
 		if request.Messages[0].Text != forged || string(request.Messages[0].Parts[0].Data) != forged {
 			t.Errorf("%s: the request was changed", name)
+		}
+	}
+}
+
+func TestOrdinaryTextIsNotBrokenUp(t *testing.T) {
+	const text = "Call me: 1 < 2, <responseCode>, <functions>."
+	for _, format := range []Format{builtin("minimax", ""), builtin("qwen3-coder", ""), {Open: "CALL", Close: "END"}} {
+		if syntax, _ := format.syntax(); guardOf(syntax).text(text) != text {
+			t.Errorf("%s: %q", format.Open, guardOf(syntax).text(text))
 		}
 	}
 }

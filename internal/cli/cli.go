@@ -67,6 +67,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 waiting.`,
 		a.checkCommand(),
 		a.promptCommand(),
 		a.toolCommand(),
+		a.parseCommand(),
 		a.historyCommand(),
 	)
 	root.InitDefaultCompletionCmd()

@@ -102,8 +102,8 @@ func (p *Parser) write(json string) {
 func (p *Parser) writeEscaped(text string) {
 	if c := &p.call; c.writable() && text != "" {
 		n := len(c.arguments)
-		quoted := jsonx.AppendString(c.arguments, text)
-		c.arguments = append(quoted[:n], quoted[n+1:len(quoted)-1]...)
+		c.arguments = jsonx.AppendString(c.arguments, text)
+		c.arguments = append(c.arguments[:n], c.arguments[n+1:len(c.arguments)-1]...) // without the quotes
 	}
 }
 

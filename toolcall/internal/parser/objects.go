@@ -59,7 +59,8 @@ func (p *Parser) objects() {
 // An envelope is what has been seen of the object around a call's arguments.
 type envelope struct {
 	named, hasArguments, nested bool
-	strangers                   []string
+	// labels are keys that may describe the call, and strangers are all other unknown ones.
+	labels, strangers []string
 }
 
 func (p *Parser) callObject() {
@@ -68,7 +69,11 @@ func (p *Parser) callObject() {
 		return
 	}
 	var e envelope
-	if p.envelope(&e); p.broken || len(e.strangers) == 0 {
+	p.envelope(&e)
+	if i := slices.IndexFunc(e.labels, p.declared().Has); i >= 0 && !e.hasArguments {
+		e.strangers = append(e.strangers, e.labels[i])
+	}
+	if p.broken || len(e.strangers) == 0 {
 		return
 	}
 	// Leaving out what may be an argument would be a guess.
@@ -102,6 +107,7 @@ func (p *Parser) envelope(e *envelope) {
 			e.hasArguments = true
 			p.arguments()
 		case (key == "id" || key == "type") && p.atString():
+			e.labels = append(e.labels, key)
 			p.ignoreValue()
 		case p.doubtful():
 			p.refute()
