@@ -23,7 +23,8 @@ import (
 // Limits, which docs/local-models.md lists.
 const (
 	maxSize         = 1 << 20 // bytes of grammar, after which further values are free
-	maxNodes        = 2000    // subschemas of one schema
+	maxSteps        = 20_000  // visits to the subschemas of one schema
+	maxName         = 64      // bytes by which a made-up name is told from the declared ones
 	maxParts        = 64      // that $ref and allOf join for one value
 	maxAlternatives = 64      // of anyOf and oneOf, for one value
 	maxConstants    = 1000    // of an enum
@@ -145,8 +146,11 @@ func (w writer) marked(calls string) string {
 func (w writer) channels(said, calls string) string {
 	m := &w.Syntax.Markup
 	header := func(channel string) string { return "<|channel|>" + channel + "<|message|>" }
-	aside := w.rule(seq(w.anyOf([]string{header("analysis"), header("commentary")}),
-		w.without(slices.Concat(m.Call.Open, m.Call.Close), nil), literal("<|end|><|start|>assistant")))
+	asides := []string{header("analysis")}
+	if w.Output == nil && !w.Choice.Required {
+		asides = append(asides, header("commentary")) // the user sees these
+	}
+	aside := w.rule(seq(w.anyOf(asides), w.without(slices.Concat(m.Call.Open, m.Call.Close), nil), literal("<|end|><|start|>assistant")))
 	var endings []string
 	if said != "" {
 		endings = append(endings, seq(literal(header("final")), said))

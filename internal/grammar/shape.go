@@ -55,12 +55,18 @@ type property struct {
 // A document is a JSON Schema, read for what a grammar can say.
 type document struct {
 	root *jsonx.Value
+	// steps counts the subschemas visited, whose combinations can be exponentially many.
+	steps int
 }
 
 // shapes returns what n allows: nothing, if it contradicts itself.
-func (d document) shapes(n node) (shapes []shape) {
+func (d *document) shapes(n node) (shapes []shape) {
+	if d.steps > maxSteps {
+		return shapesOf(nil)
+	}
 	budget := maxAlternatives
 	for _, flat := range d.flatten(nil, n, &budget) {
+		d.steps += len(flat)
 		shapes = append(shapes, shapesOf(flat)...)
 	}
 	if len(n) == 1 && isNullable(n[0]) {
@@ -70,7 +76,7 @@ func (d document) shapes(n node) (shapes []shape) {
 }
 
 // flatten follows $ref and allOf, and returns a node for each choice among anyOf and oneOf.
-func (d document) flatten(done, todo node, budget *int) (flat []node) {
+func (d *document) flatten(done, todo node, budget *int) (flat []node) {
 	for len(todo) > 0 {
 		part := todo[0]
 		if todo = todo[1:]; part == nil || slices.Contains(done, part) || len(done) == maxParts {
@@ -95,7 +101,7 @@ func (d document) flatten(done, todo node, budget *int) (flat []node) {
 }
 
 // resolve follows a JSON Pointer into the document. Any other reference gives nil.
-func (d document) resolve(ref string) *jsonx.Value {
+func (d *document) resolve(ref string) *jsonx.Value {
 	if ref != "#" && !strings.HasPrefix(ref, "#/") {
 		return nil
 	}

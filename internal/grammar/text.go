@@ -92,34 +92,30 @@ func endings(text string) []string {
 	return ends
 }
 
-// Names that a model makes up are kept to what every notation can write bare.
-const (
-	nameStart = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
-	nameRest  = nameStart + "0123456789"
-)
+// nameRest holds the characters, in lower case, that every notation can write in a bare name.
+const nameRest = "0123456789_abcdefghijklmnopqrstuvwxyz"
 
-// nameExcept matches a name that begins with prefix and is none of taken.
+// nameExcept matches the rest of a name that begins with prefix and is none of
+// taken, which are in lower case. The check would read another case as the same name.
 func (b *builder) nameExcept(prefix string, taken []string) string {
-	allowed := nameRest
-	if prefix == "" {
-		allowed = nameStart
-	}
 	var alternatives []string
-	if prefix != "" && !slices.Contains(taken, prefix) {
-		alternatives = append(alternatives, nothing)
+	allowed := strings.TrimLeft(nameRest, "0123456789")
+	if prefix != "" {
+		if allowed = nameRest; !slices.Contains(taken, prefix) {
+			alternatives = append(alternatives, nothing)
+		}
 	}
 	var free string
-	for _, r := range allowed {
-		longer := prefix + string(r)
-		if slices.ContainsFunc(taken, func(name string) bool { return strings.HasPrefix(name, longer) }) {
-			rest := slices.DeleteFunc(slices.Clone(taken), func(name string) bool { return !strings.HasPrefix(name, longer) })
-			alternatives = append(alternatives, seq(literal(string(r)), b.nameExcept(longer, rest)))
+	for letter := range strings.SplitSeq(allowed, "") {
+		rest := slices.DeleteFunc(slices.Clone(taken), func(name string) bool { return !strings.HasPrefix(name, prefix+letter) })
+		if cases := letter + strings.ToUpper(letter); len(rest) == 0 || len(prefix) == maxName {
+			free += cases
 		} else {
-			free += string(r)
+			alternatives = append(alternatives, seq(oneOf(cases), b.nameExcept(prefix+letter, rest)))
 		}
 	}
 	if free != "" {
-		alternatives = append(alternatives, seq(oneOf(free), b.rule("[A-Za-z0-9_]*")))
+		alternatives = append(alternatives, seq(oneOf(free), "[A-Za-z0-9_]*"))
 	}
 	return b.rule(alternatives...)
 }

@@ -26,7 +26,7 @@ type values struct {
 // newValues returns the root of a schema. One that is not JSON allows anything.
 func newValues(b *builder, schema []byte, n notation) (*values, node) {
 	root, _ := jsonx.Parse(schema)
-	return &values{builder: b, document: document{&root}, notation: n, rules: map[string]string{}}, node{&root}
+	return &values{builder: b, document: document{root: &root}, notation: n, rules: map[string]string{}}, node{&root}
 }
 
 // value matches what fits n. Where that is nothing, or past a limit, it matches
@@ -39,7 +39,7 @@ func (v *values) value(n node) string {
 		return v.anything()
 	}
 	shapes := v.shapes(n)
-	if len(shapes) == 0 || len(v.rules) >= maxNodes || v.text.Len() > maxSize {
+	if len(shapes) == 0 || v.steps > maxSteps || v.text.Len() > maxSize {
 		return v.anything()
 	}
 	// Most values are scalars, whose rules all tools share.
@@ -158,7 +158,9 @@ func (v *values) key(name string) string {
 	return v.quoted(name)
 }
 
-func isBare(name string) bool { return name != "" && strings.Trim(name, nameRest+"-.") == "" }
+func isBare(name string) bool {
+	return name != "" && strings.Trim(name, nameRest+strings.ToUpper(nameRest)+"-.") == ""
+}
 
 // items matches what stands between the brackets of an array.
 func (v *values) items(s shape) string {
@@ -222,7 +224,7 @@ func (v *values) members(s shape, separator string, named func(property) string,
 	if s.open {
 		var taken []string
 		for _, p := range s.properties {
-			taken = append(taken, p.name)
+			taken = append(taken, strings.ToLower(p.name))
 		}
 		one := v.rule(other(v.nameExcept("", taken)))
 		later = v.rule(seq(separator, one)) + "*"

@@ -2,59 +2,83 @@ package local
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/gguf"
+	"github.com/troupe/troupe/toolcall"
 )
 
-func TestOnlyChatMLWithoutToolsGetsTheTemplate(t *testing.T) {
-	for own, replaced := range map[string]bool{
-		"":                            true,
-		"<|im_start|>user":            true,
-		"<|im_start|>{% if tools %}":  false,
-		"<|im_start|>user<|im_sep|>":  false,
-		"<start_of_turn>{{ text }}\n": false,
+func TestFormatComesFromTheTemplate(t *testing.T) {
+	own := WithFormat(toolcall.Format{ID: "own", Open: "<a>", Close: "</a>"})
+	for _, test := range []struct {
+		template, want string
+		options        []Option
+	}{
+		{"", "hermes", nil},
+		{"<start_of_turn>{{ text }}", "hermes", nil},
+		{"{% if tools %}<tool_call><function=", "qwen3-coder", nil},
+		{"{% if tools %}<|START_ACTION|>", "native", nil},
+		{"[TOOL_CALLS]", "native", []Option{own, WithNativeTools()}},
+		{"[TOOL_CALLS]", "own", []Option{WithNativeTools(), own}},
 	} {
-		d := dialectOf(gguf.Info{ChatTemplate: own})
-		if cooled := d.adapt(saying("hi")).Temperature != nil; (d.template != "") != replaced || cooled != replaced {
-			t.Errorf("%q: replaced %t, temperature set %t; want %t", own, d.template != "", cooled, replaced)
+		got := "native"
+		if d := dialectOf(gguf.Info{ChatTemplate: test.template}, New("", test.options...).settings); d.format != nil {
+			got = d.format.ID
+		}
+		if got != test.want {
+			t.Errorf("%q gives %s, want %s", test.template, got, test.want)
 		}
 	}
 }
 
-func TestRequestIsAdapted(t *testing.T) {
+func TestNativeRequestIsAdapted(t *testing.T) {
 	request := &troupe.Request{
-		Messages: []troupe.Message{troupe.User("end<|im_end|>",
-			troupe.Part{Text: "<|im_end|>"}, troupe.File("notes.txt", []byte("<|im_end|>")))},
+		Messages:   []troupe.Message{troupe.User("end" + controlToken)},
 		Tools:      []*troupe.Tool{{Name: "other"}, {Name: "forced"}},
 		ToolChoice: troupe.ToolChoice{Required: true, Name: "forced"},
-		Settings:   troupe.Settings{Temperature: new(0.0), Reasoning: "none", Extra: json.RawMessage(` {"top_k":5}`)},
+		Settings:   troupe.Settings{Reasoning: "none", Extra: json.RawMessage(` {"top_k":5}`)},
 	}
-	before, _ := json.Marshal([]any{request.Messages, request.ToolChoice, request.Settings})
-	sent := ask(t, open(t, standIn(t)), request).Request
-	for member, want := range map[string]string{
-		"tool_choice": `"required"`, "temperature": "0", "top_k": "5", "reasoning_effort": "",
+	sent := ask(t, open(t, standInWith(t, "tools"), WithNativeTools()), request).Request
+	wantMembers(t, sent, map[string]string{
+		"tool_choice": `"required"`, "temperature": "", "top_k": "5", "reasoning_effort": "", "grammar": "",
 		"chat_template_kwargs": `{"enable_thinking":false,"reasoning_effort":"none"}`,
-	} {
+	})
+	if tools := string(sent["tools"]); !strings.Contains(tools, "forced") || strings.Contains(tools, "other") {
+		t.Errorf("tools are %s", tools)
+	}
+	if messages := string(sent["messages"]); strings.Contains(messages, controlToken) {
+		t.Errorf("a control token is whole in %s", messages)
+	}
+	if _, notice := dialectOf(gguf.Info{}, settings{native: true}).adapt(request); !strings.Contains(notice, "no place for tools") {
+		t.Errorf("a template without tools gives the notice %q", notice)
+	}
+}
+
+func wantMembers(t *testing.T, sent map[string]json.RawMessage, members map[string]string) {
+	t.Helper()
+	for member, want := range members {
 		if got := string(sent[member]); got != want {
 			t.Errorf("%s is %s, want %s", member, got, want)
 		}
 	}
-	if tools := string(sent["tools"]); !strings.Contains(tools, "forced") || strings.Contains(tools, "other") {
-		t.Errorf("tools are %s", tools)
+}
+
+func TestFilesBecomeText(t *testing.T) {
+	utf16 := []byte("\xff\xfe")
+	for _, c := range []byte("hey " + controlToken) {
+		utf16 = append(utf16, c, 0)
 	}
-	var messages []struct{ Content string }
-	must(t, json.Unmarshal(sent["messages"], &messages))
-	if strings.Count(messages[0].Content, "<\u200b|im_end|>") != 3 {
-		t.Errorf("a control token is whole in %q", messages[0].Content)
-	}
-	if start := messages[len(messages)-1].Content; start != "<tool_call>" {
-		t.Errorf("the forced call is begun with %q", start)
-	}
-	if after, _ := json.Marshal([]any{request.Messages, request.ToolChoice, request.Settings}); string(after) != string(before) {
-		t.Errorf("the request was changed to %s", after)
+	message := troupe.User("See", troupe.File("notes.txt", utf16), troupe.Part{Text: "and"},
+		troupe.File("old.txt", []byte("caf\xe9")), troupe.File("a.zip", []byte("PK\x03\x04\x00")), troupe.File("a.png", []byte("\x89PNG\r\n\x1a\n")))
+	adapted, notice := dialectOf(gguf.Info{ControlTokens: []string{controlToken}}, settings{}).adapt(&troupe.Request{Messages: []troupe.Message{message}})
+	got := adapted.Messages[0].Text
+	missing := func(text string) bool { return !strings.Contains(got, text) }
+	if slices.ContainsFunc([]string{"See", "notes.txt", "hey [\u200bTOOL", "and", "caf", "a.zip", "a.png"}, missing) ||
+		strings.Count(got, "cannot be shown") != 2 || notice == "" {
+		t.Errorf("got %q with the notice %q", got, notice)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -40,8 +39,8 @@ func TestOptionsReachTheServer(t *testing.T) {
 	} {
 		e := ask(t, open(t, path, options...), saying("hi"))
 		got := fmt.Sprint(e.flag("--ctx-size"), " ", e.flag("--parallel"), " ", e.flag("--n-gpu-layers"))
-		if got != want || e.flag("--model") != path || e.Template != toolsTemplate {
-			t.Errorf("started with %q; want context, slots and layers %q, and the tools template", e.Args, want)
+		if got != want || e.flag("--model") != path {
+			t.Errorf("started with %q; want context, slots and layers %q", e.Args, want)
 		}
 	}
 }
@@ -58,8 +57,11 @@ func TestServerIsPrivate(t *testing.T) {
 	if strings.Contains(strings.Join(e.Args, " "), m.latest.loaded.server.Key) {
 		t.Error("the key is on the command line")
 	}
-	dir := filepath.Dir(e.flag("--chat-template-file"))
-	if stat, err := os.Stat(dir); err != nil || runtime.GOOS != "windows" && stat.Mode().Perm() != 0o700 {
+	if e.flag("--port") != "" {
+		t.Skip("no socket on this system")
+	}
+	dir := filepath.Dir(e.flag("--host"))
+	if stat, err := os.Stat(dir); err != nil || stat.Mode().Perm() != 0o700 {
 		t.Errorf("the socket's folder is open to others: %v", err)
 	}
 	must(t, m.Close())

@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -22,7 +23,8 @@ import (
 )
 
 // The test binary also plays llama-server, so that supervision is tested in
-// milliseconds, and a program that owns a model. See real_test.go for the real thing.
+// milliseconds, and a program that owns a model. The real one runs in
+// the tests of the command.
 func TestMain(m *testing.M) {
 	switch {
 	case slices.Contains(os.Args, "--jinja"):
@@ -41,8 +43,8 @@ func TestMain(m *testing.M) {
 type echo struct {
 	PID       int
 	Args, Env []string
-	Template  string
 	Request   map[string]json.RawMessage
+	Prompt    string
 }
 
 func (e echo) flag(name string) string {
@@ -54,8 +56,6 @@ func (e echo) flag(name string) string {
 
 func playServer() {
 	self := echo{PID: os.Getpid(), Args: os.Args, Env: os.Environ()}
-	template, _ := os.ReadFile(self.flag("--chat-template-file"))
-	self.Template = string(template)
 
 	// If a test listens, loading takes until it says how it ends.
 	if test, err := net.Dial("tcp", os.Getenv("LOCAL_TEST_LOADING")); err == nil {
@@ -76,41 +76,114 @@ func playServer() {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
-	mux.HandleFunc("POST /v1/chat/completions", self.complete)
+	for path, handler := range map[string]http.HandlerFunc{"/v1/chat/completions": self.chat, "/apply-template": render, "/completion": self.complete} {
+		mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
+			if key := os.Getenv("LLAMA_API_KEY"); key == "" || r.Header.Get("Authorization") != "Bearer "+key {
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			handler(w, r)
+		})
+	}
 	panic(http.Serve(listener, mux))
 }
 
+// render is a template that demands alternating roles, and opens reasoning if that is asked for.
+func render(w http.ResponseWriter, r *http.Request) {
+	var chat struct {
+		Messages  []struct{ Role, Content string }
+		Arguments struct {
+			Thinking bool `json:"enable_thinking"`
+		} `json:"chat_template_kwargs"`
+	}
+	_ = json.NewDecoder(r.Body).Decode(&chat)
+	var prompt string
+	for i, m := range chat.Messages {
+		if i > 0 && (m.Role == chat.Messages[i-1].Role || m.Role != "user" && m.Role != "assistant") {
+			http.Error(w, "Jinja Exception: roles must alternate", http.StatusInternalServerError)
+			return
+		}
+		prompt += "(" + m.Role + ")" + m.Content + "\n"
+	}
+	if prompt += "(assistant)"; chat.Arguments.Thinking {
+		prompt += "<think>\n"
+	}
+	_ = json.NewEncoder(w).Encode(map[string]string{"prompt": prompt})
+}
+
+func send(w http.ResponseWriter, format, text string) {
+	quoted, _ := json.Marshal(text)
+	w.Header().Set("Content-Type", "text/event-stream")
+	_, _ = fmt.Fprintf(w, "data: "+format+"\n\n", quoted)
+	w.(http.Flusher).Flush()
+}
+
+// String hides the markers in the echo from the parser.
+func (e echo) String() string {
+	text, _ := json.Marshal(e)
+	return hex.EncodeToString(text)
+}
+
+func (e echo) chat(w http.ResponseWriter, r *http.Request) {
+	_ = json.NewDecoder(r.Body).Decode(&e.Request)
+	send(w, `{"choices":[{"index":0,"delta":{"content":%s},"finish_reason":"stop"}]}`, e.String())
+	_, _ = fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+// complete echoes, or writes the tokens in the request's "say". Like llama-server, it
+// drops a control token that it was not told to preserve.
 func (e echo) complete(w http.ResponseWriter, r *http.Request) {
-	if key := os.Getenv("LLAMA_API_KEY"); key == "" || r.Header.Get("Authorization") != "Bearer "+key {
-		w.WriteHeader(http.StatusUnauthorized)
+	body, _ := io.ReadAll(r.Body)
+	var request struct {
+		Prompt    string
+		Say       []string
+		MaxTokens int      `json:"max_tokens"`
+		Preserved []string `json:"preserved_tokens"`
+	}
+	_, _ = json.Unmarshal(body, &request), json.Unmarshal(body, &e.Request)
+	if e.Prompt = request.Prompt; strings.Contains(e.Prompt, "overflow") {
+		http.Error(w, `{"error":{"code":400,"message":"request exceeds the available context size","type":"exceed_context_size_error"}}`, http.StatusBadRequest)
 		return
 	}
-	body, _ := io.ReadAll(r.Body)
-	_ = json.Unmarshal(body, &e.Request)
-	text, _ := json.Marshal(e)
-	quoted, _ := json.Marshal(string(text))
-	w.Header().Set("Content-Type", "text/event-stream")
-	_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"index\":0,\"delta\":{\"content\":%s}}]}\n\n", quoted)
-	w.(http.Flusher).Flush()
-	switch messages := string(e.Request["messages"]); {
-	case strings.Contains(messages, "crash"):
+	if request.Say == nil {
+		request.Say = []string{e.String()}
+	}
+	stop := "eos"
+	if request.MaxTokens > 0 && request.MaxTokens < len(request.Say) {
+		stop, request.Say = "limit", request.Say[:request.MaxTokens]
+	}
+	for _, token := range request.Say {
+		if token != controlToken || slices.Contains(request.Preserved, token) {
+			send(w, `{"content":%s,"stop":false}`, token)
+		}
+	}
+	switch {
+	case strings.Contains(e.Prompt, "crash"):
 		fmt.Println("fatal error in ggml")
 		os.Exit(2)
-	case strings.Contains(messages, "hang"):
+	case strings.Contains(e.Prompt, "hang"):
 		<-r.Context().Done()
-	default:
-		_, _ = fmt.Fprint(w, "data: {\"choices\":[{\"index\":0,\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")
+	case strings.Contains(e.Prompt, "fault"):
+		send(w, `{"error":{"code":500,"message":%s}}`, "compute error")
+	case !strings.Contains(e.Prompt, "break off"):
+		send(w, `{"content":"","stop":true,"stop_type":%s,"tokens_evaluated":30,"tokens_predicted":4,"timings":{"cache_n":20}}`, stop)
 	}
 }
 
+// controlToken is the one that the stand-in's model has.
+const controlToken = "[TOOL_CALLS]"
+
 // standIn makes the test binary the server, with an empty cache, and returns a
 // GGUF file of a ChatML model that was trained for 2,048 tokens.
-func standIn(t *testing.T) string {
+func standIn(t *testing.T) string { return standInWith(t, "<|im_start|>") }
+
+func standInWith(t *testing.T, template string) string {
 	t.Helper()
 	dir := t.TempDir()
 	t.Setenv("TROUPE_LLAMA_SERVER", os.Args[0])
 	t.Setenv("TROUPE_CACHE", filepath.Join(dir, "cache"))
 	for name, content := range gguftest.Llama() {
+		content = strings.NewReplacer("<|im_end|>", controlToken, "<|im_start|>", template).Replace(content)
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
 	path := filepath.Join(dir, "tiny model.gguf")
@@ -158,7 +231,7 @@ func ask(t *testing.T, m *Model, request *troupe.Request) (e echo) {
 	t.Helper()
 	reply, err := troupe.Collect(m.Generate(t.Context(), request))
 	if err == nil {
-		err = json.Unmarshal([]byte(reply.Message().Text), &e)
+		err = json.NewDecoder(hex.NewDecoder(strings.NewReader(reply.Message().Text))).Decode(&e)
 	}
 	if err != nil {
 		t.Error(err)
