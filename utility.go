@@ -9,6 +9,9 @@ type Utility struct {
 	// Name is what agents and conversations switch, in any letter case.
 	Name        string
 	Description string
+	// Access tells people, a line each, what the utility would run and where it would
+	// connect, such as "runs grep -c {{text}}". It holds no secrets.
+	Access []string
 	// Prompt joins the instruction while the utility is on.
 	Prompt Prompt
 	Tools  []*Tool

@@ -2,9 +2,9 @@ package workspace
 
 import (
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/tool/calculator"
 	"github.com/troupe/troupe/tool/httpreq"
-	"github.com/troupe/troupe/workspace/internal/conf"
 )
 
 // builtInUtilities are in order of name.

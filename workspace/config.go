@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/workspace/internal/conf"
+	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/textfile"
-	"github.com/troupe/troupe/workspace/internal/conf"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/workspace/internal/conf"
+	"github.com/troupe/troupe/internal/conf"
 )
 
 // loadMarkdownAgent reads agents/NAME.md. Any error in it breaks that agent alone.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/provider"
-	"github.com/troupe/troupe/workspace/internal/conf"
 )
 
 // models chooses each agent's model: the override, else its own, else the fallback.

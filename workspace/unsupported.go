@@ -3,7 +3,7 @@ package workspace
 import (
 	"strings"
 
-	"github.com/troupe/troupe/workspace/internal/conf"
+	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 

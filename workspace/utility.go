@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/workspace/internal/conf"
+	"github.com/troupe/troupe/internal/conf"
 )
 
 // A utilitySource is a utility that has been found, before its settings are known.
