@@ -72,6 +72,8 @@ func TestRules(t *testing.T) {
 		{"llama3", " []", "", " []", ""},
 
 		{"pythonic", `[get_time] or [print(1)]`, "", "[get_time] or [print(1)]", ""},
+		{"pythonic", "<|python_start|><|python_end|>" + now + now + "<|eot|>", "get_time{} get_time{}", "", ""},
+		{"pythonic", `{"name":"Paris"}`, "", `{"name":"Paris"}`, ""},
 		{"pythonic", `[get_weather("Paris")]`, "!", "", ""},
 		{"pythonic", "[get_time(),]<|eot|>", "get_time{}", "", ""},
 		{"lfm2", `<|tool_call_start|>f(a=(1,), b=(), c={1: None, 'k': true}, d=[1_000, -.5, 5., +1e3, 0xff])<|tool_call_end|>ok`,

@@ -11,7 +11,12 @@ import (
 // expressions reads Python calls. Only literals are values: nothing is evaluated.
 func (p *Parser) expressions() {
 	defer p.unfence(p.fence())
+	// Llama 4's own template has JSON objects, after an empty pair of markers.
+	closer := len(p.markerAt(0, p.markup.Call.Close))
 	switch {
+	case p.markup.Unmarked && p.at(p.gap(closer)) == '{':
+		p.take(closer)
+		p.objects()
 	case p.next() == '[':
 		p.sequence(']', func(int) { p.expression() })
 	case p.tentative:
