@@ -1,0 +1,58 @@
+package openapi
+
+import "time"
+
+// Config holds a utility's settings. The zero value suits a public API that
+// needs no credentials.
+type Config struct {
+	// Name is the utility's name and the prefix of its tools. It defaults to a
+	// file's name, or to what a downloaded manifest or document calls itself.
+	Name string
+	// BaseAddress replaces the document's servers, path and all. It may be private.
+	// Its query, user and password go with every call.
+	BaseAddress string
+	// ServerVariables fill the {variables} of the document's servers.
+	ServerVariables map[string]string
+
+	// Headers go with every call. The model is not asked for a header that is set here.
+	Headers map[string]string
+	// APIKey goes where the document's apiKey scheme says.
+	APIKey string
+	// Token is a bearer token.
+	Token string
+	// Username and Password are for basic authentication.
+	Username, Password string
+	// ClientID and ClientSecret get tokens by OAuth's client credentials flow.
+	ClientID, ClientSecret string
+	// TokenAddress and Scopes replace what the document or manifest says of that flow.
+	TokenAddress string
+	Scopes       []string
+	// ForwardAuthorization sends the caller's [troupe.Credential] to BaseAddress,
+	// in place of any other Authorization header.
+	ForwardAuthorization bool
+	// AllowHosts may be reached even if private. Each is a name or address
+	// (any port), HOST:PORT, *.DOMAIN or a CIDR network.
+	AllowHosts []string
+
+	// Include, if set, keeps only the operations that match, and Exclude drops
+	// those that do. Each is a tool's name, an operationId, a tag, a method or a
+	// path, in any letter case; * stands for any text.
+	Include, Exclude []string
+	// SearchThreshold is the most operations that a model is shown at once. With
+	// more, it gets a tool that searches them. Zero means 40; negative, no limit.
+	SearchThreshold int
+
+	// Timeout limits a call, and the downloads of one Load. Zero means 30 seconds.
+	Timeout time.Duration
+	// MaxResponseBytes is where a text response is cut, with a notice. Zero means
+	// 100,000, and the most is 1,000,000.
+	MaxResponseBytes int
+	// CacheDir is a folder for copies of downloads. If it is empty, none are kept.
+	CacheDir string
+
+	// Warn, if set, is told during Load of what was skipped or is odd.
+	Warn func(error)
+	// OnFile, if set, is given each local file that Load tries to read, also one
+	// that is missing and also if Load then fails. Load again when one changes.
+	OnFile func(path string)
+}
