@@ -26,6 +26,7 @@ func TestRules(t *testing.T) {
 		{"hermes", `<tool_call>` + now + `<tool_call>` + now, "get_time{} get_time{}", "", ""},
 		{"hermes", "<tool_call>" + now + "\n" + now + ",</tool_call>", "get_time{} get_time{}", "", ""},
 		{"hermes", `<tool_call>{"name":"order","arguments":{"id":1}},"zip":"1"}}</tool_call>ok`, "!", "ok", ""},
+		{"hermes", "a<tool_call>" + now + "</tool_call>\n<tool_call>" + now + "</tool_call>b", "get_time{} get_time{}", "a\nb", ""},
 		{"hermes", `a </tool_call> b`, "", "a </tool_call> b", ""},
 		{"hermes", `<tool_call>[]</tool_call>`, "", "", ""},
 		// Never guess.

@@ -37,9 +37,13 @@ func (p *Parser) marked() {
 	defer p.leave()
 	m := p.markup
 	var inSection, empty, loose bool
+	var between string
 	for first := true; ; first = false {
 		p.finish()
 		gap := p.gap(0)
+		if gap > 0 && !inSection {
+			between = p.rest[:gap]
+		}
 		switch {
 		case p.accept(m.Section.Open...):
 			inSection, empty = true, true
@@ -64,6 +68,10 @@ func (p *Parser) marked() {
 			p.expected("a call")
 			return
 		default:
+			// White space between calls is left out, unless it alone parts the text around them.
+			if gap == 0 && !p.config.Source {
+				p.emit(Text, between)
+			}
 			p.unclosed = p.unclosed || inSection
 			return
 		}
