@@ -58,7 +58,7 @@ const (
 // and an error result only if all of them failed.
 func New() *troupe.Utility {
 	tool := troupe.Func("calculator",
-		"Compute math expressions. Has + - * / % ^ ! ( ), pi, e, sqrt, sin, cos, tan (radians), ln, log, exp, abs, round, min, max.",
+		"Compute math. Has + - * / % ^ ! ( ), pi, e, sqrt, sin, cos, tan (radians), ln, log, exp, abs, round, min, max.",
 		calculate)
 	tool.ReadOnly = true
 	tool.Timeout = timeout
@@ -72,7 +72,7 @@ func New() *troupe.Utility {
 }
 
 type arguments struct {
-	Expressions []string `json:"expressions" jsonschema:"the expressions to compute"`
+	Expressions []string `json:"expressions" jsonschema:"each is a whole formula, such as '(81 - 17) / 4'"`
 }
 
 func calculate(ctx context.Context, in arguments) (troupe.Result, error) {
