@@ -12,6 +12,8 @@ import (
 // A Model writes the next message of a history. It is safe for concurrent use.
 //
 // A model that knows its context window also has the method ContextWindow() int.
+// One that rewrites requests can show [Runner.Preview] how, with the method
+// Preview(context.Context, *Request) *Request.
 type Model interface {
 	// Generate streams one reply. It does not change the request. An error ends
 	// the stream; a reply that breaks off must end in one. When the caller stops

@@ -32,10 +32,7 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 		}
 		request = request.WithNote(joinNotes(complaint, note))
 		if request.DryRun {
-			if l.turn.run.previewed.CompareAndSwap(nil, s.dryRun(ctx, request)); l.turn.run.previewed.Load() == nil {
-				return errors.New("middleware answered without the model")
-			}
-			return errStopped
+			return l.preview(ctx, s, request)
 		}
 
 		if refusal != nil && requestTokens(request) >= refused {
@@ -68,6 +65,19 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 			return err
 		}
 	}
+}
+
+func (l *loop) preview(ctx context.Context, s *setup, request *Request) error {
+	if request = s.dryRun(ctx, request); request == nil {
+		return errors.New("middleware answered without the model")
+	}
+	if model, ok := s.Model.(interface {
+		Preview(context.Context, *Request) *Request
+	}); ok {
+		request = model.Preview(ctx, request)
+	}
+	l.turn.run.previewed.CompareAndSwap(nil, request)
+	return errStopped
 }
 
 func (l *loop) accept(v verdict, usage *Usage) error {

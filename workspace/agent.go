@@ -34,7 +34,7 @@ type agentSpec struct {
 
 func (l *loader) loadAgents(ctx context.Context) error {
 	folder := l.root.Child("agents")
-	for _, entry := range folder.Entries() {
+	for _, entry := range l.entries(folder) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -44,9 +44,7 @@ func (l *loader) loadAgents(ctx context.Context) error {
 		}
 		l.loadAgentEntry(entry)
 	}
-	if folder != nil && folder.Err != nil {
-		l.open(folder).report(SeverityError, 1, "%v", folder.Err)
-	} else if len(l.agents) == 0 {
+	if len(l.agents) == 0 && (folder == nil || folder.Err == nil) {
 		l.agents = append(l.agents, l.builtInAssistant())
 	}
 	slices.SortStableFunc(l.agents, func(a, b *loadedAgent) int {
@@ -96,7 +94,9 @@ func (l *loader) assemble(spec agentSpec) *loadedAgent {
 			info.Functions = append(info.Functions, tool.Name)
 		}
 	}
-	return &loadedAgent{info: info, agent: assistant}
+	loaded := &loadedAgent{info: info, agent: assistant, assistant: assistant}
+	l.workspace.follow(loaded)
+	return loaded
 }
 
 // chooseDefaultAgent takes the one that troupe.yaml names, else the only one,

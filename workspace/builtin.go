@@ -1,40 +1,117 @@
 package workspace
 
 import (
+	"cmp"
+	"context"
+	"strings"
+
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/tool/calculator"
 	"github.com/troupe/troupe/tool/httpreq"
+	"github.com/troupe/troupe/tool/image"
+	"github.com/troupe/troupe/tool/pdf"
+	"github.com/troupe/troupe/tool/web"
 )
 
-// builtInUtilities are in order of name.
-func builtInUtilities() []utilitySource {
+func (l *loader) builtInUtilities() []utilitySource {
+	// The readers use a model, which any part of troupe.yaml may change.
+	settings := cmp.Or(l.config.file, &file{}).text
 	return []utilitySource{
-		{name: "calculator", harmless: true, build: func(*conf.Section) (*troupe.Utility, error) { return calculator.New(), nil }},
-		{name: "http", build: buildHTTP},
+		{name: "calculator", harmless: true, configure: func(*conf.Section) builder {
+			return func(context.Context, *build) (*troupe.Utility, error) { return calculator.New(), nil }
+		}},
+		{name: "http", configure: configureHTTP},
+		{name: "web", configure: configureWeb},
+		{name: "image-generator", configure: configureImageGenerator},
+		{name: "image-reader", version: settings, configure: func(keys *conf.Section) builder {
+			model, _ := l.visionModel(keys.Get("model"))
+			hosts := words(keys.Get("allowHosts"))
+			return builtIn(image.NewReader, image.ReaderConfig{Model: model, AllowHosts: hosts}, image.ReaderConfig{Model: model})
+		}},
+		{name: "pdf-reader", version: settings, configure: func(keys *conf.Section) builder {
+			config := pdf.Config{PageBytes: keys.Get("pageBytes").Count(1)}
+			if model, sees := l.visionModel(keys.Get("model")); sees {
+				config.Vision = model
+			}
+			return builtIn(pdf.New, config, pdf.Config{})
+		}},
 	}
 }
 
-func buildHTTP(keys *conf.Section) (*troupe.Utility, error) {
-	config := httpreq.Config{
+// builtIn falls back on a plain config, so that the tools are there to say that
+// their settings are broken.
+func builtIn[Config any](create func(Config) (*troupe.Utility, error), config, plain Config) builder {
+	return func(context.Context, *build) (*troupe.Utility, error) {
+		utility, err := create(config)
+		if err != nil {
+			utility, _ = create(plain)
+		}
+		return utility, err
+	}
+}
+
+func configureHTTP(keys *conf.Section) builder {
+	return builtIn(httpreq.New, httpreq.Config{
 		BaseAddress:          keys.Get("baseAddress").Word(),
-		Headers:              map[string]string{},
+		Headers:              texts(keys.Get("headers")),
 		ForwardAuthorization: keys.Get("forwardAuthorization").Bool(),
 		Origin:               keys.Get("origin").Word(),
+		AllowHosts:           words(keys.Get("allowHosts")),
 		Timeout:              keys.Get("timeout").Duration(),
 		MaxResponseBytes:     keys.Get("maxResponseBytes").Count(1),
+	}, httpreq.Config{})
+}
+
+func configureWeb(keys *conf.Section) builder {
+	return builtIn(web.New, web.Config{
+		Search:        keys.Get("search").OneOf("searxng", "brave", "tavily"),
+		SearchAddress: keys.Get("searchAddress").Word(),
+		APIKey:        keys.Get("apiKey").Word(),
+		AllowHosts:    words(keys.Get("allowHosts")),
+		Timeout:       keys.Get("timeout").Duration(),
+		PageBytes:     keys.Get("pageBytes").Count(1),
+	}, web.Config{})
+}
+
+func configureImageGenerator(keys *conf.Section) builder {
+	return builtIn(image.NewGenerator, image.GeneratorConfig{
+		Model:       keys.Get("model").Word(),
+		BaseAddress: keys.Get("baseAddress").Word(),
+		APIKey:      keys.Get("apiKey").Word(),
+		Size:        keys.Get("size").Word(),
+		Quality:     keys.Get("quality").Word(),
+		Timeout:     keys.Get("timeout").Duration(),
+	}, image.GeneratorConfig{})
+}
+
+// visionModel returns the model that a reader names, or else the workspace's. It
+// does not see if it is a local one.
+func (l *loader) visionModel(value *conf.Value) (model troupe.Model, sees bool) {
+	models := l.models
+	if value.IsSet() {
+		models.override = models.readModel(l.config.file, value, false)
 	}
-	for _, header := range keys.Get("headers").Pairs() {
-		config.Headers[header.Key()] = header.Text()
+	model, name := models.choose(&agentSpec{})
+	prefix, _, _ := strings.Cut(name, "/")
+	provider := models.providers.Find(prefix)
+	return model, provider != nil && !provider.IsLocal()
+}
+
+func words(list *conf.Value) []string {
+	var all []string
+	for _, item := range list.Names() {
+		all = append(all, item.Word())
 	}
-	for _, host := range keys.Get("allowHosts").Names() {
-		config.AllowHosts = append(config.AllowHosts, host.Word())
+	return all
+}
+
+func texts(mapping *conf.Value) map[string]string {
+	all := map[string]string{}
+	for _, pair := range mapping.Pairs() {
+		all[pair.Key()] = pair.Text()
 	}
-	utility, err := httpreq.New(config)
-	if err != nil {
-		utility, _ = httpreq.New(httpreq.Config{}) // The zero Config is valid.
-	}
-	return utility, err
+	return all
 }
 
 // builtInAssistant is the agent of a workspace that has none of its own.

@@ -19,6 +19,13 @@ type file struct {
 	// dir is the workspace folder that holds it.
 	dir      string
 	problems []Problem
+	// text is what was read or, if standsIn is set, the last good text to use instead.
+	text              string
+	wasRead, standsIn bool
+}
+
+func (f *file) broken() bool {
+	return slices.ContainsFunc(f.problems, func(p Problem) bool { return p.Severity == SeverityError })
 }
 
 func (f *file) report(severity Severity, line int, format string, args ...any) {
@@ -26,10 +33,13 @@ func (f *file) report(severity Severity, line int, format string, args ...any) {
 }
 
 // read returns the file's text, or reports why it cannot and returns "".
-func (f *file) read() (text string) {
+func (f *file) read() string {
+	if f.wasRead = true; f.standsIn {
+		return f.text
+	}
 	err := f.entry.Err
 	if err == nil {
-		text, err = textfile.Read(f.entry.Path, maxFileSize)
+		f.text, err = textfile.Read(f.entry.Path, maxFileSize)
 	}
 	if err != nil {
 		line := 1
@@ -38,7 +48,7 @@ func (f *file) read() (text string) {
 		}
 		f.report(SeverityError, line, "%v", err)
 	}
-	return text
+	return f.text
 }
 
 // yaml reads settings that start on firstLine. getenv may be nil.

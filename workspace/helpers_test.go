@@ -67,7 +67,7 @@ func assistant(t testing.TB, ws *workspace.Workspace, name string) *troupe.Assis
 	if err != nil {
 		t.Fatal(err)
 	}
-	return agent.(*troupe.Assistant)
+	return workspace.AssistantOf(agent)
 }
 
 func equal(t *testing.T, got, want any) {

@@ -11,45 +11,82 @@ import (
 // A loader reads the folders once, and fills a snapshot.
 type loader struct {
 	snapshot
-	dirs   []string
+	workspace *Workspace
+	previous  *snapshot
+	// standIns holds, by path, the last good text of files that are broken now.
+	standIns map[string]string
+
 	root   *overlay.Entry
 	files  []*file
 	config config
 	models models
 }
 
-func load(ctx context.Context, options Options, pool *provider.Pool) (*snapshot, error) {
-	l := &loader{dirs: options.Dirs}
-	if len(l.dirs) == 0 {
-		l.dirs = []string{"."}
-	}
-	var err error
-	if l.root, err = overlay.Root(l.dirs); err != nil {
+// load reads the folders. If files that were good in the previous snapshot are
+// broken, it reads them again with the good texts, and keeps the new problems.
+func (w *Workspace) load(ctx context.Context, previous *snapshot) (*snapshot, error) {
+	l := &loader{workspace: w, previous: previous}
+	err := l.load(ctx)
+	if err != nil && (l.config.file == nil || !l.config.file.broken()) {
 		return nil, err
 	}
-	l.models = models{pool: pool, providers: provider.Known()}
-	l.readConfig()
-	if err := l.models.readChoices(options, &l.config); err != nil {
-		return nil, err
-	}
-	l.loadUtilities()
-	if err := l.loadAgents(ctx); err != nil {
-		return nil, err
-	}
-	l.chooseDefaultAgent()
-	l.reportUnsupportedFiles()
+	goodTexts, standIns := map[string]string{}, map[string]string{}
+	var breaks []Problem
 	for _, f := range l.files {
-		l.problems = append(l.problems, f.problems...)
+		text, wasGood := previous.goodTexts[f.entry.Path]
+		switch {
+		case !f.wasRead:
+		case !f.broken():
+			goodTexts[f.entry.Path] = f.text
+		case wasGood:
+			goodTexts[f.entry.Path], standIns[f.entry.Path] = text, text
+			breaks = append(breaks, f.problems...)
+		}
 	}
-	slices.SortStableFunc(l.problems, compareProblems)
+	if stamps := l.stamps; len(standIns) > 0 {
+		l = &loader{workspace: w, previous: previous, standIns: standIns}
+		l.stamps = stamps
+		err = l.load(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
 	loaded := l.snapshot
-	loaded.problems = slices.Compact(l.problems)
+	loaded.goodTexts, loaded.problems = goodTexts, breaks
+	for _, f := range l.files {
+		if !f.standsIn {
+			loaded.problems = append(loaded.problems, f.problems...)
+		}
+	}
+	slices.SortStableFunc(loaded.problems, compareProblems)
+	loaded.problems = slices.Compact(loaded.problems)
 	return &loaded, nil
 }
 
-// open returns a file whose problems will be the workspace's.
+func (l *loader) load(ctx context.Context) (err error) {
+	if l.root, err = overlay.Root(l.workspace.dirs); err != nil {
+		return err
+	}
+	defer func() { l.stamps = append(l.stamps, l.root.Stamps()...) }()
+	l.models = models{pool: l.workspace.models, providers: provider.Known()}
+	l.readConfig()
+	if err := l.models.readChoices(l.workspace.options, &l.config); err != nil {
+		return err
+	}
+	l.loadUtilities(ctx)
+	if err := l.loadAgents(ctx); err != nil {
+		return err
+	}
+	l.chooseDefaultAgent()
+	return nil
+}
+
+// open returns a file whose problems will be the workspace's, and whose next
+// change will be noticed.
 func (l *loader) open(entry *overlay.Entry) *file {
-	f := &file{entry: entry, dir: l.dirs[entry.Layer]}
+	f := &file{entry: entry, dir: l.workspace.dirs[entry.Layer]}
+	f.text, f.standsIn = l.standIns[entry.Path]
 	l.files = append(l.files, f)
+	l.stamps = append(l.stamps, overlay.StampOf(entry.Path))
 	return f
 }

@@ -16,7 +16,8 @@ func (l *loader) loadMarkdownAgent(f *file, name string) *loadedAgent {
 		l.readFrontMatter(f, f.yaml(front.text, front.line, nil), &spec)
 		spec.instruction = compilePrompt(f, body)
 	})
-	if err != nil {
+	// A text that was good can only lack a utility now, and runs without it.
+	if err != nil && !f.standsIn {
 		return &loadedAgent{info: spec.info, err: err}
 	}
 	return l.assemble(spec)

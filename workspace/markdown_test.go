@@ -40,16 +40,16 @@ func TestEveryKeyArrivesHoweverTheFileWasSaved(t *testing.T) {
 	wide, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(windows)))
 	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(support) }
 	for name, text := range map[string]string{
-		"clean":           support,
-		"BOM and CRLF":    windows,
-		"UTF-16":          string(wide),
-		"blank lines":     "\n \n" + replace("---\nd", "--- \t\n\n# note\nd", "---\n\nBe", "---  \nBe"),
-		"other case":      replace("description", "Description", "maxSteps", "max_steps", "topP", "TOP-P", "calculator", "Calculator", "true", "Yes", "low", "LOW", "openai", "OpenAI"),
-		"other lists":     replace("[calculator, http]", "calculator, http", "[http]", "\n- http", "END]", "END,]"),
-		"quoted numbers":  replace("4\n", "\"4\"\n", "0.5", "'.5'"),
-		"all utilities":   replace("[calculator, http]", `["*", calculator]`),
-		"closed by dots":  replace("---\n\n", "...\n"),
-		"name and a type": replace("model:", "name: Support\ntype: task\nmodel:"),
+		"clean":            support,
+		"BOM and CRLF":     windows,
+		"UTF-16":           string(wide),
+		"blank lines":      "\n \n" + replace("---\nd", "--- \t\n\n# note\nd", "---\n\nBe", "---  \nBe"),
+		"other case":       replace("description", "Description", "maxSteps", "max_steps", "topP", "TOP-P", "calculator", "Calculator", "true", "Yes", "low", "LOW", "openai", "OpenAI"),
+		"other lists":      replace("[calculator, http]", "calculator, http", "[http]", "\n- http", "END]", "END,]"),
+		"quoted numbers":   replace("4\n", "\"4\"\n", "0.5", "'.5'"),
+		"one listed twice": replace("[calculator, http]", "[calculator, http, Calculator]"),
+		"closed by dots":   replace("---\n\n", "...\n"),
+		"name and a type":  replace("model:", "name: Support\ntype: task\nmodel:"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			ws := load(t, files{"agents/support.md": text})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/suggest"
+	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 
 // A snapshot is what the folders held at one time. It never changes.
@@ -13,16 +14,26 @@ type snapshot struct {
 	// agents includes the broken ones.
 	agents    []*loadedAgent
 	utilities []*troupe.Utility
-	problems  []Problem
+	// utilityFiles holds, by name, the file of each utility that has one.
+	utilityFiles map[string]string
+	problems     []Problem
 	// defaultAgent is never nil: where there is none, its err says why.
 	defaultAgent *loadedAgent
+
+	// stamps are of all that was read. goodTexts, by path, and builds, by utility,
+	// are what a broken edit falls back on.
+	stamps    []overlay.Stamp
+	goodTexts map[string]string
+	builds    map[string]*build
 }
 
 // A loadedAgent has either an agent or the error that keeps it from running.
 type loadedAgent struct {
 	info  AgentInfo
 	agent troupe.Agent
-	err   error
+	// assistant is the part of the agent that talks to the model.
+	assistant *troupe.Assistant
+	err       error
 }
 
 func (s *snapshot) find(nameOrID string) (*loadedAgent, error) {
@@ -35,6 +46,14 @@ func (s *snapshot) find(nameOrID string) (*loadedAgent, error) {
 		}
 	}
 	return nil, fmt.Errorf("%w %.80q%s", ErrUnknownAgent, nameOrID, advice(nameOrID, s.agentNames()))
+}
+
+func (s *snapshot) runnable(nameOrID string) (*loadedAgent, error) {
+	found, err := s.find(nameOrID)
+	if err != nil {
+		return nil, err
+	}
+	return found, found.err
 }
 
 func (s *snapshot) agentNames() []string {

@@ -43,15 +43,3 @@ func (l *loader) reportAgentFolder(folder *overlay.Entry) {
 		}
 	}
 }
-
-func (l *loader) reportUnsupportedFiles() {
-	for _, path := range []string{"tools/custom", "tools/openai", "tools/openapi", "skills", "mcp.json", ".mcp.json"} {
-		entry := l.root
-		for name := range strings.SplitSeq(path, "/") {
-			entry = entry.Child(name)
-		}
-		if entry != nil {
-			l.open(entry).report(SeverityWarning, 1, "utilities from %s are not supported yet, and are ignored", path)
-		}
-	}
-}

@@ -3,116 +3,153 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/suggest"
 )
 
-// A utilitySource is a utility that has been found, before its settings are known.
-type utilitySource struct {
-	name string
-	// harmless utilities work even while troupe.yaml is unreadable.
-	harmless bool
-	// build takes the keys that it knows. It returns a utility even with an error,
-	// so that the agents that list it still load.
-	build func(settings *conf.Section) (*troupe.Utility, error)
+const maxUtilities = 1000
+
+// A loadedUtility is a utility with where it came from.
+type loadedUtility struct {
+	*troupe.Utility
+	source utilitySource
 }
 
-func (l *loader) loadUtilities() {
-	for _, source := range builtInUtilities() {
-		l.utilities = append(l.utilities, l.loadUtility(source))
+func (l *loader) loadUtilities(ctx context.Context) {
+	l.builds = map[string]*build{}
+	sources := l.distinct(append(l.fileUtilities(), l.builtInUtilities()...))
+	misspelt := l.checkSettingsNames(sources)
+	var loaded []loadedUtility
+	for _, source := range sources {
+		loaded = append(loaded, loadedUtility{l.loadUtility(ctx, source, misspelt[source.name]), source})
 	}
-	for _, settings := range l.config.utilities {
-		if _, err := l.utility(settings.Key()); err != nil {
-			settings.Errorf("%v", err)
+	loaded = l.dropFragments(loaded)
+	slices.SortStableFunc(loaded, func(a, b loadedUtility) int {
+		return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
+	})
+	reportTwinTools(loaded)
+	l.utilityFiles = map[string]string{}
+	for _, utility := range loaded {
+		l.utilities = append(l.utilities, utility.Utility)
+		if f := utility.source.file; f != nil {
+			l.utilityFiles[utility.Name] = f.entry.Path
 		}
 	}
 }
 
-func (l *loader) loadUtility(source utilitySource) (utility *troupe.Utility) {
+// distinct keeps the first source of each name. Files come before built-ins.
+func (l *loader) distinct(sources []utilitySource) []utilitySource {
+	var kept []utilitySource
+	first := map[string]*file{}
+	for _, source := range sources {
+		name := strings.ToLower(source.name)
+		switch other := first[name]; {
+		case other != nil && source.file == nil:
+			other.report(SeverityWarning, 1, "the utility %q replaces the built-in one; rename it to have both", source.name)
+		case other != nil:
+			source.file.report(SeverityError, 1, "the utility %q is already defined by %s; rename one of them", source.name, other.entry.Path)
+		case source.file != nil && len(kept) >= maxUtilities:
+			source.file.report(SeverityError, 1, "the workspace has more than %d utilities, so %q is left out; split it up", maxUtilities, source.name)
+		default:
+			kept, first[name] = append(kept, source), source.file
+		}
+	}
+	return kept
+}
+
+// checkSettingsNames reports settings for a utility that does not exist, and
+// returns the utilities that they were probably meant to restrict.
+func (l *loader) checkSettingsNames(sources []utilitySource) map[string]bool {
+	var names []string
+	for _, source := range sources {
+		names = append(names, source.name)
+	}
+	meant := map[string]bool{}
+	for _, settings := range l.config.utilities {
+		if name := settings.Key(); !slices.ContainsFunc(names, func(known string) bool { return strings.EqualFold(known, name) }) {
+			settings.Errorf("unknown utility %.80q%s", name, advice(name, names))
+			if closest := suggest.Closest(name, names); l.config.utilitySettings(closest) == nil {
+				meant[closest] = true
+			}
+		}
+	}
+	return meant
+}
+
+func (l *loader) loadUtility(ctx context.Context, source utilitySource, misspelt bool) *troupe.Utility {
 	c := &l.config
+	utility := troupe.Utility{Name: source.name}
 	broken := cmp.Or(c.file, &file{}).errorIn(func() {
 		settings := c.utilitySettings(source.name)
 		keys := settings.Section()
-		var err error
-		if utility, err = source.build(keys); err != nil && settings != nil {
-			blame(settings, err).Errorf("%s: %v", source.name, err)
+		b := l.build(ctx, source, settings, source.configure(keys))
+		b.report(source.file, settings)
+		if good := l.previous.builds[source.name]; b.err != nil && good != nil && good.err == nil {
+			b = good
 		}
-		requireApproval(utility, keys.Get("approval"))
-		bind(utility, keys.Get("bind"))
+		if l.builds[source.name] = b; b.utility != nil {
+			utility = *b.utility
+		}
+		readControls(keys, b.err == nil, &utility)
 		// A misspelt "approval" must not leave the utility running without one.
 		keys.Unknown((*conf.Value).Errorf)
 	})
-	if !source.harmless {
-		broken = cmp.Or(broken, c.unreadable, c.unreadableUtilities)
+	if source.prompt != nil {
+		utility.Prompt = source.prompt
 	}
-	if broken != nil {
-		withhold(utility, c.file.entry.Name)
+	if broken != nil || !source.harmless && (misspelt || cmp.Or(c.unreadable, c.unreadableUtilities) != nil) {
+		withhold(&utility, c.file.entry.Name)
 	}
-	return utility
+	return &utility
 }
 
-// blame finds the setting that an error starts with.
-func blame(settings *conf.Value, err error) *conf.Value {
-	key := err.Error()
-	if end := strings.IndexAny(key, ": "); end >= 0 {
-		key = key[:end]
-	}
-	return cmp.Or(settings.Section().Get(key), settings)
-}
-
-func requireApproval(utility *troupe.Utility, value *conf.Value) {
-	var need troupe.Need
-	switch on, isTruth := value.Truth(); {
-	case value == nil, isTruth && !on:
-		return
-	case !value.IsSet():
-		value.Want("true, false or staff")
-	case on:
-		need = troupe.NeedApproval
-	default:
-		need = troupe.Need(value.OneOf("true", "false", string(troupe.NeedStaff)))
-	}
-	for _, tool := range utility.Tools {
-		tool.Approval = need
-	}
-}
-
-// bind fills parameters from state, in each tool that has them.
-func bind(utility *troupe.Utility, bindings *conf.Value) {
-	stateKeys := map[string]string{}
-	for _, binding := range bindings.Pairs() {
-		parameter, known := binding.Key(), parameterNames(utility)
-		if stateKeys[parameter] = binding.Word(); stateKeys[parameter] == "" {
-			binding.Want("the name of a state variable")
-		} else if !slices.Contains(known, parameter) {
-			binding.Errorf("bind: no tool of %s has the parameter %.80q%s", utility.Name, parameter, advice(parameter, known))
+// dropFragments removes the files that are only parts of another utility, such as
+// the OpenAPI document beside a plugin's manifest.
+func (l *loader) dropFragments(loaded []loadedUtility) []loadedUtility {
+	readers := map[string]int{}
+	for _, b := range l.builds {
+		for _, path := range b.paths {
+			readers[path]++
 		}
 	}
-	for i, tool := range utility.Tools {
-		utility.Tools[i] = tool.Bind(stateKeys)
+	return slices.DeleteFunc(loaded, func(u loadedUtility) bool {
+		f := u.source.file
+		if f == nil || !u.source.maybeFragment || readers[f.entry.Path] < 2 {
+			return false
+		}
+		isPart := len(u.Tools) == 0 || strings.EqualFold(filepath.Base(filepath.Dir(f.entry.Path)), pluginFolder)
+		if isPart {
+			f.problems = nil
+		}
+		return isPart
+	})
+}
+
+func reportTwinTools(loaded []loadedUtility) {
+	owners := map[string]loadedUtility{}
+	tools := map[string]*troupe.Tool{}
+	for _, utility := range loaded {
+		for _, tool := range utility.Tools {
+			first, taken := owners[tool.Name]
+			if !taken {
+				owners[tool.Name], tools[tool.Name] = utility, tool
+			} else if f := cmp.Or(utility.source.file, first.source.file); f != nil && tools[tool.Name] != tool {
+				f.report(SeverityError, 1, "the utilities %s and %s both have a tool named %q; an agent with both gets only the first that it lists, so rename one",
+					first.Name, utility.Name, tool.Name)
+			}
+		}
 	}
 }
 
-func parameterNames(utility *troupe.Utility) []string {
-	var schema struct{ Properties map[string]json.RawMessage }
-	for _, tool := range utility.Tools {
-		// Each adds to the map. A schema of another shape has no parameters.
-		_ = json.Unmarshal(tool.Parameters.JSON(), &schema)
+// blame finds the setting that an error's message starts with.
+func blame(settings *conf.Value, message string) *conf.Value {
+	if end := strings.IndexAny(message, ": "); end >= 0 {
+		message = message[:end]
 	}
-	return slices.Sorted(maps.Keys(schema.Properties))
-}
-
-// withhold makes each call fail. The model is told no more than the file's name.
-func withhold(utility *troupe.Utility, fileName string) {
-	err := fmt.Errorf("%s is out of order until its settings in %s are fixed; nothing was run", utility.Name, fileName)
-	for _, tool := range utility.Tools {
-		tool.Approval, tool.NeedsCredential, tool.Retries = "", false, 0
-		tool.Run = func(context.Context, *troupe.Invocation) (troupe.Result, error) { return troupe.Result{}, err }
-	}
+	return cmp.Or(settings.Section().Get(message), settings)
 }

@@ -17,6 +17,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/provider"
@@ -35,13 +37,26 @@ type Options struct {
 	ToolFormat string
 	// Progress, if set, is told of downloads when a local model is first used.
 	Progress io.Writer
+	// OnProblem, if set, is told of each problem that appears after Load.
+	OnProblem func(Problem)
 }
 
-// A Workspace is the agents and utilities of some folders. It is safe for
-// concurrent use.
+// A Workspace is the agents and utilities of some folders. A file that is added,
+// changed or removed counts from the next model call, and in each method here. A
+// broken edit leaves the last good version in use. It is safe for concurrent use.
 type Workspace struct {
+	options  Options
+	dirs     []string
 	models   *provider.Pool
-	snapshot *snapshot
+	snapshot atomic.Pointer[snapshot]
+	// ctx ends with Close, and closing counts the builds that are being stopped.
+	ctx     context.Context
+	cancel  context.CancelFunc
+	closing sync.WaitGroup
+
+	mu     sync.Mutex   // held to look for changes, and to load them
+	checks atomic.Int64 // counts those looks
+	builds map[buildKey]*build
 }
 
 // AgentInfo describes an agent.
@@ -61,33 +76,39 @@ type AgentInfo struct {
 	Functions []string `json:"functions"`
 }
 
-// Load reads the folders. It calls no model, starts no process and downloads
-// nothing. It fails only if ctx ends, a folder cannot be opened, or an option
-// or TROUPE_MODEL names no model or format. Faults in files go to [Workspace.Problems].
+// Load reads the folders. It calls no model and starts no process; it downloads
+// only the API descriptions that its files name. It fails only if ctx ends, a folder
+// cannot be opened, or an option or TROUPE_MODEL names no model or format. Faults
+// in files go to [Workspace.Problems].
 func Load(ctx context.Context, options Options) (*Workspace, error) {
-	w := &Workspace{models: &provider.Pool{Progress: options.Progress}}
-	var err error
-	if w.snapshot, err = load(ctx, options, w.models); err != nil {
+	w := &Workspace{options: options, dirs: slices.Clone(options.Dirs), models: &provider.Pool{Progress: options.Progress}, builds: map[buildKey]*build{}}
+	if len(w.dirs) == 0 {
+		w.dirs = []string{"."}
+	}
+	w.ctx, w.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	loaded, err := w.load(ctx, &snapshot{})
+	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
+	w.install(loaded)
 	return w, nil
 }
 
 // Agent returns the agent with this name or id, in any letter case, or the
-// default agent for "". The error is [ErrUnknownAgent], or the first [Problem]
-// that keeps the agent from running.
+// default agent for "". It follows the edits to its files. The error is
+// [ErrUnknownAgent], or the first [Problem] that keeps the agent from running.
 func (w *Workspace) Agent(nameOrID string) (troupe.Agent, error) {
-	found, err := w.snapshot.find(nameOrID)
+	found, err := w.current().runnable(nameOrID)
 	if err != nil {
 		return nil, err
 	}
-	return found.agent, found.err
+	return &liveAgent{w, found}, nil
 }
 
 // Agents describes the agents that can run, by name.
 func (w *Workspace) Agents() []AgentInfo {
 	infos := []AgentInfo{}
-	for _, a := range w.snapshot.agents {
+	for _, a := range w.current().agents {
 		if info := a.info; a.err == nil {
 			info.Functions = slices.Clone(info.Functions)
 			infos = append(infos, info)
@@ -98,10 +119,25 @@ func (w *Workspace) Agents() []AgentInfo {
 
 // Utilities returns every utility, by name, with its settings applied. The
 // caller must not change them.
-func (w *Workspace) Utilities() []*troupe.Utility { return slices.Clone(w.snapshot.utilities) }
+func (w *Workspace) Utilities() []*troupe.Utility { return slices.Clone(w.current().utilities) }
+
+// UtilityFile returns the file that defines a utility, or "" for a built-in one.
+func (w *Workspace) UtilityFile(utility *troupe.Utility) string {
+	return w.snapshot.Load().utilityFiles[utility.Name]
+}
 
 // Problems returns what is wrong in the files, by file and line. It is never nil.
-func (w *Workspace) Problems() []Problem { return append([]Problem{}, w.snapshot.problems...) }
+func (w *Workspace) Problems() []Problem { return append([]Problem{}, w.current().problems...) }
 
-// Close stops the processes that the workspace's models have started.
-func (w *Workspace) Close() error { return w.models.Close() }
+// Close stops the processes of the workspace's models and utilities.
+func (w *Workspace) Close() error {
+	w.cancel()
+	w.mu.Lock()
+	for _, b := range w.builds {
+		w.retire(b)
+	}
+	clear(w.builds)
+	w.mu.Unlock()
+	w.closing.Wait()
+	return w.models.Close()
+}

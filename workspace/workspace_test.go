@@ -117,15 +117,14 @@ func TestFilesThatAreNotLoadedAreNamed(t *testing.T) {
 	ws := load(t, files{
 		"agents/a.md": "", "agents/README.md": "{{", "agents/.#a.md": "{{", "agents/a.md~": "{{", "agents/logo.png": "", "tools/build.sh": "",
 		"agents/b.md.txt": "", "agents/team/c.md": "", "agents/1234/agent.json": "{}",
-		"Tools/Custom/ping/manifest.json": "{}", "mcp.json": "{}", "troupe.yaml": "", "troupe.yml": "",
+		"tools/openapi/pets.url.txt": "", "troupe.yaml": "", "troupe.yml": "",
 	})
 	equal(t, agentNames(ws), "a")
 	wantProblems(t, ws,
-		"warning Tools/Custom:1: utilities from tools/custom are not supported",
 		"warning agents/1234/agent.json:1: BotSharp's agent folders are not supported",
 		"warning agents/b.md.txt:1: the file is ignored; to make it an agent, name it b.md",
 		"warning agents/team/c.md:1: the file is ignored",
-		"warning mcp.json:1: utilities from mcp.json are not supported",
+		"warning tools/openapi/pets.url.txt:1: the file is ignored; to make it a utility, name it pets.url",
 		"warning troupe.yml:1: the file is ignored")
 }
 

@@ -25,21 +25,30 @@ type checkReport struct {
 type utilityInfo struct {
 	Name      string   `json:"name"`
 	Functions []string `json:"functions"`
+	File      string   `json:"file,omitempty"`
+	Access    []string `json:"access,omitempty"`
+	// unlisted marks an MCP server that was not asked for its tools.
+	unlisted bool
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	return &cobra.Command{
+	var connect bool
+	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "List a workspace's agents, utilities and problems",
-		Long:  "Load the workspace without calling a model, and list its agents, utilities and problems.\nAn error fails the command; a warning does not.",
+		Long: `Load the workspace without calling a model or running a command. List its agents and
+utilities, what they would run, where they would connect, and its problems.
+An error fails the command; a warning does not.`,
 		Example: `  troupe check
   troupe check -w base -w overrides --json`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.check(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.check(cmd.Context(), connect) },
 	}
+	cmd.Flags().BoolVar(&connect, "connect", false, "also start or call the MCP servers, to list their tools")
+	return cmd
 }
 
-func (a *app) check(ctx context.Context) error {
+func (a *app) check(ctx context.Context, connect bool) error {
 	ws, err := a.load(ctx)
 	if err != nil {
 		return err
@@ -50,8 +59,14 @@ func (a *app) check(ctx context.Context) error {
 	}
 	report := checkReport{Agents: ws.Agents(), Utilities: []utilityInfo{}, Problems: ws.Problems()}
 	for _, utility := range ws.Utilities() {
-		info := utilityInfo{Name: utility.Name, Functions: []string{}}
-		for _, tool := range utility.Tools {
+		info := utilityInfo{utility.Name, []string{}, ws.UtilityFile(utility), utility.Access, utility.Discover != nil && !connect}
+		tools := utility.Tools
+		if connect {
+			if tools, err = allTools(ctx, utility); err != nil {
+				report.Problems = append(report.Problems, workspace.Problem{Severity: workspace.SeverityError, File: info.File, Line: 1, Message: err.Error()})
+			}
+		}
+		for _, tool := range tools {
 			info.Functions = append(info.Functions, tool.Name)
 		}
 		report.Utilities = append(report.Utilities, info)
@@ -78,13 +93,22 @@ func (a *app) printReport(report checkReport) {
 		agents = append(agents, []string{name, agent.Type, term.Line(agent.Model), list(agent.Functions)})
 	}
 	utilities := [][]string{a.heading("UTILITY", "TOOLS")}
+	access := [][]string{a.heading("UTILITY", "ACCESS")}
 	for _, utility := range report.Utilities {
-		utilities = append(utilities, []string{term.Line(utility.Name), list(utility.Functions)})
+		tools := list(utility.Functions)
+		if utility.unlisted {
+			tools = "(--connect lists them)"
+		}
+		utilities = append(utilities, []string{term.Line(utility.Name), tools})
+		for _, line := range utility.Access {
+			access = append(access, []string{term.Line(utility.Name), term.Line(line)})
+		}
 	}
 	if len(report.Agents) > 0 {
 		fmt.Fprintln(a.stdout, term.Columns(agents))
 	}
 	fmt.Fprintln(a.stdout, term.Columns(utilities))
+	fmt.Fprintln(a.stdout, term.Columns(access))
 	for _, problem := range report.Problems {
 		colour := term.Yellow
 		if problem.Severity == workspace.SeverityError {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider"
 	"github.com/troupe/troupe/internal/term"
 )
 
@@ -60,9 +59,6 @@ func (a *app) prompt(ctx context.Context, text string) error {
 	request, err := s.runner.Preview(ctx, s.id, s.withSettings([]troupe.Input{troupe.User(text, files...)})...)
 	if err != nil {
 		return err
-	}
-	if assistant, ok := s.agent.(*troupe.Assistant); ok {
-		request = provider.AsSent(ctx, assistant.Model, request)
 	}
 	if !a.json {
 		a.printRequest(request)

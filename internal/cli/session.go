@@ -155,6 +155,9 @@ func (s *session) follow(ctx context.Context, events iter.Seq2[troupe.Event, err
 			status = event.Status
 		}
 		s.display.show(&event)
+		if event.Type == troupe.EventToolResult {
+			s.saveFiles(ctx, event.Parts)
+		}
 	}
 	s.display.end(failure)
 	switch {

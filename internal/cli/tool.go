@@ -2,10 +2,14 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/toolname"
 	"github.com/troupe/troupe/workspace"
 )
 
@@ -58,7 +62,7 @@ func (a *app) callTool(ctx context.Context, name, arguments string) error {
 	defer ws.Close()
 	// A problem may be why the tool is unknown.
 	a.warnOfProblems(ws)
-	tool, err := a.findTool(ws, name)
+	tool, err := a.findTool(ctx, ws, name)
 	if err != nil {
 		return err
 	}
@@ -68,6 +72,9 @@ func (a *app) callTool(ctx context.Context, name, arguments string) error {
 		}
 	}
 	result := tool.Invoke(ctx, arguments, state, files...)
+	for _, part := range result.Parts {
+		a.saveFile(part)
+	}
 	switch {
 	case result.Error && ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -82,10 +89,21 @@ func (a *app) callTool(ctx context.Context, name, arguments string) error {
 	return nil
 }
 
-func (f *flags) findTool(ws *workspace.Workspace, name string) (*troupe.Tool, error) {
+func (f *flags) findTool(ctx context.Context, ws *workspace.Workspace, name string) (*troupe.Tool, error) {
 	tools, err := f.toolsOf(ws)
 	if err != nil {
 		return nil, err
+	}
+	// Only the server that the name points to is started.
+	for _, utility := range ws.Utilities() {
+		prefix := strings.TrimSuffix(toolname.Make(utility.Name, "x"), "x")
+		if utility.Discover != nil && strings.HasPrefix(name, prefix) && !slices.ContainsFunc(tools, func(t *troupe.Tool) bool { return t.Name == name }) {
+			found, err := allTools(ctx, utility)
+			if err != nil {
+				return nil, err
+			}
+			tools = append(tools, found...)
+		}
 	}
 	var names []string
 	for _, tool := range tools {
@@ -100,6 +118,18 @@ func (f *flags) findTool(ws *workspace.Workspace, name string) (*troupe.Tool, er
 		}
 	}
 	return nil, unknown("tool", name, names)
+}
+
+// allTools includes the tools that the utility must ask a server for.
+func allTools(ctx context.Context, utility *troupe.Utility) ([]*troupe.Tool, error) {
+	if utility.Discover == nil {
+		return utility.Tools, nil
+	}
+	found, err := utility.Discover(ctx)
+	if err != nil {
+		err = fmt.Errorf("utility %s: %w", utility.Name, err)
+	}
+	return slices.Concat(utility.Tools, found), err
 }
 
 // toolsOf returns the agent's own tools, then those of every utility.

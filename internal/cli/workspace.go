@@ -38,7 +38,10 @@ func (a *app) load(ctx context.Context) (*workspace.Workspace, error) {
 	if err := a.checkFolders(); err != nil {
 		return nil, err
 	}
-	ws, err := workspace.Load(ctx, workspace.Options{Dirs: a.folders(), Model: a.model, ToolFormat: a.toolFormat, Progress: a.stderr})
+	ws, err := workspace.Load(ctx, workspace.Options{
+		Dirs: a.folders(), Model: a.model, ToolFormat: a.toolFormat, Progress: a.stderr,
+		OnProblem: func(problem workspace.Problem) { a.note(term.Yellow, "%s", describeProblem(problem)) },
+	})
 	switch {
 	case err == nil:
 		return ws, nil

@@ -38,14 +38,12 @@ type formatted struct {
 
 func (m *formatted) ContextWindow() int { return contextWindow(m.Model) }
 
-// AsSent returns a request as the model's chosen text format rewrites it, if it has one.
-func AsSent(ctx context.Context, model troupe.Model, request *troupe.Request) *troupe.Request {
-	if chosen, ok := model.(*formatted); ok {
-		listener := troupe.ModelFunc(func(_ context.Context, sent *troupe.Request) iter.Seq2[troupe.Chunk, error] {
-			request = sent
-			return func(func(troupe.Chunk, error) bool) {}
-		})
-		_, _ = troupe.Collect(toolcall.Wrap(listener, chosen.format).Generate(ctx, request)) // there is no reply
-	}
+// Preview returns a request as the format rewrites it.
+func (m *formatted) Preview(ctx context.Context, request *troupe.Request) *troupe.Request {
+	listener := troupe.ModelFunc(func(_ context.Context, sent *troupe.Request) iter.Seq2[troupe.Chunk, error] {
+		request = sent
+		return func(func(troupe.Chunk, error) bool) {}
+	})
+	_, _ = troupe.Collect(toolcall.Wrap(listener, m.format).Generate(ctx, request)) // there is no reply
 	return request
 }

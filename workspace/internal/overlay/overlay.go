@@ -31,6 +31,7 @@ type Entry struct {
 
 	folders  []layer
 	children map[string]*Entry
+	listed   []Stamp
 }
 
 type layer struct {
@@ -89,6 +90,7 @@ func (e *Entry) list() {
 	}
 	e.children = map[string]*Entry{}
 	for _, folder := range e.folders {
+		e.listed = append(e.listed, StampOf(folder.path))
 		found, err := os.ReadDir(folder.path)
 		if err != nil {
 			e.Err = fmt.Errorf("cannot list the folder %s: %w", folder.path, withoutPath(err))

@@ -1,0 +1,99 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/fault"
+	"github.com/troupe/troupe/workspace/internal/overlay"
+)
+
+// A utilitySource is a utility that has been found, before its settings are known.
+type utilitySource struct {
+	name string
+	// file defines it. A built-in has none.
+	file *file
+	// prompt, if set, replaces the utility's own.
+	prompt troupe.Prompt
+	// version stands for all that a build depends on, besides its files and settings.
+	version string
+	// harmless utilities work even while troupe.yaml is unreadable.
+	harmless bool
+	// maybeFragment marks a file that another may refer to as a part of itself.
+	maybeFragment bool
+	// configure takes the settings that it knows, and does no other work.
+	configure func(settings *conf.Section) builder
+}
+
+// A builder may return a utility along with an error, if only a part is broken.
+type builder func(ctx context.Context, b *build) (*troupe.Utility, error)
+
+// A build is a utility before approval and bind. It is kept across reloads for as
+// long as its files and settings stay the same, with its processes and downloads.
+type build struct {
+	name     string
+	utility  *troupe.Utility
+	err      error
+	warnings []error
+	closer   io.Closer
+	// paths are the files that it was made from.
+	paths  []string
+	stamps []overlay.Stamp
+}
+
+type buildKey struct{ name, path, version, settings string }
+
+func (b *build) warn(err error) { b.warnings = append(b.warnings, err) }
+
+func (b *build) reads(path string) {
+	if path = filepath.Clean(path); !slices.Contains(b.paths, path) {
+		b.paths, b.stamps = append(b.paths, path), append(b.stamps, overlay.StampOf(path))
+	}
+}
+
+func (l *loader) build(ctx context.Context, source utilitySource, settings *conf.Value, create builder) *build {
+	w := l.workspace
+	key := buildKey{name: source.name, version: source.version}
+	for _, setting := range settings.Pairs() {
+		if !isControl(setting.Key()) {
+			key.settings += setting.Key() + string(setting.JSON())
+		}
+	}
+	if source.file != nil {
+		key.path = source.file.entry.Path
+	}
+	b := w.builds[key]
+	if b == nil || slices.ContainsFunc(b.stamps, overlay.Stamp.Changed) {
+		if b != nil {
+			w.retire(b)
+		}
+		b = &build{name: source.name}
+		b.utility, b.err = create(ctx, b)
+		w.builds[key] = b
+	}
+	l.stamps = append(l.stamps, b.stamps...)
+	return b
+}
+
+// report gives a build's faults to the file or the setting that they are about.
+func (b *build) report(f *file, settings *conf.Value) {
+	for severity, errs := range map[Severity][]error{SeverityError: {b.err}, SeverityWarning: b.warnings} {
+		for _, err := range errs {
+			for _, found := range fault.All(err) {
+				switch setting := blame(settings, found.Message); {
+				case found.File == "" && setting != nil && (f == nil || setting != settings) && severity == SeverityError:
+					setting.Errorf("%s: %s", b.name, found.Message)
+				case found.File == "" && setting != nil && (f == nil || setting != settings):
+					setting.Warnf("%s: %s", b.name, found.Message)
+				case f != nil:
+					f.problems = append(f.problems, Problem{severity, cmp.Or(found.File, f.entry.Path), max(found.Line, 1), found.Message})
+				}
+			}
+		}
+	}
+}
