@@ -168,7 +168,8 @@ func TestWrongCallsAreRefused(t *testing.T) {
 		if syntax.Markup.Unmarked {
 			unknown = syntax.Opener() + unknown // without a marker it is prose
 		}
-		wrong := []string{unknown, good[:strings.Index(good, "ris")], "\n" + good[:strings.Index(good, "ris")], good + " It is sunny."}
+		unfinished, _, _ := strings.Cut(good, "ris")
+		wrong := []string{unknown, unfinished, "\n" + unfinished, good + " It is sunny."}
 		for _, call := range []string{
 			`get {}`, `get {"unit":"c","city":"a"}`, `get {"city":"a","unit":"k"}`, `get_all {"a":1}`,
 			`book-room {"nights":1.5}`, `book-room {"gift":"yes"}`, `book-room {"filter.id":[[1]]}`, `label {"id":"a","id":1,"x":"b"}`,

@@ -59,6 +59,25 @@ func (c *Client) Prompt(ctx context.Context, chat jsonx.Value) (string, error) {
 	return rendered.Prompt, nil
 }
 
+// Sampling returns the start of a request for [Client.Complete]: the settings, and the
+// control tokens to keep in the text. The settings' Extra replaces any of them.
+func (c *Client) Sampling(s *troupe.Settings, preserved []string) (jsonx.Value, error) {
+	if err := c.completion.CheckSettings(s); err != nil {
+		return jsonx.Value{}, err
+	}
+	w := wire.Writer{Out: []byte("{")}
+	w.Float("temperature", s.Temperature)
+	w.Float("top_p", s.TopP)
+	if s.MaxTokens > 0 {
+		w.Int("max_tokens", s.MaxTokens)
+	}
+	w.Texts("stop", s.Stop)
+	w.Texts("preserved_tokens", preserved)
+	w.Raw("}")
+	w.Override(wire.Extra(s))
+	return jsonx.Parse(w.Out)
+}
+
 // Complete streams the text for a request to /completion, which must ask for a stream.
 func (c *Client) Complete(ctx context.Context, request jsonx.Value) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {

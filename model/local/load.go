@@ -61,7 +61,7 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 	if l.format == nil {
 		l.client = connect(model.name, l.server)
 	} else {
-		l.client = inFormat(l.server.Connect(model.name, idleTimeout), info, *l.format)
+		l.client = l.inFormat(l.server.Connect(model.name, idleTimeout), info)
 	}
 	return l, nil
 }

@@ -3,9 +3,6 @@ package local
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -19,6 +16,16 @@ import (
 	"github.com/troupe/troupe/toolcall"
 )
 
+// restraint keeps a small model from calling a tool for every question. Rules in
+// words did not. Measure a change with internal/accuracy/decisions -tuning.
+const restraint = `Examples that need no tool:
+User: Who discovered penicillin?
+Assistant: Alexander Fleming.
+User: Why is the sea salty?
+Assistant: Rivers carry salt into it.
+User: I like my new bike.
+Assistant: Glad to hear it!`
+
 // A writer is the model under a tool format: it writes plain text, held to a grammar.
 type writer struct {
 	client *llama.Client
@@ -28,11 +35,15 @@ type writer struct {
 	reasoning callsyntax.Pair
 	// preserved are the format's control tokens, which the server would leave out of the text.
 	preserved []string
+	// untrained says that the chat template has no place for tools.
+	untrained bool
 }
 
-// inFormat returns a model that calls tools in the format.
-func inFormat(client *llama.Client, model gguf.Info, format toolcall.Format) troupe.Model {
+// inFormat returns a model that calls tools in the dialect's format.
+func (d dialect) inFormat(client *llama.Client, model gguf.Info) troupe.Model {
+	format := *d.format
 	w := &writer{client: client, syntax: cmp.Or(callsyntax.Find(format.ID, ""), callsyntax.Between(format.Open, format.Close))}
+	w.untrained = !d.knowsTools && format.Instruction == nil
 	m := &w.syntax.Markup
 	think := callsyntax.Pair{Open: []string{"<think>"}, Close: []string{"</think>"}}
 	for _, pair := range []callsyntax.Pair{think, m.Reasoning} {
@@ -69,10 +80,14 @@ func (w *writer) Generate(ctx context.Context, request *troupe.Request) iter.Seq
 
 // completion returns the request to the server, and the marker of reasoning that its prompt ends in.
 func (w *writer) completion(ctx context.Context, request *troupe.Request) (body jsonx.Value, opened string, err error) {
-	if body, err = sampling(request.Settings, w.preserved); err != nil {
-		return body, "", &troupe.ModelError{Message: fmt.Sprintf("local model: %v; correct the model's settings", err)}
+	if body, err = w.client.Sampling(&request.Settings, w.preserved); err != nil {
+		return body, "", err
 	}
-	chat := chatOf(request)
+	ask, instruction := callsyntax.AskFrom(ctx), request.Instruction
+	if ask != nil && w.untrained {
+		instruction = append(slices.Clip(instruction), troupe.Section{Text: restraint})
+	}
+	chat := chatOf(instruction, request.Messages)
 	if body.Has(templateArguments) {
 		chat.Set(templateArguments, body.Get(templateArguments))
 	}
@@ -90,7 +105,7 @@ func (w *writer) completion(ctx context.Context, request *troupe.Request) (body 
 	if opened != "" || request.Reasoning != "none" {
 		reply.Reasoning = w.reasoning
 	}
-	if ask := callsyntax.AskFrom(ctx); ask != nil {
+	if ask != nil {
 		reply.Syntax, reply.Tools, reply.Choice = ask.Syntax, ask.Tools, ask.Choice
 	}
 	if gbnf := reply.GBNF(); gbnf != "" && !body.Has("grammar") && !body.Has("json_schema") {
@@ -99,27 +114,4 @@ func (w *writer) completion(ctx context.Context, request *troupe.Request) (body 
 	body.Set("stream", jsonx.NewBool(true))
 	body.Set("prompt", jsonx.NewString(prompt))
 	return body, opened, nil
-}
-
-// sampling returns the settings in the server's words. Extra replaces any of them.
-func sampling(s troupe.Settings, preserved []string) (jsonx.Value, error) {
-	text, err := json.Marshal(struct {
-		Temperature *float64 `json:"temperature,omitempty"`
-		TopP        *float64 `json:"top_p,omitempty"`
-		MaxTokens   int      `json:"max_tokens,omitempty"`
-		Stop        []string `json:"stop,omitempty"`
-		Preserved   []string `json:"preserved_tokens,omitempty"`
-	}{s.Temperature, s.TopP, max(s.MaxTokens, 0), s.Stop, preserved})
-	if err != nil {
-		return jsonx.Value{}, errors.New("temperature or topP is not a finite number")
-	}
-	body, _ := jsonx.Parse(text)
-	extra, _ := jsonx.Parse(s.Extra)
-	if len(s.Extra) > 0 && extra.Kind != jsonx.Object && extra.Kind != jsonx.Null {
-		return jsonx.Value{}, errors.New("extra is not a JSON object")
-	}
-	for name, value := range extra.All() {
-		body.Set(name, value)
-	}
-	return body, nil
 }

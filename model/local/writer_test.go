@@ -127,6 +127,16 @@ func TestSettingsReachTheSampler(t *testing.T) {
 	}
 }
 
+func TestOnlyAnUntrainedModelWithToolsIsShownRestraint(t *testing.T) {
+	untrained, trained := open(t, standIn(t)), open(t, standInWith(t, mistralTemplate))
+	shown := func(m *Model, request *troupe.Request) bool {
+		return strings.Contains(ask(t, m, request).Prompt, restraint)
+	}
+	if got := [3]bool{shown(untrained, scripted()), shown(untrained, saying("hi")), shown(trained, scripted())}; got != [3]bool{true, false, false} {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestFailedReplies(t *testing.T) {
 	m := open(t, standIn(t))
 	for text, says := range map[string]string{"overflow": "too long", "fault": "compute error", "break off": "broke off"} {
