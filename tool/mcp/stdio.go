@@ -1,0 +1,183 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/troupe/troupe/internal/proc"
+)
+
+var (
+	errExited   = errors.New("the server exited")
+	errTooLarge = fmt.Errorf("the server sent a message of over %d MiB", maxMessageBytes>>20)
+)
+
+// A child is the wire to a command. Unlike the SDK's, it passes over lines that
+// are not messages, and a server that stops reading blocks no caller.
+type child struct {
+	config  *Config
+	process *proc.Process
+	stdin   io.WriteCloser
+	stdout  *io.PipeReader
+	lines   *bufio.Scanner
+	writing chan struct{} // holds a token while a message is being written
+	output  tail
+	exited  chan struct{}
+}
+
+func startCommand(life context.Context, config *Config) (wire, error) {
+	cmd, err := config.command()
+	if err != nil {
+		return nil, err
+	}
+	stdout, sink := io.Pipe()
+	c := &child{config: config, stdout: stdout, lines: bufio.NewScanner(stdout), writing: make(chan struct{}, 1), exited: make(chan struct{})}
+	c.lines.Buffer(nil, maxMessageBytes)
+	cmd.Stdout, cmd.Stderr = drain{sink}, &c.output
+	if c.stdin, err = cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if c.process, err = proc.Start(cmd); err != nil {
+		_ = c.stdin.Close()
+		return nil, fmt.Errorf("cannot start the server: %w", err)
+	}
+	context.AfterFunc(life, func() { _ = c.Close() })
+	go func() {
+		defer close(c.exited)
+		if err := c.process.Wait(); err != nil {
+			sink.CloseWithError(fmt.Errorf("%w (%w)", errExited, err))
+		}
+		sink.CloseWithError(errExited)
+	}()
+	return c, nil
+}
+
+func (c *child) Connect(context.Context) (sdk.Connection, error) { return newTap(c), nil }
+
+func (c *child) SessionID() string { return "" }
+
+func (c *child) Read(context.Context) (jsonrpc.Message, error) {
+	for c.lines.Scan() {
+		line := c.lines.Bytes()
+		if start := bytes.IndexByte(line, '{'); start >= 0 { // A prompt or a byte order mark may come first.
+			if message, err := jsonrpc.DecodeMessage(bytes.Clone(line[start:])); err == nil {
+				return message, nil
+			}
+		}
+		_, _ = fmt.Fprintf(&c.output, "%.500s\n", line)
+	}
+	if errors.Is(c.lines.Err(), bufio.ErrTooLong) {
+		return nil, errTooLarge
+	}
+	return nil, c.lines.Err()
+}
+
+func (c *child) Write(ctx context.Context, message jsonrpc.Message) error {
+	data, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	select {
+	case c.writing <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	written := make(chan error, 1)
+	go func() {
+		_, err := c.stdin.Write(append(data, '\n'))
+		<-c.writing
+		written <- err
+	}()
+	select {
+	case err = <-written:
+		if err != nil {
+			return errExited
+		}
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	x := exchangeOf(ctx)
+	x.note(func() { x.sent = true })
+	return err
+}
+
+// Close ends the server's input, which asks it to exit.
+func (c *child) Close() error {
+	_ = c.stdin.Close() // It is closed already if the server has exited.
+	return c.stdout.Close()
+}
+
+func (c *child) release() {
+	_ = c.Close()
+	select {
+	case <-c.exited:
+	case <-time.After(stopGrace / 2):
+		c.process.Stop(stopGrace)
+		<-c.exited
+	}
+}
+
+func (c *child) explain(cause error) error {
+	if cause == nil || errors.Is(cause, errExited) || errors.Is(cause, sdk.ErrConnectionClosed) {
+		if cause = errExited; c.process.Wait() != nil {
+			cause = fmt.Errorf("%w (%w)", errExited, c.process.Wait())
+		}
+	}
+	if line := c.output.reason(); line != "" {
+		return fmt.Errorf("%w; it printed %q", cause, cut(c.config.scrub(line), 300))
+	}
+	return cause
+}
+
+// A drain goes on taking output that nobody reads, so that a server that is
+// shutting down meets no broken pipe.
+type drain struct{ io.Writer }
+
+func (d drain) Write(p []byte) (int, error) {
+	_, _ = d.Writer.Write(p)
+	return len(p), nil
+}
+
+// A tail keeps the end of what a server printed that was not a message.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p...)
+	t.text = t.text[max(0, len(t.text)-8<<10):]
+	return len(p), nil
+}
+
+// reason returns the last line that states an error, or else the last line. Lines
+// of JSON are passed over: servers log their messages, which may be another caller's.
+func (t *tail) reason() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	last, stated := "", ""
+	for line := range strings.Lines(string(t.text)) {
+		if line = strings.TrimSpace(line); line == "" || strings.Contains(line, `"jsonrpc"`) {
+			continue
+		}
+		if last = line; strings.Contains(strings.ToLower(line), "error:") || strings.HasPrefix(line, "panic:") {
+			stated = line
+		}
+	}
+	if stated != "" {
+		return stated
+	}
+	return last
+}
