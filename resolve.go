@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A setup is an assistant as it stands for one model call, and for the calls
@@ -34,16 +35,17 @@ func (l *loop) resolve(ctx context.Context) (*setup, error) {
 	}
 	box := toolbox{turn: l.turn, index: make(map[string]int, len(a.Tools))}
 	box.add(a.Tools, false)
-	for _, u := range a.utilitiesOn(l.turn, box.holds) {
+	utilities := a.utilitiesOn(l.turn, box.holds)
+	found := l.discover(ctx, utilities)
+	for i, u := range utilities {
 		if err := s.addPrompt(ctx, l.turn, "utility "+u.Name, u.Prompt); err != nil {
 			return nil, err
 		}
 		lent := slices.Contains(l.turn.lent, u)
 		box.add(u.Tools, lent)
 		if u.Discover != nil {
-			found, err := u.Discover(ctx)
-			if box.add(found, lent); err != nil {
-				box.problems = append(box.problems, fmt.Sprintf("utility %s: %v", u.Name, err))
+			if box.add(found[i].tools, lent); found[i].err != nil {
+				box.problems = append(box.problems, fmt.Sprintf("utility %s: %v", u.Name, found[i].err))
 			}
 		}
 		s.modelMiddleware = append(s.modelMiddleware, u.ModelMiddleware...)
@@ -58,6 +60,35 @@ func (l *loop) resolve(ctx context.Context) (*setup, error) {
 		}
 	}
 	return s, nil
+}
+
+type discovery struct {
+	tools []*Tool
+	err   error
+}
+
+// discover asks all at once, so that the waits for slow servers do not add up.
+func (l *loop) discover(ctx context.Context, utilities []*Utility) []discovery {
+	if !slices.ContainsFunc(utilities, func(u *Utility) bool { return u.Discover != nil }) {
+		return nil
+	}
+	found := make([]discovery, len(utilities))
+	var asking sync.WaitGroup
+	for i, u := range utilities {
+		if u.Discover == nil {
+			continue
+		}
+		asking.Go(func() {
+			defer func() {
+				if value := recover(); value != nil {
+					found[i].err = l.turn.run.panicked("its Discover", value)
+				}
+			}()
+			found[i].tools, found[i].err = u.Discover(ctx)
+		})
+	}
+	asking.Wait()
+	return found
 }
 
 func (s *setup) addPrompt(ctx context.Context, turn *Turn, source string, prompt Prompt) error {

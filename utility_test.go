@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/troupe/troupe"
 )
@@ -50,6 +52,24 @@ func TestToolProblemsAreReportedOnce(t *testing.T) {
 	contains(t, notices[2].Text, "utility remote: server down")
 	equal(t, toolNames(r.lastRequest()), "f cached")
 	r.wantRan("f")
+}
+
+func TestSlowDiscoveriesOverlap(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, say("ok"))
+		for _, name := range []string{"a", "b", "broken"} {
+			r.Utilities = append(r.Utilities, &troupe.Utility{Name: name, Discover: func(context.Context) ([]*troupe.Tool, error) {
+				if time.Sleep(time.Second); name == "broken" {
+					panic("boom")
+				}
+				return []*troupe.Tool{{Name: name}}, nil
+			}})
+		}
+		start := time.Now()
+		contains(t, ofType(r.ask("go"), troupe.EventNotice)[0].Text, "boom")
+		equal(t, time.Since(start), time.Second)
+		equal(t, toolNames(r.lastRequest()), "a b")
+	})
 }
 
 func TestLentToolImplementsADeclaredOne(t *testing.T) {
