@@ -19,11 +19,14 @@ import (
 	"github.com/troupe/troupe/toolcall"
 )
 
-// parameters has the keywords that break llama.cpp's own grammars.
-const parameters = `{"type":"object","required":["city","days","units"],"properties":{
-	"city":{"enum":["Oslo","São Paulo"]},"days":{"type":"integer"},
-	"units":{"type":"array","minItems":1,"maxItems":2,"items":{"$ref":"#/$defs/unit"}},
-	"note":{"type":"string","maxLength":65536,"pattern":"\\S"}},"$defs":{"unit":{"enum":["C","F"]}}}`
+const (
+	// forecast has no free text, in which so small a model goes on for ever.
+	forecast = `{"type":"object","required":["city","days","units"],"properties":{
+		"city":{"enum":["Oslo","São Paulo"]},"days":{"type":"integer"},
+		"units":{"type":"array","minItems":1,"maxItems":2,"items":{"$ref":"#/$defs/unit"}}},"$defs":{"unit":{"enum":["C","F"]}}}`
+	// note has keywords that break llama.cpp's own grammars, and values of any shape.
+	note = `{"properties":{"text":{"type":"string","maxLength":65536,"pattern":"\\S"}},"additionalProperties":true}`
+)
 
 func main() {
 	flag.Parse()
@@ -49,7 +52,11 @@ func try(ctx context.Context, ref, id string) error {
 	if err != nil {
 		return err
 	}
-	schema, err := troupe.ParseSchema([]byte(parameters))
+	schema, err := troupe.ParseSchema([]byte(forecast))
+	if err != nil {
+		return err
+	}
+	free, err := troupe.ParseSchema([]byte(note))
 	if err != nil {
 		return err
 	}
@@ -57,14 +64,14 @@ func try(ctx context.Context, ref, id string) error {
 	defer model.Close()
 	request := &troupe.Request{
 		Messages: []troupe.Message{troupe.User("Forecast Oslo for 3 days, in C.")},
-		Tools:    []*troupe.Tool{{Name: "forecast", Parameters: schema}},
+		Tools:    []*troupe.Tool{{Name: "forecast", Parameters: schema}, {Name: "note", Parameters: free}},
 		Settings: troupe.Settings{MaxTokens: 1},
 	}
-	// The grammar that also allows prose is only loaded.
+	// The grammar that also allows prose and notes is only loaded.
 	if _, err := troupe.Collect(model.Generate(ctx, request)); err != nil {
 		return err
 	}
-	request.ToolChoice.Required, request.MaxTokens = true, 250
+	request.ToolChoice, request.MaxTokens = troupe.ToolChoice{Required: true, Name: "forecast"}, 250
 	reply, err := troupe.Collect(model.Generate(ctx, request))
 	if err != nil {
 		return err
