@@ -2,21 +2,11 @@ package httpreq
 
 import (
 	"errors"
-	"fmt"
-	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
-)
 
-const (
-	maxURLBytes          = 16 << 10
-	maxRequestBytes      = 1 << 20
-	maxResponseBytes     = 1_000_000 // leaves room for a notice in a tool's result
-	defaultResponseBytes = 100_000
-	defaultTimeout       = 30 * time.Second
+	"github.com/troupe/troupe/internal/apicall"
 )
 
 // Config holds the utility's settings. With the zero value, a model can call
@@ -43,37 +33,15 @@ type Config struct {
 	MaxResponseBytes int
 }
 
-// check returns the base address, if there is one. Its errors repeat no value
-// that could be a secret.
-func (c Config) check() (*url.URL, error) {
-	for name, value := range c.Headers {
-		if !httpguts.ValidHeaderFieldName(name) {
-			return nil, errors.New("headers: a name may hold only letters, digits and signs such as - and _")
-		}
-		if !httpguts.ValidHeaderFieldValue(strings.TrimSpace(value)) {
-			return nil, fmt.Errorf("headers: remove the line break or control character from %s", name)
-		}
-		switch http.CanonicalHeaderKey(name) {
-		case "Host", "Content-Length", "Transfer-Encoding", "Accept-Encoding", "Idempotency-Key":
-			return nil, fmt.Errorf("headers: remove %s, which is set for each request", name)
-		}
-	}
-	address := strings.TrimSpace(c.BaseAddress)
+func (c Config) check() (*apicall.Options, error) {
+	options, err := apicall.Settings{BaseAddress: c.BaseAddress, Headers: c.Headers, Timeout: c.Timeout, MaxResponseBytes: c.MaxResponseBytes}.Check()
 	switch {
+	case err != nil:
+		return nil, err
 	case !httpguts.ValidHeaderFieldValue(c.Origin):
 		return nil, errors.New("origin: write it on one line, like https://example.com")
-	case c.Timeout < 0:
-		return nil, errors.New("timeout: it cannot be negative")
-	case c.MaxResponseBytes < 0 || c.MaxResponseBytes > maxResponseBytes:
-		return nil, fmt.Errorf("maxResponseBytes: give a number from 1 to %d", maxResponseBytes)
-	case address == "" && (c.ForwardAuthorization || len(c.Headers) > 0):
+	case options.Base == nil && (c.ForwardAuthorization || len(c.Headers) > 0):
 		return nil, errors.New("baseAddress: set it, because headers and forwardAuthorization apply to no other address")
-	case address == "":
-		return nil, nil
 	}
-	base, err := url.Parse(address)
-	if err != nil || !isWebAddress(base) || strings.Contains(base.Host, "*") {
-		return nil, errors.New("baseAddress: write a full address, like https://api.example.com/v1")
-	}
-	return base.ResolveReference(base), nil
+	return options, nil
 }

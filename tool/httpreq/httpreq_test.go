@@ -89,7 +89,7 @@ func TestBadRequestsAreNotSent(t *testing.T) {
 		{"GET", "file:///a", "", "full address"},
 		{"GET", "//api.test/a", "", "full address"},
 		{"GET", "a\r\nX: y", "", "not a URL"},
-		{"GET", strings.Repeat("a", maxURLBytes), "", "limit"},
+		{"GET", strings.Repeat("a", 16<<10), "", "limit"},
 		{"POST", "a", strings.Repeat("1", maxRequestBytes+1), "limit"},
 	} {
 		_, err := call(t.Context(), tool, test.method, test.address, test.content)
@@ -202,7 +202,7 @@ func TestAnEndlessCompressedResponseIsCut(t *testing.T) {
 		}
 	})
 	got, err := call(t.Context(), newTool(t, Config{BaseAddress: base}), "GET", "a", "")
-	if want := strings.Repeat("a", defaultResponseBytes) + "\n[The response was cut after 100000 bytes.]"; got != want {
+	if want := strings.Repeat("a", 100_000) + "\n[The response was cut after 100000 bytes.]"; got != want {
 		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 }
@@ -250,7 +250,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"allowHosts":       {{AllowHosts: []string{"*"}}},
 		"origin":           {{Origin: "a\nb"}},
 		"timeout":          {{Timeout: -1}},
-		"maxResponseBytes": {{MaxResponseBytes: -1}, {MaxResponseBytes: maxResponseBytes + 1}},
+		"maxResponseBytes": {{MaxResponseBytes: -1}, {MaxResponseBytes: 1_000_000 + 1}},
 	} {
 		for _, config := range configs {
 			_, err := New(config)

@@ -12,8 +12,11 @@ import (
 	"path"
 	"strings"
 
+	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/netguard"
 )
+
+const maxRequestBytes = 1 << 20
 
 // newRequest builds what the model asked for, without any of the settings' headers.
 func newRequest(ctx context.Context, base *url.URL, in arguments) (*http.Request, error) {
@@ -33,7 +36,7 @@ func newRequest(ctx context.Context, base *url.URL, in arguments) (*http.Request
 	}
 
 	var body io.Reader
-	header := http.Header{"Accept": {"application/json, */*;q=0.8"}, "User-Agent": {"troupe"}}
+	header := apicall.NewHeader()
 	method := strings.ToUpper(strings.TrimSpace(in.Method))
 	switch method {
 	case http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete:
@@ -45,11 +48,11 @@ func newRequest(ctx context.Context, base *url.URL, in arguments) (*http.Request
 		if err != nil {
 			return nil, err
 		}
-		target.RawQuery = joinQueries(target.RawQuery, query.Encode())
+		target.RawQuery = apicall.JoinQueries(target.RawQuery, query.Encode())
 	}
-	target.RawQuery = escapeQuery(target.RawQuery)
-	if len(target.String()) > maxURLBytes {
-		return nil, fmt.Errorf("the URL and its query are longer than the limit of %d bytes", maxURLBytes)
+	target.RawQuery = apicall.EscapeQuery(target.RawQuery)
+	if err := apicall.CheckLength(target.String()); err != nil {
+		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, method, target.String(), body)
 	if err != nil {
@@ -75,14 +78,10 @@ func resolve(base *url.URL, address string) (*url.URL, error) {
 			folder = base.JoinPath("/")
 		}
 		return folder.ResolveReference(target), nil
-	case !isWebAddress(target):
+	case !apicall.IsWebAddress(target):
 		return nil, errors.New("request_url must be a full address that starts with https:// or http://")
 	}
 	return target.ResolveReference(target), nil // removes dot segments
-}
-
-func isWebAddress(u *url.URL) bool {
-	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 }
 
 // isUnder reports whether target is the base address or below it, also for a
@@ -123,30 +122,4 @@ func queryOf(content []byte) (url.Values, error) {
 		}
 	}
 	return query, nil
-}
-
-func joinQueries(a, b string) string {
-	if a == "" || b == "" {
-		return a + b
-	}
-	return a + "&" + b
-}
-
-// escapeQuery escapes what may not appear in a query, such as the space in
-// ?city=New York, and leaves the rest as written: signed URLs depend on that.
-func escapeQuery(query string) string {
-	var out strings.Builder
-	for i, c := range []byte(query) {
-		escape := c <= ' ' || c > '~' || strings.IndexByte("\"<>\\^`{|}", c) >= 0
-		if c == '%' {
-			_, err := url.QueryUnescape(query[i:min(i+3, len(query))])
-			escape = err != nil
-		}
-		if escape {
-			fmt.Fprintf(&out, "%%%02X", c)
-		} else {
-			out.WriteByte(c)
-		}
-	}
-	return out.String()
 }

@@ -1,6 +1,19 @@
 package openapi
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/troupe/troupe/internal/apicall"
+)
+
+const defaultSearchThreshold = 40
 
 // Config holds a utility's settings. The zero value suits a public API that
 // needs no credentials.
@@ -27,7 +40,7 @@ type Config struct {
 	// TokenAddress and Scopes replace what the document or manifest says of that flow.
 	TokenAddress string
 	Scopes       []string
-	// ForwardAuthorization sends the caller's [troupe.Credential] to BaseAddress,
+	// ForwardAuthorization sends the caller's [troupe.Credential] to the base address,
 	// in place of any other Authorization header.
 	ForwardAuthorization bool
 	// AllowHosts may be reached even if private. Each is a name or address
@@ -55,4 +68,44 @@ type Config struct {
 	// OnFile, if set, is given each local file that Load tries to read, also one
 	// that is missing and also if Load then fails. Load again when one changes.
 	OnFile func(path string)
+}
+
+// check also tidies the settings. Its errors repeat no value that could be a secret.
+func (c *Config) check() (*apicall.Options, error) {
+	if c.Warn == nil {
+		c.Warn = func(error) {}
+	}
+	if c.OnFile == nil {
+		c.OnFile = func(string) {}
+	}
+	c.APIKey, c.Token, c.TokenAddress = strings.TrimSpace(c.APIKey), strings.TrimSpace(c.Token), strings.TrimSpace(c.TokenAddress)
+	for name, value := range map[string]string{"apiKey": c.APIKey, "token": c.Token} {
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fmt.Errorf("%s: remove the line break or control character", name)
+		}
+	}
+	switch address, err := url.Parse(c.TokenAddress); {
+	case c.TokenAddress != "" && (err != nil || !apicall.IsWebAddress(address)):
+		return nil, errors.New("tokenAddress: write a full address, like https://login.example.com/oauth/token")
+	case c.ClientID == "" && (c.ClientSecret != "" || c.TokenAddress != ""):
+		return nil, errors.New("clientId: set it, or remove clientSecret and tokenAddress")
+	case strings.Contains(c.Username, ":"):
+		return nil, errors.New("username: it cannot hold a colon; put what follows it in password")
+	}
+	return apicall.Settings{BaseAddress: c.BaseAddress, Headers: c.Headers, Timeout: c.Timeout, MaxResponseBytes: c.MaxResponseBytes}.Check()
+}
+
+func (c *Config) hasPassword() bool { return c.Username != "" || c.Password != "" }
+
+// downloadHeader holds the credentials that can be sent before the document is known.
+func (c *Config) downloadHeader(options *apicall.Options) http.Header {
+	header := options.Header.Clone()
+	switch {
+	case header.Get("Authorization") != "":
+	case c.Token != "":
+		header.Set("Authorization", withScheme("Bearer", c.Token))
+	case c.hasPassword():
+		header.Set("Authorization", apicall.Basic(c.Username, c.Password))
+	}
+	return header
 }

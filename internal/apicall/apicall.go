@@ -1,0 +1,156 @@
+// Package apicall holds what tools that call HTTP APIs have in common: their
+// settings, sending a request at most once, and reading a response for a model.
+//
+//	options, err := apicall.Settings{BaseAddress: "https://api.example.com"}.Check()
+//	...
+//	ctx, cancel := options.WithTimeout(ctx)
+//	defer cancel()
+//	response, err := apicall.Send(client, request.WithContext(ctx), call.Key)
+//	...
+//	defer response.Body.Close()
+//	text, err := options.ReadText(response)
+package apicall
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+const (
+	maxResponseBytes     = 1_000_000 // leaves room for a notice in a tool's result
+	defaultResponseBytes = 100_000
+	defaultTimeout       = 30 * time.Second
+)
+
+// Settings are as a user wrote them. Each may be left out.
+type Settings struct {
+	BaseAddress      string
+	Headers          map[string]string
+	Timeout          time.Duration
+	MaxResponseBytes int
+}
+
+// Options are settings that were checked and given their defaults.
+type Options struct {
+	// Base is nil if there is none. It holds no secret: its query is in Query,
+	// and its user and password are in Header.
+	Base    *url.URL
+	Query   string
+	Header  http.Header
+	Timeout time.Duration
+
+	textLimit int
+}
+
+// Check returns an error that starts with the setting that is wrong, and repeats
+// no value that could be a secret.
+func (s Settings) Check() (*Options, error) {
+	switch {
+	case s.Timeout < 0:
+		return nil, errors.New("timeout: it cannot be negative")
+	case s.MaxResponseBytes < 0 || s.MaxResponseBytes > maxResponseBytes:
+		return nil, fmt.Errorf("maxResponseBytes: give a number from 1 to %d", maxResponseBytes)
+	}
+	o := &Options{
+		Header:    http.Header{},
+		Timeout:   cmp.Or(s.Timeout, defaultTimeout),
+		textLimit: cmp.Or(s.MaxResponseBytes, defaultResponseBytes),
+	}
+	if address := strings.TrimSpace(s.BaseAddress); address != "" {
+		base, err := url.Parse(address)
+		if err != nil || !IsWebAddress(base) || strings.Contains(base.Host, "*") {
+			return nil, errors.New("baseAddress: write a full address, like https://api.example.com/v1")
+		}
+		o.Base, o.Query = Public(base.ResolveReference(base)), EscapeQuery(base.RawQuery)
+		if base.User != nil {
+			password, _ := base.User.Password()
+			o.Header.Set("Authorization", Basic(base.User.Username(), password))
+		}
+	}
+	for name, value := range s.Headers {
+		if err := checkHeader(name, strings.TrimSpace(value)); err != nil {
+			return nil, fmt.Errorf("headers: %w", err)
+		}
+		o.Header.Set(name, strings.TrimSpace(value))
+	}
+	return o, nil
+}
+
+func checkHeader(name, value string) error {
+	switch {
+	case !httpguts.ValidHeaderFieldName(name):
+		return errors.New("a name may hold only letters, digits and signs such as - and _")
+	case !httpguts.ValidHeaderFieldValue(value):
+		return fmt.Errorf("remove the line break or control character from %s", name)
+	case IsAutomatic(name):
+		return fmt.Errorf("remove %s, which is set for each request", name)
+	}
+	return nil
+}
+
+// IsAutomatic reports whether [Send] or net/http sets the header.
+func IsAutomatic(header string) bool {
+	switch http.CanonicalHeaderKey(header) {
+	case "Host", "Content-Length", "Transfer-Encoding", "Accept-Encoding", "Idempotency-Key":
+		return true
+	}
+	return false
+}
+
+// Basic returns an Authorization header for basic authentication.
+func Basic(username, password string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(username+":"+password))
+}
+
+// NewHeader returns the headers that every request starts with.
+func NewHeader() http.Header {
+	return http.Header{"Accept": {"application/json, */*;q=0.8"}, "User-Agent": {"troupe"}}
+}
+
+// WithTimeout limits a request, with its redirects and its response.
+func (o *Options) WithTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, o.Timeout, fmt.Errorf("no complete response within %s", o.Timeout))
+}
+
+// Send sends a request. One that may change something carries key as its
+// Idempotency-Key, and its error says whether it may have arrived.
+func Send(client *http.Client, request *http.Request, key string) (*http.Response, error) {
+	changes := request.Method != http.MethodGet && request.Method != http.MethodHead
+	if changes {
+		// Under their canonical spelling, net/http would take these headers as leave
+		// to resend after a broken connection, though the server may not honour them.
+		if key != "" {
+			request.Header["idempotency-key"] = []string{key}
+		}
+		if values, ok := request.Header["X-Idempotency-Key"]; ok {
+			delete(request.Header, "X-Idempotency-Key")
+			request.Header["x-idempotency-key"] = values
+		}
+	}
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	response, err := client.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
+	if err != nil && changes && connected.Load() {
+		return nil, fmt.Errorf("%w; the %s may have taken effect", WithoutURL(err), request.Method)
+	}
+	return response, WithoutURL(err)
+}
+
+// WithoutURL removes the URL, which may hold a key, from an error of net/http or net/url.
+func WithoutURL(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return wrapper.Err
+	}
+	return err
+}
