@@ -13,7 +13,7 @@ import (
 // which the system does for a process however it ends.
 type group struct{ job windows.Handle }
 
-func startGroup(cmd *exec.Cmd) (*group, error) {
+func startGroup(cmd *exec.Cmd, start func() error) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("create a job object: %w", err)
@@ -32,7 +32,7 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 	}
 	// Suspended, the child can start nothing before it is in the job.
 	cmd.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP
-	if err := cmd.Start(); err != nil {
+	if err := start(); err != nil {
 		g.release()
 		return nil, err
 	}
@@ -66,5 +66,11 @@ func (g *group) adopt(pid int) error {
 func (g *group) terminate() { g.kill() }
 
 func (g *group) kill() { _ = windows.TerminateJobObject(g.job, 1) }
+
+// end is called once the child has been waited for.
+func (g *group) end() {
+	g.kill()
+	g.release()
+}
 
 func (g *group) release() { _ = windows.CloseHandle(g.job) }

@@ -5,7 +5,8 @@
 //	if err != nil { ... }
 //	err = child.Wait()
 //
-// It is not a sandbox: on Unix a descendant can leave the group with setsid.
+// It is not a sandbox: on Unix a descendant can leave the group. On Linux it is
+// still found and killed, unless its parent has ended.
 package proc
 
 import (
@@ -30,7 +31,11 @@ type Process struct {
 // The context of exec.CommandContext kills the whole group. To read the
 // child's output to its end, set cmd.Stdout rather than call cmd.StdoutPipe,
 // which closes as soon as the child exits.
-func Start(cmd *exec.Cmd) (*Process, error) {
+func Start(cmd *exec.Cmd) (*Process, error) { return StartWith(cmd, cmd.Start) }
+
+// StartWith is like [Start], but leaves it to start to call cmd.Start, which it
+// may do on a thread of its own.
+func StartWith(cmd *exec.Cmd, start func() error) (*Process, error) {
 	p := &Process{done: make(chan struct{})}
 	if cmd.Cancel != nil {
 		cmd.Cancel = func() error { p.signal((*group).kill); return nil }
@@ -39,14 +44,14 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	cmd.WaitDelay = cmp.Or(cmd.WaitDelay, 500*time.Millisecond)
 
 	started := make(chan error)
-	go p.supervise(cmd, started)
+	go p.supervise(cmd, start, started)
 	if err := <-started; err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *Process) supervise(cmd *exec.Cmd, started chan<- error) {
+func (p *Process) supervise(cmd *exec.Cmd, start func() error, started chan<- error) {
 	// Linux sends the parent-death signal when the starting thread ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -54,7 +59,7 @@ func (p *Process) supervise(cmd *exec.Cmd, started chan<- error) {
 
 	var err error
 	p.mu.Lock()
-	p.group, err = startGroup(cmd)
+	p.group, err = startGroup(cmd, start)
 	p.mu.Unlock()
 	started <- err
 	if err != nil {
@@ -65,8 +70,7 @@ func (p *Process) supervise(cmd *exec.Cmd, started chan<- error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.group.kill()
-	p.group.release()
+	p.group.end()
 	p.group = nil
 }
 
