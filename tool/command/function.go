@@ -1,0 +1,103 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/tool/command/internal/sandbox"
+	"github.com/troupe/troupe/tool/command/internal/shell"
+)
+
+// A function is one command of a manifest. It never changes once it is loaded.
+type function struct {
+	name, command string
+	params        []parameter
+	script        *shell.Script
+	timeout       time.Duration
+	folder, dir   string
+	config        Config
+	engine        engine
+}
+
+func (f *function) run(ctx context.Context, call *troupe.Invocation) (troupe.Result, error) {
+	j, err := f.prepare(call)
+	if err != nil {
+		return troupe.Result{Text: fmt.Sprintf("The command did not run: %v.", err), Error: true}, nil
+	}
+	limited, cancel := context.WithTimeout(ctx, f.timeout)
+	defer cancel()
+	err = f.engine.run(limited, j)
+
+	exit, exited := errors.AsType[exitError](err)
+	switch {
+	case err == nil && j.stdout.empty():
+		return troupe.Result{Text: j.stderr.String()}, nil
+	case err == nil:
+		return troupe.Result{Text: j.stdout.String()}, nil
+	case ctx.Err() != nil:
+		return troupe.Result{}, context.Cause(ctx)
+	case limited.Err() != nil && call.Tool != nil && call.Tool.ReadOnly:
+		return j.failure(fmt.Sprintf("The command timed out after %v.", f.timeout)), nil
+	case limited.Err() != nil:
+		return j.failure(fmt.Sprintf("The command timed out after %v, and may have done part of its work.", f.timeout)), nil
+	case exited:
+		return j.failure(fmt.Sprintf("The command failed with %v.", exit)), nil
+	}
+	return j.failure(fmt.Sprintf("The command could not run: %v.", err)), nil
+}
+
+func (f *function) prepare(call *troupe.Invocation) (*job, error) {
+	values, err := valuesOf(f.params, call.Arguments)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{dir: f.dir, env: f.environment(values, call.Key), stdout: &head{limit: f.config.MaxOutputBytes}, stderr: &tail{}}
+	if j.source, err = f.script.Source(values); err != nil {
+		return nil, err
+	}
+	if f.config.Sandbox {
+		j.policy = &sandbox.Policy{Read: append([]string{f.folder}, f.config.ReadPaths...), Write: []string{f.dir}}
+	}
+	return j, checkDirectory(f.dir)
+}
+
+// environment lists variables so that the last of a name counts.
+func (f *function) environment(values map[string]string, key string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !isInherited(strings.ToUpper(name))
+	})
+	for name, value := range f.config.Env {
+		env = append(env, name+"="+value)
+	}
+	for _, p := range f.params {
+		value, given := values[p.Variable]
+		if given {
+			env = append(env, p.Variable+"="+value)
+		}
+		// Scripts written for BrainSoup expect the plain name, even one that no shell can read.
+		if plain := "ARGS_" + strings.ToUpper(p.Name); given && plain != p.Variable && !strings.ContainsAny(plain, "=\x00") {
+			env = append(env, plain+"="+value)
+		}
+	}
+	return append(env, "TROUPE_CALL_ID="+key, "TROUPE_TOOL_DIR="+f.folder)
+}
+
+// isInherited reports whether programs need a variable to start and to speak the
+// user's language.
+func isInherited(name string) bool {
+	switch name {
+	case "PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TMPDIR",
+		"LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME",
+		"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
+		"HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)":
+		return true
+	}
+	return false
+}

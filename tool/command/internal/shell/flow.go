@@ -1,0 +1,337 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Other places that hold values are kept with the variables, under names that no
+// variable can have.
+const (
+	positional = "@" // the arguments of every function and inner shell
+	inputOf    = "<" // before a function's name; alone, the input set by exec
+	fileNamed  = ">" // before the name of a file that the command writes
+	outputOf   = "|" // before the name of a function
+)
+
+const (
+	maxPasses  = 100
+	maxNesting = 32
+)
+
+var errIntricate = errors.New("the command is too intricate to check; move it to a script beside the manifest")
+
+// A flow follows values through a command. It ignores the order of statements: a
+// variable holds whatever is assigned to it anywhere. $ARGS_NAME is not followed,
+// since that is how an author takes a value on purpose.
+type flow struct {
+	params    []Param
+	variables map[string]content
+	// evaluated variables have an attribute under which bash runs what they are given.
+	evaluated map[string]bool
+	arrays    map[string]bool
+	functions map[string]bool
+	// learned is set when one of those grew, so that another pass is needed.
+	learned bool
+	nesting int
+
+	guards   []guard
+	warnings []string
+	err      error
+}
+
+func analyse(file *syntax.File, params []Param) ([]guard, []string, error) {
+	f := &flow{
+		params: params, variables: map[string]content{},
+		evaluated: map[string]bool{}, arrays: map[string]bool{}, functions: map[string]bool{},
+	}
+	for range maxPasses {
+		f.guards, f.warnings, f.learned = nil, nil, false
+		if f.visit(file, f.variables[inputOf].values); f.err != nil || !f.learned {
+			return f.guards, f.warnings, f.err
+		}
+	}
+	return nil, nil, errIntricate
+}
+
+// refuse fails the command if any values would be taken as role, which is code.
+func (f *flow) refuse(values set, role string) {
+	f.refuseWith(values, role, "")
+}
+
+func (f *flow) refuseWith(values set, role, otherRemedy string) {
+	if values != 0 && f.err == nil {
+		p := f.params[values.first()]
+		f.err = fmt.Errorf("{{%s}} would be %s, where a value can run as code; %suse the environment variable %s instead",
+			p.Name, role, otherRemedy, p.Variable)
+	}
+}
+
+func (f *flow) learn(facts map[string]bool, name string) {
+	f.learned = f.learned || !facts[name]
+	facts[name] = true
+}
+
+func (f *flow) assign(name string, c content) {
+	if f.evaluated[name] || isCodeVariable(name) {
+		f.refuse(c.values, "the value of "+name)
+	}
+	before := f.variables[name]
+	c.add(before)
+	f.variables[name], f.learned = c, f.learned || c != before
+}
+
+// visit follows values through a node whose input holds stdin, and returns those
+// that it may print.
+func (f *flow) visit(node syntax.Node, stdin set) (out set) {
+	syntax.Walk(node, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			out |= f.statement(node, stdin)
+		case *syntax.BinaryCmd:
+			if node.Op != syntax.Pipe && node.Op != syntax.PipeAll {
+				return true
+			}
+			out |= f.visit(node.Y, f.visit(node.X, stdin))
+		case *syntax.CallExpr:
+			out |= f.simpleCommand(node, stdin)
+		case *syntax.FuncDecl:
+			if node.Name != nil {
+				f.learn(f.functions, node.Name.Value)
+				f.assign(outputOf+node.Name.Value, content{values: f.visit(node.Body, stdin|f.variables[inputOf+node.Name.Value].values)})
+			}
+		case *syntax.DeclClause:
+			f.declaration(node, stdin)
+		case *syntax.WordIter:
+			if !node.InPos.IsValid() {
+				f.assign(node.Name.Value, f.variables[positional])
+			}
+			for _, item := range node.Items {
+				f.assign(node.Name.Value, f.word(item, stdin).content())
+			}
+		case *syntax.TestClause:
+			f.condition(node.X, stdin)
+		case *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:
+			f.arithmetic(node, stdin)
+		case *syntax.Word:
+			f.word(node, stdin)
+		default:
+			return true
+		}
+		return false
+	})
+	return out
+}
+
+func (f *flow) statement(stmt *syntax.Stmt, stdin set) (out set) {
+	var outputs []*syntax.Word
+	for _, r := range stmt.Redirs {
+		switch r.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			stdin |= f.word(r.Hdoc, stdin).values()
+		case syntax.WordHdoc:
+			stdin |= f.word(r.Word, stdin).values()
+		case syntax.DplIn, syntax.DplOut: // Bash expands the word after >& twice.
+			f.refuseWith(f.word(r.Word, stdin).values(), "the target of "+r.Op.String(), "write > FILE 2>&1, or ")
+		case syntax.RdrIn, syntax.RdrInOut:
+			source := f.word(r.Word, stdin)
+			f.guardFile(source)
+			stdin |= f.contentsOf(source)
+		default:
+			outputs = append(outputs, r.Word)
+		}
+	}
+	if stmt.Cmd != nil {
+		out = f.visit(stmt.Cmd, stdin)
+	}
+	for _, node := range outputs {
+		target := f.word(node, stdin|out) // >(command) reads the output
+		f.guardFile(target)
+		f.write(target, out)
+	}
+	return out
+}
+
+func fileKey(file word) string { return fileNamed + path.Clean(file.outline("$")) }
+
+func (f *flow) write(file word, values set) {
+	if !strings.HasPrefix(file.text(), "/dev/") {
+		f.assign(fileKey(file), content{values: values})
+	}
+}
+
+// contentsOf returns the values that choose a file or were written to it.
+func (f *flow) contentsOf(file word) set {
+	return file.values() | f.variables[fileKey(file)].values
+}
+
+func (f *flow) simpleCommand(call *syntax.CallExpr, stdin set) set {
+	for _, assign := range call.Assigns {
+		f.assignment(assign, stdin)
+	}
+	if len(call.Args) == 0 {
+		return 0
+	}
+	args := make([]word, len(call.Args))
+	var printed set
+	for i, node := range call.Args {
+		if part, ok := node.Parts[0].(*syntax.ProcSubst); ok && part.Op == syntax.CmdOut {
+			args[i] = f.word(node, stdin|printed)
+		} else {
+			args[i] = f.word(node, stdin)
+		}
+		f.warnOfSplitting(node)
+		printed |= f.contentsOf(args[i])
+	}
+	f.assign("_", args[len(args)-1].content())
+	f.run(args, stdin)
+	if onlyCounts(args) {
+		return 0
+	}
+	return stdin | printed | f.variables[outputOf+args[0].text()].values
+}
+
+// onlyCounts reports whether a command is known to print nothing but a number.
+func onlyCounts(args []word) bool {
+	switch args[0].program() {
+	case "wc":
+		return valuesOf(args) == 0
+	case "grep":
+		return len(args) > 1 && args[1].text() == "-c"
+	}
+	return false
+}
+
+func (f *flow) warnOfSplitting(arg *syntax.Word) {
+	for _, part := range arg.Parts {
+		exp, ok := part.(*syntax.ParamExp)
+		if !ok || exp.Param == nil || exp.Length || exp.Exp != nil {
+			continue
+		}
+		name := exp.Param.Value
+		isParam := slices.ContainsFunc(f.params, func(p Param) bool { return p.Variable == name })
+		warning := fmt.Sprintf("$%s has no quotes, so the shell splits the value and expands its wildcards; write \"$%[1]s\"", name)
+		if (isParam || f.variables[name].leads != 0) && !slices.Contains(f.warnings, warning) {
+			f.warnings = append(f.warnings, warning)
+		}
+	}
+}
+
+func (f *flow) assignment(assign *syntax.Assign, stdin set) content {
+	f.arithmetic(assign.Index, stdin)
+	c := f.word(assign.Value, stdin).content()
+	if assign.Array != nil {
+		for _, elem := range assign.Array.Elems {
+			f.arithmetic(elem.Index, stdin)
+			c.add(f.word(elem.Value, stdin).content())
+		}
+	}
+	if assign.Array != nil || assign.Index != nil {
+		f.learn(f.arrays, assign.Name.Value)
+	}
+	f.assign(assign.Name.Value, c)
+	return c
+}
+
+func (f *flow) declaration(decl *syntax.DeclClause, stdin set) {
+	var attributes string
+	for _, arg := range decl.Args {
+		if arg.Name == nil {
+			w := f.word(arg.Value, stdin)
+			if option, _ := w.prefix(); strings.HasPrefix(option, "-") {
+				attributes += option
+			}
+			if decl.Variant.Value != "export" || attributes != "" || !f.setting(w) {
+				f.refuse(w.values(), "a name or an option for "+decl.Variant.Value)
+			}
+			continue
+		}
+		name := arg.Name.Value
+		if strings.ContainsAny(attributes, "aA") {
+			f.learn(f.arrays, name)
+		}
+		if strings.ContainsAny(attributes, "in") {
+			f.learn(f.evaluated, name)
+		}
+		if c := f.assignment(arg, stdin); f.arrays[name] && arg.Array == nil {
+			f.refuse(c.values, "the whole of the array "+name) // Bash parses "(...)" again.
+		}
+	}
+}
+
+// setting follows a word of the form NAME=VALUE, and reports whether it is one.
+func (f *flow) setting(w word) bool {
+	prefix, _ := w.prefix()
+	name, _, found := strings.Cut(prefix, "=")
+	if !found || !syntax.ValidName(name) {
+		return false
+	}
+	f.assign(name, w.after(len(name)+1).content())
+	return true
+}
+
+func (f *flow) condition(test syntax.TestExpr, stdin set) {
+	switch test := test.(type) {
+	case *syntax.ParenTest:
+		f.condition(test.X, stdin)
+	case *syntax.UnaryTest:
+		if test.Op == syntax.TsVarSet || test.Op == syntax.TsRefVar {
+			f.refuse(f.evaluate(test.X, stdin), "the name of a variable")
+		} else {
+			f.condition(test.X, stdin)
+		}
+	case *syntax.BinaryTest:
+		switch test.Op {
+		case syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr:
+			f.refuseWith(f.evaluate(test, stdin), "arithmetic in [[ ]]", "compare with single brackets, or ")
+			return
+		case syntax.TsReMatch:
+			if subject, ok := test.X.(*syntax.Word); ok {
+				f.assign("BASH_REMATCH", f.word(subject, stdin).content())
+				f.condition(test.Y, stdin)
+				return
+			}
+		}
+		f.condition(test.X, stdin)
+		f.condition(test.Y, stdin)
+	case *syntax.Word:
+		f.word(test, stdin)
+	}
+}
+
+// arithmetic refuses values in an expression, since bash runs the commands in a[$(...)].
+func (f *flow) arithmetic(node syntax.Node, stdin set) {
+	if node != nil {
+		f.refuse(f.evaluate(node, stdin), "part of arithmetic")
+	}
+}
+
+// evaluate returns the values in an expression, where a bare name is a variable.
+func (f *flow) evaluate(node syntax.Node, stdin set) (values set) {
+	syntax.Walk(node, func(node syntax.Node) bool {
+		operand, ok := node.(*syntax.Word)
+		if ok {
+			w := f.word(operand, stdin)
+			values |= w.values()
+			for name := range strings.FieldsFuncSeq(w.outline(" "), func(r rune) bool { return r >= 0x80 || !isNameByte(byte(r)) }) {
+				if syntax.ValidName(name) {
+					values |= f.variables[name].values
+				}
+			}
+		}
+		return !ok
+	})
+	return values
+}
+
+// script follows values into shell code that the author wrote inside a word.
+func (f *flow) script(code string, stdin set) {
+	if file, err := parse(code); err == nil { // Otherwise it is for another kind of shell.
+		f.visit(file, stdin)
+	}
+}

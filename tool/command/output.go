@@ -1,0 +1,92 @@
+package command
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/troupe/troupe"
+)
+
+const stderrBytes = 4000
+
+// A head keeps the start of a stream. It takes the rest too, so that a command is
+// not stopped halfway through its work.
+type head struct {
+	limit int
+
+	mu    sync.Mutex // The interpreter writes from several goroutines.
+	kept  []byte
+	total int64
+}
+
+func (h *head) Write(data []byte) (int, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	// A few bytes more keep the last character whole.
+	h.kept = append(h.kept, data[:min(len(data), h.limit+utf8.UTFMax-len(h.kept))]...)
+	h.total += int64(len(data))
+	return len(data), nil
+}
+
+func (h *head) empty() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.total == 0
+}
+
+func (h *head) String() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	text := readable(h.kept)
+	if len(text) <= h.limit && h.total == int64(len(h.kept)) {
+		return text
+	}
+	text = strings.ToValidUTF8(text[:min(len(text), h.limit)], "")
+	return fmt.Sprintf("%s\n[The output was cut here; it had %d bytes.]", text, h.total)
+}
+
+// A tail keeps the end of a stream.
+type tail struct {
+	mu   sync.Mutex
+	kept []byte
+	cut  bool
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.kept = append(t.kept, data...); len(t.kept) > stderrBytes {
+		start := len(t.kept) - stderrBytes
+		for limit := start + utf8.UTFMax; start < limit && !utf8.RuneStart(t.kept[start]); {
+			start++
+		}
+		t.kept, t.cut = append(t.kept[:0], t.kept[start:]...), true
+	}
+	return len(data), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.cut {
+		return "[The start was cut.]\n" + readable(t.kept)
+	}
+	return readable(t.kept)
+}
+
+// readable makes output fit for a model and for a database, which may refuse NUL.
+func readable(output []byte) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(string(output), "\uFFFD"), "\x00", "\uFFFD")
+}
+
+func (j *job) failure(summary string) troupe.Result {
+	if !j.stdout.empty() {
+		summary += "\nOutput:\n" + strings.TrimRight(j.stdout.String(), "\n")
+	}
+	if stderr := j.stderr.String(); stderr != "" {
+		summary += "\nStderr:\n" + strings.TrimRight(stderr, "\n")
+	}
+	return troupe.Result{Text: summary, Error: true}
+}
