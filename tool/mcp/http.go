@@ -129,8 +129,9 @@ func isExpired(response *http.Response) bool {
 	}
 	head, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10)) // The SDK meets the error again.
 	response.Body = body{io.MultiReader(bytes.NewReader(head), response.Body), response.Body.Close}
-	head = bytes.ToLower(head)
-	return bytes.Contains(head, []byte("session")) || bytes.Contains(head, []byte("not initialized"))
+	return slices.ContainsFunc([]string{"session id", "session-id", "session not found", "server not initialized"}, func(words string) bool {
+		return bytes.Contains(bytes.ToLower(head), []byte(words))
+	})
 }
 
 func (r *remote) release() {

@@ -109,8 +109,8 @@ func (l *link) wait(ctx context.Context, done <-chan struct{}, limit time.Durati
 	}
 }
 
-// hold returns a session, which stays open until its users are done. It waits for
-// a restart, but not for one that failed.
+// hold returns a session, which stays open until its users are done. If there is
+// none, it tries once to get one.
 func (l *link) hold(ctx context.Context) (*session, error) {
 	for tried := false; ; {
 		switch pause := time.Until(l.retryAt); {
@@ -122,13 +122,13 @@ func (l *link) hold(ctx context.Context) (*session, error) {
 			l.session.users.Add(1)
 			return l.session, nil
 		case l.attempt != nil:
-			tried = true
 			l.wait(ctx, l.attempt.done, handshakeTimeout)
 		case tried || pause > l.server.config.StartTimeout:
 			return nil, errUnavailable
 		case pause > 0:
 			l.wait(ctx, nil, pause)
 		default:
+			tried = true
 			l.begin(0)
 		}
 	}

@@ -102,13 +102,9 @@ func open(ctx context.Context, newWire func(life context.Context, missed func())
 	return s, 0, nil
 }
 
-// wait returns why the session ended.
-func (s *session) wait() error {
-	cause := s.client.Wait()
-	s.abort()
-	s.wire.release()
-	return s.wire.explain(cause)
-}
+// wait returns why the session ended. It aborts nothing: requests that are under
+// way may yet learn that they can be sent again.
+func (s *session) wait() error { return s.wire.explain(s.client.Wait()) }
 
 func (s *session) fail(cause error) error {
 	s.close()

@@ -68,11 +68,9 @@ func (c *child) SessionID() string { return "" }
 
 func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 	for c.lines.Scan() {
-		line := c.lines.Bytes()
-		if start := bytes.IndexByte(line, '{'); start >= 0 { // A prompt or a byte order mark may come first.
-			if message, err := jsonrpc.DecodeMessage(bytes.Clone(line[start:])); err == nil {
-				return message, nil
-			}
+		line := bytes.TrimPrefix(c.lines.Bytes(), []byte("\ufeff"))
+		if message, err := jsonrpc.DecodeMessage(bytes.Clone(line)); err == nil {
+			return message, nil
 		}
 		_, _ = fmt.Fprintf(&c.output, "%.500s\n", line)
 	}
@@ -128,6 +126,7 @@ func (c *child) release() {
 }
 
 func (c *child) explain(cause error) error {
+	c.release() // Its last words are in once it has exited.
 	if cause == nil || errors.Is(cause, errExited) || errors.Is(cause, sdk.ErrConnectionClosed) {
 		if cause = errExited; c.process.Wait() != nil {
 			cause = fmt.Errorf("%w (%w)", errExited, c.process.Wait())

@@ -65,7 +65,7 @@ func (s *skill) listing() string {
 		for _, entry := range entries {
 			name := folders[i] + entry.Name()
 			switch {
-			case isHidden(entry.Name()), entry.Name() == "node_modules", entry.Name() == "__pycache__", strings.EqualFold(name, "SKILL.md"):
+			case isHidden(entry.Name()), entry.Name() == "node_modules", entry.Name() == "__pycache__", name == s.manifest:
 			case entry.IsDir():
 				folders = append(folders, name+"/")
 			default:

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -98,11 +99,16 @@ func (f *frontMatter) get(key string) (text string, line int, err error) {
 }
 
 func (f *frontMatter) readYAML(lines []string, firstLine int, key string) (text string, line int, err error) {
-	value := conf.Parse(strings.Join(lines, ""), conf.Source{FirstLine: firstLine, Report: func(found conf.Fault) {
+	root := conf.Parse(strings.Join(lines, ""), conf.Source{FirstLine: firstLine, Report: func(found conf.Fault) {
 		if !found.Warning {
 			err = fault.At(f.path, found.Line, "%s", found.Message)
 		}
-	}}).Section().Get(key)
+	}})
+	// What looks like a key of several words is a text that an editor wrapped.
+	if slices.ContainsFunc(root.Pairs(), func(v *conf.Value) bool { return strings.Contains(v.Key(), " ") }) {
+		return "", 0, errors.New("a text goes on without an indent")
+	}
+	value := root.Section().Get(key)
 	text = value.Word()
 	return text, value.Line(), err
 }

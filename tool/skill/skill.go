@@ -44,6 +44,8 @@ type Config struct {
 
 type skill struct {
 	name, dir string
+	// manifest is SKILL.md, as it is spelled in the folder.
+	manifest string
 	// alias is the name in the front matter, which the instructions may use.
 	alias       string
 	description string
@@ -58,11 +60,11 @@ func Load(dir string, config Config) (*troupe.Utility, error) {
 		return nil, fault.At(dir, 0, "%v", err)
 	}
 	s := &skill{name: filepath.Base(absolute), dir: absolute}
-	name, err := s.findManifest()
-	path := filepath.Join(dir, name)
+	s.manifest, err = s.findManifest()
+	path := filepath.Join(dir, s.manifest)
 	var text string
 	if err == nil {
-		text, err = s.readManifest(name)
+		text, err = s.readManifest()
 	}
 	if encoding, ok := errors.AsType[*textfile.EncodingError](err); ok {
 		return nil, fault.At(path, encoding.Line, "%v", err)
@@ -81,7 +83,6 @@ func Load(dir string, config Config) (*troupe.Utility, error) {
 	}, nil
 }
 
-// findManifest returns SKILL.md as it is spelled in the folder.
 func (s *skill) findManifest() (string, error) {
 	const manifest = "SKILL.md"
 	entries, err := os.ReadDir(s.dir) // sorted, so capitals come first
@@ -96,8 +97,8 @@ func (s *skill) findManifest() (string, error) {
 	return manifest, errors.New("the file is missing; a skill's folder needs one")
 }
 
-func (s *skill) readManifest(name string) (string, error) {
-	data, err := s.read(name, maxSkillBytes)
+func (s *skill) readManifest() (string, error) {
+	data, err := s.read(s.manifest, maxSkillBytes)
 	if err != nil {
 		return "", err
 	}
