@@ -1,8 +1,8 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"io"
 	"path/filepath"
 	"slices"
@@ -82,18 +82,15 @@ func (l *loader) build(ctx context.Context, source utilitySource, settings *conf
 
 // report gives a build's faults to the file or the setting that they are about.
 func (b *build) report(f *file, settings *conf.Value) {
-	for severity, errs := range map[Severity][]error{SeverityError: {b.err}, SeverityWarning: b.warnings} {
-		for _, err := range errs {
-			for _, found := range fault.All(err) {
-				switch setting := blame(settings, found.Message); {
-				case found.File == "" && setting != nil && (f == nil || setting != settings) && severity == SeverityError:
-					setting.Errorf("%s: %s", b.name, found.Message)
-				case found.File == "" && setting != nil && (f == nil || setting != settings):
-					setting.Warnf("%s: %s", b.name, found.Message)
-				case f != nil:
-					f.problems = append(f.problems, Problem{severity, cmp.Or(found.File, f.entry.Path), max(found.Line, 1), found.Message})
-				}
+	place := func(severity Severity, err error, inSettings func(*conf.Value, string, ...any)) {
+		for _, found := range fault.All(err) {
+			if setting := blame(settings, found.Message); found.File == "" && setting != nil && (f == nil || setting != settings) {
+				inSettings(setting, "%s: %s", b.name, found.Message)
+			} else if f != nil {
+				f.reportAll(severity, found)
 			}
 		}
 	}
+	place(SeverityError, b.err, (*conf.Value).Errorf)
+	place(SeverityWarning, errors.Join(b.warnings...), (*conf.Value).Warnf)
 }

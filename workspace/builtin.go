@@ -30,7 +30,7 @@ func (l *loader) builtInUtilities() []utilitySource {
 			return builtIn(image.NewReader, image.ReaderConfig{Model: model, AllowHosts: hosts}, image.ReaderConfig{Model: model})
 		}},
 		{name: "pdf-reader", version: settings, configure: func(keys *conf.Section) builder {
-			config := pdf.Config{PageBytes: keys.Get("pageBytes").Count(1)}
+			config := pdf.Config{MaxTextBytes: keys.Get("maxTextBytes").Count(1), AllowHosts: words(keys.Get("allowHosts"))}
 			if model, sees := l.visionModel(keys.Get("model")); sees {
 				config.Vision = model
 			}
@@ -70,7 +70,7 @@ func configureWeb(keys *conf.Section) builder {
 		APIKey:        keys.Get("apiKey").Word(),
 		AllowHosts:    words(keys.Get("allowHosts")),
 		Timeout:       keys.Get("timeout").Duration(),
-		PageBytes:     keys.Get("pageBytes").Count(1),
+		MaxTextBytes:  keys.Get("maxTextBytes").Count(1),
 	}, web.Config{})
 }
 
@@ -81,6 +81,7 @@ func configureImageGenerator(keys *conf.Section) builder {
 		APIKey:      keys.Get("apiKey").Word(),
 		Size:        keys.Get("size").Word(),
 		Quality:     keys.Get("quality").Word(),
+		AllowHosts:  words(keys.Get("allowHosts")),
 		Timeout:     keys.Get("timeout").Duration(),
 	}, image.GeneratorConfig{})
 }

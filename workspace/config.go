@@ -18,6 +18,8 @@ type config struct {
 
 	agent, model, toolFormat *conf.Value
 	defaults                 troupe.Settings
+	// sandbox confines every manifest's commands.
+	sandbox bool
 	// utilities holds each utility's settings, under the utility's name as written.
 	utilities []*conf.Value
 	// unreadableUtilities is like unreadable, for those settings alone.
@@ -39,7 +41,9 @@ func (l *loader) readConfig() {
 	})
 	c.agent = keys.Get("agent")
 	c.defaults = readSettings(keys, troupe.Settings{})
-	c.unreadableUtilities = c.file.errorIn(func() { c.utilities = keys.Get("utilities").Pairs() })
+	c.unreadableUtilities = c.file.errorIn(func() {
+		c.utilities, c.sandbox = keys.Get("utilities").Pairs(), keys.Get("sandbox").Bool()
+	})
 	c.model, c.toolFormat = keys.Get("model"), keys.Get("toolFormat")
 	l.models.readProviders(c.file, keys.Get("providers"))
 	if strings.Contains(strings.ToLower(text), "providers") {

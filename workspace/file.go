@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/fault"
 	"github.com/troupe/troupe/internal/textfile"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
@@ -32,6 +33,13 @@ func (f *file) report(severity Severity, line int, format string, args ...any) {
 	f.problems = append(f.problems, Problem{severity, f.entry.Path, max(line, 1), fmt.Sprintf(format, args...)})
 }
 
+// reportAll takes the errors of a package that has read the file, and maybe others.
+func (f *file) reportAll(severity Severity, err error) {
+	for _, found := range fault.All(err) {
+		f.problems = append(f.problems, Problem{severity, cmp.Or(found.File, f.entry.Path), max(found.Line, 1), found.Message})
+	}
+}
+
 // read returns the file's text, or reports why it cannot and returns "".
 func (f *file) read() string {
 	if f.wasRead = true; f.standsIn {
@@ -53,12 +61,12 @@ func (f *file) read() string {
 
 // yaml reads settings that start on firstLine. getenv may be nil.
 func (f *file) yaml(text string, firstLine int, getenv func(string) string) *conf.Section {
-	return conf.Parse(text, conf.Source{FirstLine: firstLine, Getenv: getenv, Report: func(fault conf.Fault) {
+	return conf.Parse(text, conf.Source{FirstLine: firstLine, Getenv: getenv, Report: func(found conf.Fault) {
 		severity := SeverityError
-		if fault.Warning {
+		if found.Warning {
 			severity = SeverityWarning
 		}
-		f.report(severity, fault.Line, "%s", fault.Message)
+		f.report(severity, found.Line, "%s", found.Message)
 	}}).Section()
 }
 

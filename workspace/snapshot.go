@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/suggest"
+	"github.com/troupe/troupe/tool/mcp"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 
@@ -20,10 +21,11 @@ type snapshot struct {
 	// defaultAgent is never nil: where there is none, its err says why.
 	defaultAgent *loadedAgent
 
-	// stamps are of all that was read. goodTexts, by path, and builds, by utility,
-	// are what a broken edit falls back on.
+	// stamps are of all that was read. goodTexts and servers, by path, and builds,
+	// by utility, are what a broken edit falls back on.
 	stamps    []overlay.Stamp
 	goodTexts map[string]string
+	servers   map[string][]mcp.Config
 	builds    map[string]*build
 }
 

@@ -1,16 +1,24 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/cachedir"
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/tool/command"
+	"github.com/troupe/troupe/tool/mcp"
 	"github.com/troupe/troupe/tool/openapi"
+	"github.com/troupe/troupe/tool/skill"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 
@@ -23,9 +31,14 @@ const (
 // fileUtilities finds the utilities that the workspace's files define.
 func (l *loader) fileUtilities() []utilitySource {
 	tools := l.root.Child("tools")
+	l.servers = map[string][]mcp.Config{}
 	return slices.Concat(
+		l.folders(tools.Child("custom"), "manifest.json", l.commands),
 		l.apis(tools.Child(pluginFolder), ".json", ".url"),
 		l.apis(tools.Child("openapi"), ".json", ".yaml", ".yml", ".url"),
+		l.folders(l.root.Child("skills"), "SKILL.md", l.skill),
+		l.mcpServers(l.root.Child("mcp.json")),
+		l.mcpServers(l.root.Child(".mcp.json")),
 	)
 }
 
@@ -91,4 +104,96 @@ func (l *loader) api(name string, entry *overlay.Entry) utilitySource {
 			return openapi.Load(ctx, entry.Path, config)
 		}
 	}}
+}
+
+// folders finds the utilities that are a folder with a file of this name.
+func (l *loader) folders(parent *overlay.Entry, name string, source func(folder, entry *overlay.Entry) utilitySource) []utilitySource {
+	var sources []utilitySource
+	for _, folder := range l.entries(parent) {
+		if entry := folder.Child(name); entry != nil {
+			sources = append(sources, source(folder, entry))
+		} else if folder.IsFolder() {
+			l.open(folder).report(SeverityWarning, 1, "the folder is ignored; to make it a utility, add %s", name)
+		} else if strings.EqualFold(folder.Name, name) {
+			l.open(folder).report(SeverityWarning, 1, "the file is ignored; move it into a folder with the utility's name")
+		}
+	}
+	return sources
+}
+
+func (l *loader) commands(folder, manifest *overlay.Entry) utilitySource {
+	source := utilitySource{name: folder.Name, file: l.open(manifest), version: strconv.FormatBool(l.config.sandbox)}
+	if entry := folder.Child("prompt.liquid"); entry != nil {
+		f := l.open(entry)
+		source.prompt = compilePrompt(f, passage{f.read(), 1})
+	}
+	source.configure = func(keys *conf.Section) builder {
+		config := command.Config{
+			Name:           folder.Name,
+			Sandbox:        keys.Get("sandbox").Bool() || l.config.sandbox,
+			ReadPaths:      words(keys.Get("readPaths")),
+			Env:            texts(keys.Get("env")),
+			MaxOutputBytes: keys.Get("maxOutputBytes").Count(1),
+		}
+		return func(_ context.Context, b *build) (*troupe.Utility, error) {
+			config.Warn = b.warn
+			b.reads(manifest.Path)
+			return command.Load(manifest.Path, config)
+		}
+	}
+	return source
+}
+
+func (l *loader) skill(folder, entry *overlay.Entry) utilitySource {
+	return utilitySource{name: folder.Name, file: l.open(entry), configure: func(*conf.Section) builder {
+		return func(_ context.Context, b *build) (*troupe.Utility, error) {
+			b.reads(entry.Path)
+			return skill.Load(filepath.Dir(entry.Path), skill.Config{Warn: b.warn})
+		}
+	}}
+}
+
+func (l *loader) mcpServers(entry *overlay.Entry) []utilitySource {
+	if entry == nil {
+		return nil
+	}
+	f := l.open(entry)
+	configs, err := mcp.ReadConfig(entry.Path, os.Getenv, func(err error) { f.reportAll(SeverityWarning, err) })
+	if err != nil {
+		f.reportAll(SeverityError, err)
+		for _, good := range l.previous.servers[entry.Path] {
+			if !slices.ContainsFunc(configs, func(c mcp.Config) bool { return c.Name == good.Name }) {
+				configs = append(configs, good)
+			}
+		}
+	}
+	l.servers[entry.Path] = configs
+	var sources []utilitySource
+	for _, config := range configs {
+		// A server restarts when its own entry changes, not whenever the file does.
+		version, _ := json.Marshal(config)
+		sources = append(sources, utilitySource{name: config.Name, file: f, version: string(version), configure: func(keys *conf.Section) builder {
+			return configureMCP(config, keys)
+		}})
+	}
+	return sources
+}
+
+func configureMCP(config mcp.Config, keys *conf.Section) builder {
+	headers := texts(keys.Get("headers"))
+	config.Headers = maps.Collect(maps.All(config.Headers))
+	maps.Copy(config.Headers, headers)
+	config.ForwardAuthorization = keys.Get("forwardAuthorization").Bool() || config.ForwardAuthorization
+	config.Include = slices.Concat(config.Include, words(keys.Get("include")))
+	config.Exclude = slices.Concat(config.Exclude, words(keys.Get("exclude")))
+	config.Timeout = cmp.Or(keys.Get("timeout").Duration(), config.Timeout)
+	config.StartTimeout = cmp.Or(keys.Get("startTimeout").Duration(), config.StartTimeout)
+	return func(_ context.Context, b *build) (*troupe.Utility, error) {
+		server, err := mcp.New(config)
+		if err != nil {
+			return nil, err
+		}
+		b.closer = server
+		return server.Utility(), nil
+	}
 }
