@@ -38,6 +38,10 @@ func ReadConfig(path string, getenv func(string) string, warn func(error)) ([]Co
 		f.dir = filepath.Dir(f.dir)
 	}
 
+	if strings.TrimSpace(text) == "" {
+		f.report(conf.Fault{Line: 1, Warning: true, Message: `the file is empty; write {"mcpServers": {...}}, or remove it`})
+	}
+
 	var configs []Config
 	lines := map[string]int{}
 	for _, entry := range f.entries(conf.ParseJSON(text, conf.Source{FirstLine: 1, Report: f.report})) {

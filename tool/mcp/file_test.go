@@ -69,7 +69,7 @@ func TestEveryWayOfSavingTheFile(t *testing.T) {
 	} {
 		wantConfigs(t, filepath.Join(dir, "mcp.json"), text, Config{Name: "café", Command: "npx", Args: []string{"-y", "8080"}, Env: map[string]string{"Port": "1"}, Dir: dir})
 	}
-	for _, text := range []string{"", "{}", `{"mcpServers": {}}`, `{"mcpServers": null}`} {
+	for _, text := range []string{"{}", `{"mcpServers": {}}`, `{"mcpServers": null}`} {
 		wantConfigs(t, filepath.Join(dir, "mcp.json"), text)
 	}
 }
@@ -119,6 +119,7 @@ func TestOneBadServerDoesNotSinkTheRest(t *testing.T) {
 
 func TestAFileWithNoServersSaysWhy(t *testing.T) {
 	for text, want := range map[string]string{
+		"":                                       "warning 1: the file is empty",
 		"\n[]":                                   "error 2: the settings must be an object",
 		`{"command": "x"}`:                       "has no name",
 		`{"mcpServer": {"a": {"command": "x"}}}`: `did you mean "mcpServers"`,
