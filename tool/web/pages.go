@@ -1,0 +1,75 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/troupe/troupe/internal/pdftext"
+)
+
+func (d *document) page(ctx context.Context, number, limit int) (text string, next int, err error) {
+	if d.pdf != nil {
+		return pdfPages(ctx, d.pdf, number, limit)
+	}
+	return textPage(d.text, number, limit)
+}
+
+// textPage returns one page of a text, and the number of the next if there is one.
+func textPage(whole string, page, limit int) (text string, next int, err error) {
+	pages := paginate(whole, limit)
+	switch {
+	case page > len(pages):
+		return "", 0, noSuchPage(page, len(pages))
+	case len(pages) == 1:
+		return whole, 0, nil
+	case page < len(pages):
+		next = page + 1
+	}
+	return fmt.Sprintf("--- Page %d of %d ---\n%s", page, len(pages), strings.TrimRight(pages[page-1], " \n")), next, nil
+}
+
+// pdfPages returns the pages that fit, from first on, and the number of the next if there is one.
+func pdfPages(ctx context.Context, data []byte, first, limit int) (text string, next int, err error) {
+	err = pdftext.With(ctx, data, func(pdf *pdftext.Document) (err error) {
+		if first > pdf.Pages {
+			return noSuchPage(first, pdf.Pages)
+		}
+		rest := func(yield func(int) bool) {
+			for number := first; number <= pdf.Pages; number++ {
+				if !yield(number) {
+					return
+				}
+			}
+		}
+		var pages []pdftext.Page
+		pages, next, err = pdf.Excerpt(rest, limit)
+		text = pdftext.Format(pages, pdf.Pages)
+		return err
+	})
+	return text, next, err
+}
+
+func noSuchPage(page, last int) error {
+	return fmt.Errorf("there is no page %d; the last is %d", page, last)
+}
+
+// paginate splits text into pieces of at most limit bytes: between paragraphs if
+// it can, else between lines, words or characters.
+func paginate(text string, limit int) (pages []string) {
+	for len(text) > limit {
+		end := limit
+		for !utf8.RuneStart(text[end]) {
+			end--
+		}
+		for _, gap := range []string{"\n\n", "\n", " "} {
+			if at := strings.LastIndex(text[limit/2:end], gap); at >= 0 {
+				end = limit/2 + at + len(gap)
+				break
+			}
+		}
+		pages, text = append(pages, text[:end]), text[end:]
+	}
+	return append(pages, text)
+}
