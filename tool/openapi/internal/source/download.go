@@ -90,10 +90,14 @@ func (l *Loader) await(ctx context.Context, d *download, kept *savedCopy) fetche
 	if kept != nil && l.rechecked >= patience {
 		return slow
 	}
-	start, left, timeout := time.Now(), l.Timeout-l.waited, l.Timeout
+	start, left := time.Now(), l.Timeout-l.waited
 	defer func() { l.waited += time.Since(start) }()
+	late := fmt.Errorf("no complete response within %s", l.Timeout)
+	if left < time.Millisecond {
+		return fetched{err: fault.At(d.name, 0, "cannot download it: %v", late)}
+	}
 	fetch := func() fetched {
-		ctx, cancel := context.WithTimeoutCause(ctx, left, fmt.Errorf("no complete response within %s", timeout))
+		ctx, cancel := context.WithTimeoutCause(ctx, left, late)
 		defer cancel()
 		defer d.client.CloseIdleConnections()
 		return d.fetch(ctx, kept)

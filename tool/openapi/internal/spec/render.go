@@ -42,6 +42,21 @@ type entry struct {
 type level struct {
 	entries []entry
 	size    int
+	// least is the part that a value cannot do without.
+	least *level
+}
+
+func newLevel(entries []entry) *level {
+	l := &level{entries: entries}
+	for _, e := range entries {
+		if l.size += len(e.name) + len(e.schema.ownKeywords()) + punctuation; e.schema.is("object") {
+			l.size += openObject
+		}
+		if e.required {
+			l.size += len(e.name)
+		}
+	}
+	return l
 }
 
 func (a *API) levelBelow(s *Schema) *level {
@@ -58,12 +73,8 @@ func (a *API) levelBelow(s *Schema) *level {
 	if s.is("array") && s.items != nil {
 		entries = append(entries, entry{role: asItems, schema: a.resolve(s.items)})
 	}
-	s.below = &level{entries: append(entries, a.tellingVariants(s)...)}
-	for _, e := range s.below.entries {
-		if s.below.size += len(e.name) + len(e.schema.ownKeywords()) + punctuation; e.schema.is("object") {
-			s.below.size += openObject
-		}
-	}
+	s.below = newLevel(append(entries, a.tellingVariants(s)...))
+	s.below.least = newLevel(slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !e.required && e.role != asItems }))
 	return s.below
 }
 
@@ -103,7 +114,8 @@ type draft struct {
 	parent      *draft
 	depth       int
 	below       []draft
-	repeats     bool
+	// repeats marks a schema that lies within itself, and partial one that is not all shown.
+	repeats, partial bool
 }
 
 // An Argument is an input under the key that a model gives it.
@@ -122,8 +134,8 @@ func (a Argument) TellName() {
 // Render writes the JSON Schema of an object of arguments, with no references.
 // Every argument is shown. Their descriptions take at most budget bytes, and so
 // does what lies below them, which is shown level by level while it fits. An
-// object that does not fit, or that lies within itself, accepts any properties.
-// If extra is nil, no other arguments are allowed.
+// object that does not fit, or that lies within itself, shows only the properties
+// that it requires and accepts any others. If extra is nil, no other arguments are allowed.
 func (a *API) Render(arguments []Argument, extra *Schema, budget int) []byte {
 	top := draft{entry: entry{schema: &Schema{types: []string{"object"}, closed: extra == nil}}}
 	for _, argument := range arguments {
@@ -142,7 +154,7 @@ func (a *API) Render(arguments []Argument, extra *Schema, budget int) []byte {
 	}
 
 	// Names come before descriptions: a call can be made without the second.
-	nested, spent := a.unfold(top.below, budget*3/4)
+	nested, spent := a.unfold(top.below, budget)
 	left = budget - spent
 	for _, d := range nested {
 		text := Shorten(d.schema.description, maxNestedDescription)
@@ -161,14 +173,19 @@ func (a *API) unfold(roots []draft, budget int) (nested []*draft, spent int) {
 	}
 	for next := 0; next < len(queue); next++ {
 		d := queue[next]
-		if !d.schema.hasStructure() || d.depth == maxDepth {
+		if d.partial = d.schema.hasStructure(); !d.partial || d.depth == maxDepth {
 			continue
 		}
-		for above := d.parent; above != nil && !d.repeats; above = above.parent {
-			d.repeats = above.schema.origin == d.schema.origin
+		isList, withinRepeat := d.schema.items != nil && d.schema.variants == nil, false // a list's items will tell
+		for above := d.parent; above != nil; above = above.parent {
+			d.repeats = d.repeats || above.schema.origin == d.schema.origin && !isList
+			withinRepeat = withinRepeat || above.repeats
 		}
 		below := a.levelBelow(d.schema)
-		if d.repeats || spent+below.size > budget {
+		if d.partial = d.repeats || withinRepeat || spent+below.size > budget*2/3; d.partial {
+			below = below.least
+		}
+		if d.repeats && withinRepeat || spent+below.size > budget {
 			continue
 		}
 		spent += below.size
@@ -231,13 +248,12 @@ func (d *draft) appendObject(out []byte) []byte {
 	if required != nil {
 		out = append(append(append(out, `"required":[`...), trimComma(required)...), "],"...)
 	}
-	shown := d.below != nil || !d.schema.hasStructure()
 	switch extra := d.find(asExtra); {
 	case extra != nil && (extra.schema.types != nil || extra.below != nil):
 		return append(extra.append(append(out, `"additionalProperties":`...)), ',')
-	case extra == nil && d.schema.closed && d.schema.variants == nil && shown:
+	case extra == nil && d.schema.closed && d.schema.variants == nil && !d.partial:
 		return append(out, `"additionalProperties":false,`...)
-	case extra != nil || len(d.below) == 0:
+	case extra != nil || len(d.below) == 0 || d.partial:
 		return append(out, `"additionalProperties":true,`...)
 	}
 	return out
