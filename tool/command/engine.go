@@ -51,7 +51,7 @@ func (e engine) run(ctx context.Context, j *job) error {
 		}
 		defer func() { _ = os.RemoveAll(scratch) }()
 		j.env, j.policy.Write = append(j.env, "TMPDIR="+scratch), append(j.policy.Write, scratch)
-		j.source = "read -r _; " + j.source
+		j.source = "read -r _ || :; " + j.source
 		start = func(cmd *exec.Cmd) (*proc.Process, error) { return startConfined(cmd, *j.policy) }
 	}
 	cmd := exec.CommandContext(ctx, e.bash, "--norc", "-c", "--", j.source, "bash")

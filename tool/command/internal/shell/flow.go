@@ -13,10 +13,11 @@ import (
 // Other places that hold values are kept with the variables, under names that no
 // variable can have.
 const (
-	positional = "@" // the arguments of every function and inner shell
-	inputOf    = "<" // before a function's name; alone, the input set by exec
-	fileNamed  = ">" // before the name of a file that the command writes
-	outputOf   = "|" // before the name of a function
+	positional  = "@" // the arguments of every function and inner shell
+	inputOf     = "<" // before a function's name; alone, the input set by exec
+	fileNamed   = ">" // before the name of a file that the command writes
+	argumentsOf = "(" // before the name of a function
+	outputOf    = "|" // before the name of a function
 )
 
 const (
@@ -35,10 +36,11 @@ type flow struct {
 	// evaluated variables have an attribute under which bash runs what they are given.
 	evaluated map[string]bool
 	arrays    map[string]bool
-	functions map[string]bool
 	// learned is set when one of those grew, so that another pass is needed.
 	learned bool
-	nesting int
+	// functions are those declared so far in this pass.
+	functions map[string]bool
+	nesting   int
 
 	guards   []guard
 	warnings []string
@@ -48,10 +50,10 @@ type flow struct {
 func analyse(file *syntax.File, params []Param) ([]guard, []string, error) {
 	f := &flow{
 		params: params, variables: map[string]content{},
-		evaluated: map[string]bool{}, arrays: map[string]bool{}, functions: map[string]bool{},
+		evaluated: map[string]bool{}, arrays: map[string]bool{},
 	}
 	for range maxPasses {
-		f.guards, f.warnings, f.learned = nil, nil, false
+		f.guards, f.warnings, f.learned, f.functions = nil, nil, false, map[string]bool{}
 		if f.visit(file, f.variables[inputOf].values); f.err != nil || !f.learned {
 			return f.guards, f.warnings, f.err
 		}
@@ -102,8 +104,10 @@ func (f *flow) visit(node syntax.Node, stdin set) (out set) {
 			out |= f.simpleCommand(node, stdin)
 		case *syntax.FuncDecl:
 			if node.Name != nil {
-				f.learn(f.functions, node.Name.Value)
-				f.assign(outputOf+node.Name.Value, content{values: f.visit(node.Body, stdin|f.variables[inputOf+node.Name.Value].values)})
+				name := node.Name.Value
+				f.assign(positional, f.variables[argumentsOf+name])
+				f.assign(outputOf+name, content{values: f.visit(node.Body, stdin|f.variables[inputOf+name].values)})
+				f.functions[name] = true
 			}
 		case *syntax.DeclClause:
 			f.declaration(node, stdin)
@@ -189,11 +193,21 @@ func (f *flow) simpleCommand(call *syntax.CallExpr, stdin set) set {
 		printed |= f.contentsOf(args[i])
 	}
 	f.assign("_", args[len(args)-1].content())
-	f.run(args, stdin)
+	// A function may be called from one that is declared before it.
+	name := args[0].text()
+	if name != "" {
+		f.assign(inputOf+name, content{values: stdin})
+		f.assign(argumentsOf+name, contentOf(args[1:]))
+	}
+	if f.functions[name] {
+		f.guardOptions(args[1:], false)
+	} else {
+		f.run(args, stdin)
+	}
 	if onlyCounts(args) {
 		return 0
 	}
-	return stdin | printed | f.variables[outputOf+args[0].text()].values
+	return stdin | printed | f.variables[outputOf+name].values
 }
 
 // onlyCounts reports whether a command is known to print nothing but a number.

@@ -50,7 +50,9 @@ type invocation struct {
 	program
 	options  map[string]word
 	operands []word
-	hasCode  bool
+	// exposed are the operands that the program's own "--" does not cover.
+	exposed []word
+	hasCode bool
 	// optionsEnded is set if no operand can be taken as an option.
 	optionsEnded bool
 }
@@ -60,6 +62,16 @@ func (v *invocation) has(options string) bool {
 		_, given := v.options[option]
 		return given
 	})
+}
+
+// givenCode reports whether arg is an option that gives the program code.
+func (p program) givenCode(arg word) bool {
+	option, _ := arg.prefix()
+	option, _, _ = strings.Cut(option, "=")
+	if len(option) > 1 && option[0] == '-' && option[1] != '-' {
+		option = "-" + option[len(option)-1:] // the last of a cluster
+	}
+	return listed(p.code, option) || p.shell && option == "-c"
 }
 
 // start follows values into a known program.
@@ -100,7 +112,7 @@ func (f *flow) start(p program, args []word, stdin set) {
 		f.codeValues(p, stdin, "part of the script that "+p.name+" reads")
 	}
 	if p.shell {
-		f.pass(operands)
+		f.assign(positional, contentOf(operands))
 	}
 	f.guardOperands(v)
 }
@@ -121,9 +133,7 @@ func (f *flow) guardOperands(v *invocation) {
 			})
 		}
 	}
-	if !v.has("--") {
-		f.guardOptions(v.operands, !ownScript)
-	}
+	f.guardOptions(v.exposed, !ownScript)
 }
 
 // sort reads a program's options as getopt would.
@@ -150,14 +160,16 @@ func (f *flow) sort(p program, args []word, stdin set) *invocation {
 			skip, args = skip-1, args[1:]
 		case p.name == "sed" && whole && prefix == "" && v.has("-i"): // BSD's empty suffix
 			args = args[1:]
-		case afterUnknown && p.role == asFile && whole && !strings.ContainsAny(prefix, "./") && len(args) > 1:
+		case afterUnknown && p.role == asFile && whole && !strings.ContainsAny(prefix, "./") && len(args) > 1 && args[1].isOption():
 			args = args[1:] // more likely that option's value than a script
 		case p.anywhere:
 			v.operands, args = append(v.operands, arg), args[1:]
 		default:
 			v.operands, args = args, nil
 		}
-		afterUnknown = false
+		if afterUnknown = false; !v.has("--") {
+			v.exposed = v.operands
+		}
 	}
 	return v
 }

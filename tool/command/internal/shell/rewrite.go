@@ -55,7 +55,7 @@ func (r *rewriter) absent(word *syntax.Word) bool {
 }
 
 func (r *rewriter) parts(parts []syntax.WordPart, quoted bool) (out []syntax.WordPart) {
-	for _, part := range parts {
+	for _, part := range joinLiterals(parts) {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			out = append(out, r.literal(part, quoted)...)
@@ -79,11 +79,21 @@ func (r *rewriter) parts(parts []syntax.WordPart, quoted bool) (out []syntax.Wor
 	return out
 }
 
-func (r *rewriter) literal(lit *syntax.Lit, quoted bool) (out []syntax.WordPart) {
-	// The parser gives a lone "$" a node of its own, so what follows is not known here.
-	if lit.Value == "$" {
-		lit.Value = `\$`
+// joinLiterals undoes the parser's cut after a "$", so that [sealed] sees it.
+func joinLiterals(parts []syntax.WordPart) (out []syntax.WordPart) {
+	var last *syntax.Lit
+	for _, part := range parts {
+		lit, _ := part.(*syntax.Lit)
+		if lit != nil && last != nil && strings.HasSuffix(last.Value, "$") && strings.IndexFunc(lit.Value, isMarker) == 0 {
+			last.Value, last.ValueEnd = last.Value+lit.Value, lit.ValueEnd
+			continue
+		}
+		out, last = append(out, part), lit
 	}
+	return out
+}
+
+func (r *rewriter) literal(lit *syntax.Lit, quoted bool) (out []syntax.WordPart) {
 	for text, param := range segments(lit.Value) {
 		if r.dialect == Windows && !quoted {
 			text = keepBackslashes(text)
@@ -141,7 +151,7 @@ func (r *rewriter) expansion(exp *syntax.ParamExp, quoted bool) syntax.WordPart 
 	}
 	if text != nil {
 		// A replacement needs quotes of its own, or bash would expand its "&".
-		text.Parts = r.parts(text.Parts, (quoted || enclose) && exp.Repl == nil)
+		text.Parts = r.parts(text.Parts, (quoted || enclose && r.dialect == Bash) && exp.Repl == nil)
 	}
 	if enclose {
 		return &syntax.DblQuoted{Left: exp.Pos(), Right: exp.Rbrace, Parts: []syntax.WordPart{exp}}

@@ -20,9 +20,8 @@ func (f *flow) run(args []word, stdin set) {
 		f.refuse(f.contentsOf(args[0]), "part of the script that is run")
 	}
 	name, rest := args[0].program(), args[1:]
-	if f.functions[args[0].text()] {
-		f.pass(rest)
-		f.assign(inputOf+args[0].text(), content{values: stdin})
+	if p, _ := describe(name); args[0].isLocal() && p.role != asFile && !isWindowsShell(name) && !isBatchFile(name) {
+		name = ""
 	}
 	if f.builtin(name, rest, stdin) || f.special(name, rest, stdin) {
 		return
@@ -41,13 +40,6 @@ func (f *flow) run(args []word, stdin set) {
 	f.guess(name, rest, stdin)
 }
 
-// pass makes words the arguments of a function or an inner shell.
-func (f *flow) pass(args []word) {
-	for _, arg := range args {
-		f.assign(positional, arg.content())
-	}
-}
-
 // guess looks for code among the arguments of a program that is not known, which
 // may be an interpreter behind a variable or may start one.
 func (f *flow) guess(name string, args []word, stdin set) {
@@ -57,8 +49,8 @@ func (f *flow) guess(name string, args []word, stdin set) {
 		}
 		inner := args[i].program()
 		p, known := describe(inner)
-		option, _ := args[i+1].prefix()
-		isInterpreter := known && p.readsStdin && strings.HasPrefix(option, "-") || slices.Contains([]string{"cmd", "powershell", "pwsh"}, inner)
+		isInterpreter := known && p.readsStdin && slices.ContainsFunc(args[i+1:], p.givenCode) ||
+			isWindowsShell(inner) && strings.IndexAny(args[i+1].outline("$"), "-/") == 0
 		if isInterpreter && !strings.HasSuffix(name, "grep") {
 			f.run(args[i:], stdin)
 			return
@@ -75,8 +67,11 @@ func (f *flow) builtin(name string, args []word, stdin set) bool {
 		"declare", "typeset", "local", "export", "readonly":
 		f.refuse(valuesOf(args), "an argument of "+name)
 	case "read", "mapfile", "readarray":
-		f.refuse(valuesOf(args), "an argument of "+name)
-		for _, target := range append(args, word{{text: "REPLY"}}, word{{text: "MAPFILE"}}) {
+		for i, target := range append(args, word{{text: "REPLY"}}, word{{text: "MAPFILE"}}) {
+			if i > 0 && i < len(args) && listed("-p -d -n -N -t", args[i-1].text()) && name == "read" {
+				continue
+			}
+			f.refuse(target.values(), "an argument of "+name)
 			if target.text() == "-C" {
 				f.refuse(stdin, "the input of a callback")
 			}
@@ -87,7 +82,7 @@ func (f *flow) builtin(name string, args []word, stdin set) bool {
 		f.assign("OPTARG", content{values: valuesOf(args) | f.variables[positional].values})
 	case "set":
 		f.guardOptions(args, true)
-		f.pass(args)
+		f.assign(positional, contentOf(args))
 	case "echo":
 		f.guardOptions(args, false)
 		f.guardEcho(args)
@@ -149,7 +144,7 @@ func (f *flow) shellCode(name string, args []word, stdin set) {
 // special handles programs whose arguments follow no common rule.
 func (f *flow) special(name string, args []word, stdin set) bool {
 	switch {
-	case strings.HasSuffix(name, ".bat"), strings.HasSuffix(name, ".cmd"):
+	case isBatchFile(name):
 		f.refuse(valuesOf(args), "an argument of a batch file, which cmd parses again")
 	case name == "cmd", name == "parallel", name == "at", name == "batch", name == "crontab":
 		f.refuse(valuesOf(args), "part of the script of "+name)
@@ -175,6 +170,12 @@ func (f *flow) special(name string, args []word, stdin set) bool {
 	return true
 }
 
+func isBatchFile(name string) bool {
+	return strings.HasSuffix(name, ".bat") || strings.HasSuffix(name, ".cmd")
+}
+
+func isWindowsShell(name string) bool { return listed("cmd powershell pwsh", name) }
+
 // powerShell takes every argument as code, except those after a script file.
 func (f *flow) powerShell(name string, args []word, stdin set) {
 	inline := false
@@ -199,6 +200,10 @@ func (f *flow) powerShell(name string, args []word, stdin set) {
 
 func abbreviates(text, option string) bool { return len(text) > 1 && strings.HasPrefix(option, text) }
 
+// findTests take the next argument, whatever it looks like.
+const findTests = `-name -iname -path -ipath -regex -iregex -type -size -perm -user -group -links
+	-maxdepth -mindepth -mtime -mmin -atime -amin -ctime -cmin -newer -newermt -printf`
+
 // find runs the commands of -exec with names that start with its first arguments.
 func (f *flow) find(args []word) {
 	var found set
@@ -212,6 +217,10 @@ func (f *flow) find(args []word) {
 				i++
 			}
 			f.run(substituted(args[start:i], "{}", found), 0)
+		case listed(findTests, prefix) && args[i].values() == 0 && i+1 < len(args):
+			i, inPaths = i+1, false
+			f.require(args[i])
+			f.guardOption(args[i], false)
 		case strings.HasPrefix(prefix, "-"):
 			f.refuse(args[i].values(), "an action of find")
 			inPaths = inPaths && (len(prefix) == 2 || prefix == "--")

@@ -73,6 +73,24 @@ func (w word) content() content {
 	return c
 }
 
+func contentOf(words []word) (all content) {
+	for _, w := range words {
+		all.add(w.content())
+	}
+	return all
+}
+
+// fields is like content, for a word that is split at its bare spaces.
+func (w word) fields() content {
+	c := w.content()
+	for i, p := range w {
+		if p.bare && strings.TrimRight(p.text, " \t\n") != p.text {
+			c.add(w[i+1:].content())
+		}
+	}
+	return c
+}
+
 // prefix returns the author's text up to the first piece that varies.
 func (w word) prefix() (text string, whole bool) {
 	for _, p := range w {
@@ -90,6 +108,11 @@ func (w word) text() string {
 		return text
 	}
 	return ""
+}
+
+func (w word) isOption() bool {
+	prefix, _ := w.prefix()
+	return strings.HasPrefix(prefix, "-")
 }
 
 // outline returns the word with stand in place of each piece that varies.
@@ -123,6 +146,13 @@ func (w word) mayVanish() bool {
 func (w word) program() string {
 	name := path.Base(strings.ReplaceAll(w.outline("$"), `\`, "/"))
 	return strings.TrimSuffix(strings.ToLower(name), ".exe")
+}
+
+// isLocal reports whether the word names a file of the author's, such as ./start,
+// rather than an installed program.
+func (w word) isLocal() bool {
+	folder, _ := path.Split(strings.ReplaceAll(w.outline("$"), `\`, "/"))
+	return folder != "" && !path.IsAbs(folder) && !strings.Contains(folder, ":") && !strings.HasSuffix(folder, "bin/")
 }
 
 // word reads a word, and follows values into the commands inside it.
@@ -212,15 +242,12 @@ func (f *flow) expansion(exp *syntax.ParamExp, stdin set) content {
 		operand := f.word(exp.Exp.Word, stdin)
 		switch exp.Exp.Op {
 		case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
-			held = operand.content()
-			if exp.Exp.Word != nil && hasBareSpace(exp.Exp.Word) {
-				held.leads = held.values
-			}
+			held = operand.fields()
 		case syntax.AssignUnset, syntax.AssignUnsetOrNull:
 			f.assign(name, operand.content())
 			fallthrough
 		case syntax.DefaultUnset, syntax.DefaultUnsetOrNull:
-			held.add(operand.content())
+			held.add(operand.fields())
 		case syntax.OtherParamOps:
 			if operand.text() == "P" {
 				f.refuse(held.values, "a prompt string")
