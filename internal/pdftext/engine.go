@@ -25,7 +25,8 @@ const (
 // An engine holds what belongs to the process and outlives any one utility:
 // PDFium's machine code, which takes seconds to compile, and the bound on memory.
 type engine struct {
-	slots chan struct{}
+	slots  chan struct{}
+	memory uint32 // of one sandbox
 	// starting guards cache, and makes the first callers share one compilation.
 	starting chan struct{}
 	cache    wazero.CompilationCache
@@ -36,7 +37,7 @@ var sharedEngine = sync.OnceValue(func() *engine { return newEngine(cacheDir()) 
 
 // newEngine keeps the machine code in dir, if it can.
 func newEngine(dir string) *engine {
-	e := &engine{slots: make(chan struct{}, maxOpen), starting: make(chan struct{}, 1), cache: wazero.NewCompilationCache()}
+	e := &engine{memory: maxMemory, slots: make(chan struct{}, maxOpen), starting: make(chan struct{}, 1), cache: wazero.NewCompilationCache()}
 	if dir != "" {
 		if cache, err := wazero.NewCompilationCacheWithDir(dir); err == nil {
 			e.cache, e.onDisk = cache, true
@@ -78,7 +79,7 @@ func (e *engine) sandbox(ctx context.Context) (pdfium.Pool, error) {
 		Stdout:   io.Discard, Stderr: io.Discard,
 		RuntimeConfig: wazero.NewRuntimeConfig().
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithMemoryLimitPages(maxMemory / wasmPageBytes).
+			WithMemoryLimitPages(e.memory / wasmPageBytes).
 			WithCloseOnContextDone(true).
 			WithCompilationCache(e.cache),
 	})

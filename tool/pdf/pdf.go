@@ -33,18 +33,18 @@ import (
 )
 
 const (
-	defaultPageBytes = 20_000
-	minPageBytes     = 1000
-	maxPageBytes     = 500_000
+	defaultTextBytes = 20_000
+	minTextBytes     = 1000
+	maxTextBytes     = 500_000
 )
 
 // Config holds the utility's settings. Its zero value reads text and no scans.
 type Config struct {
 	// Vision, if set, reads the pages that have no text.
 	Vision troupe.Model
-	// PageBytes is how much text a call returns, in whole pages and at least one.
+	// MaxTextBytes is how much text a call returns, in whole pages and at least one.
 	// Zero means 20,000; it may be from 1,000 to 500,000.
-	PageBytes int
+	MaxTextBytes int
 	// AllowHosts may be reached even if private, for a PDF that was attached as a URL.
 	// Each is a name or address (any port), HOST:PORT, *.DOMAIN or a CIDR network.
 	AllowHosts []string
@@ -54,11 +54,11 @@ type Config struct {
 func New(config Config) (*troupe.Utility, error) {
 	r := &reader{
 		vision: config.Vision,
-		limit:  cmp.Or(config.PageBytes, defaultPageBytes),
+		limit:  cmp.Or(config.MaxTextBytes, defaultTextBytes),
 		pdfs:   attached.Kind{Noun: "PDF", Tool: "read_pdf", Is: isPDF},
 	}
-	if r.limit < minPageBytes || r.limit > maxPageBytes {
-		return nil, fmt.Errorf("pageBytes: give a number from %d to %d", minPageBytes, maxPageBytes)
+	if r.limit < minTextBytes || r.limit > maxTextBytes {
+		return nil, fmt.Errorf("maxTextBytes: give a number from %d to %d", minTextBytes, maxTextBytes)
 	}
 	var err error
 	if r.client, err = netguard.NewClient(netguard.Config{AllowHosts: config.AllowHosts}); err != nil {

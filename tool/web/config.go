@@ -8,9 +8,9 @@ import (
 
 const (
 	defaultTimeout   = 30 * time.Second
-	defaultPageBytes = 20_000
-	minPageBytes     = 1000
-	maxPageBytes     = 500_000
+	defaultTextBytes = 20_000
+	minTextBytes     = 1000
+	maxTextBytes     = 500_000
 )
 
 // Config holds the utility's settings. With the zero value, a model can read
@@ -28,17 +28,17 @@ type Config struct {
 	AllowHosts []string
 	// Timeout limits a search or a download, with its redirects. Zero means 30 seconds.
 	Timeout time.Duration
-	// PageBytes is how much text web_read returns at a time. Zero means 20,000;
+	// MaxTextBytes is how much text web_read returns at a time. Zero means 20,000;
 	// it may be from 1,000 to 500,000.
-	PageBytes int
+	MaxTextBytes int
 }
 
 func (c Config) check() error {
 	switch {
 	case c.Timeout < 0:
 		return errors.New("timeout: it cannot be negative")
-	case c.PageBytes != 0 && (c.PageBytes < minPageBytes || c.PageBytes > maxPageBytes):
-		return fmt.Errorf("pageBytes: give a number from %d to %d", minPageBytes, maxPageBytes)
+	case c.MaxTextBytes != 0 && (c.MaxTextBytes < minTextBytes || c.MaxTextBytes > maxTextBytes):
+		return fmt.Errorf("maxTextBytes: give a number from %d to %d", minTextBytes, maxTextBytes)
 	}
 	return nil
 }

@@ -16,6 +16,9 @@ const (
 	maxArticleWeight   = 8 << 20
 )
 
+// minArticleBytes of prose make an article, however much else is on its page.
+const minArticleBytes = 1000
+
 // mainContent returns the part of a page that a person came for.
 func mainContent(p *page) *html.Node {
 	content := p.root
@@ -34,8 +37,14 @@ func mainContent(p *page) *html.Node {
 	}
 	parser := readability.NewParser()
 	parser.KeepClasses = true // they name the language of code
+	article, err := parser.ParseDocument(content, nil)
+	if err != nil || article.Node == nil {
+		return content
+	}
 	// On a page that is no article, such as a list of links, it keeps next to nothing.
-	if article, err := parser.ParseDocument(content, nil); err == nil && article.Node != nil && textBytes(article.Node)*3 > textBytes(content) {
+	kept := textBytes(article.Node)
+	links := outermost(article.Node, func(node *html.Node) bool { return node.DataAtom == atom.A })
+	if kept*3 > textBytes(content) || kept-textBytes(links...) > minArticleBytes {
 		return article.Node
 	}
 	return content

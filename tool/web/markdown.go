@@ -37,7 +37,10 @@ func markdown(ctx context.Context, source string, address *url.URL, full bool) (
 	if target := tidy.link(p.refresh); target != "" {
 		text += "\n\n[The page sends a browser on to " + target + "]"
 	}
-	if title := fetch.Line(p.title, maxTitleBytes); title != "" && text != "" && !strings.HasPrefix(text+"\n", "# "+title+"\n") {
+	if title := fetch.Line(p.title, maxTitleBytes); title != "" && text != "" {
+		if first, rest, _ := strings.Cut(text, "\n"); first == "# "+title || first == "## "+title {
+			text = rest
+		}
 		text = "# " + title + "\n\n" + strings.TrimSpace(text)
 	}
 	if len(text) > maxSourceBytes {

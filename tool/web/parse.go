@@ -10,6 +10,7 @@ import (
 
 const (
 	maxElements  = 50_000
+	maxLines     = 200_000
 	maxDepth     = 80
 	maxLinkBytes = 2048
 	maxAttribute = 256
@@ -23,9 +24,9 @@ type page struct {
 	root        *html.Node
 	title, base string
 	// refresh is where a meta element sends a browser.
-	refresh  string
-	elements int
-	cut      bool
+	refresh         string
+	elements, lines int
+	cut             bool
 }
 
 // parse reads a page. One that is nested too deeply keeps only its paragraphs and links.
@@ -78,7 +79,7 @@ func (p *page) filter(source string, flat bool) string {
 		if inside = 0; token.Type == html.StartTagToken {
 			inside = token.DataAtom
 		}
-		if p.cut = max(p.elements, ends) > maxElements; p.cut {
+		if p.cut = max(p.elements, ends) > maxElements || p.lines > maxLines; p.cut {
 			break
 		}
 	}
@@ -93,7 +94,12 @@ func (p *page) writeText(out *strings.Builder, text string, inside atom.Atom) {
 		}
 	case atom.Script, atom.Style, atom.Iframe, atom.Noembed, atom.Textarea:
 	default:
-		out.WriteString(html.EscapeString(text))
+		for line := range strings.Lines(text) {
+			if p.lines += strings.Count(line, "\n"); p.lines > maxLines {
+				break
+			}
+			out.WriteString(html.EscapeString(line))
+		}
 	}
 }
 

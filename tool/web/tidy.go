@@ -54,7 +54,9 @@ func (t *tidier) visit(node *html.Node, indents int) {
 			node.Attr = nil
 		}
 	case atom.Table:
-		if !t.isGrid(node) {
+		if t.isGrid(node) {
+			escapeBars(node)
+		} else {
 			unravel(node)
 		}
 	case atom.Sup:
@@ -64,8 +66,22 @@ func (t *tidier) visit(node *html.Node, indents int) {
 		}
 	}
 	for child := range node.ChildNodes() {
+		joinText(child)
 		t.visit(child, indents)
 	}
+}
+
+// joinText takes in the text nodes that follow one, which the converter would do in quadratic time.
+func joinText(node *html.Node) {
+	if node.Type != html.TextNode {
+		return
+	}
+	texts := []string{node.Data}
+	for next := node.NextSibling; next != nil && next.Type == html.TextNode; next = node.NextSibling {
+		texts = append(texts, next.Data)
+		node.Parent.RemoveChild(next)
+	}
+	node.Data = strings.Join(texts, "")
 }
 
 // link returns the full address of a link, or nothing if it is of no use to a model.
@@ -117,6 +133,14 @@ func (t *tidier) isGrid(table *html.Node) bool {
 func span(cell *html.Node, key string) int {
 	n, _ := strconv.Atoi(attribute(cell.Attr, key))
 	return max(n, 1)
+}
+
+func escapeBars(table *html.Node) {
+	for node := range table.Descendants() {
+		if node.Type == html.TextNode {
+			node.Data = strings.ReplaceAll(node.Data, "|", `\|`)
+		}
+	}
 }
 
 // unravel makes each row of a table a block, with its cells side by side.

@@ -17,7 +17,8 @@
 // # Limits
 //
 // A download follows 10 redirects and stops at 32 MiB. Of a web page or a text, the
-// first 5 MiB and 50,000 elements are read. PDFs have the limits of package pdf.
+// first 5 MiB are read; of a page, at most 50,000 elements and 200,000 lines.
+// PDFs have the limits of package pdf.
 package web
 
 import (
@@ -43,7 +44,7 @@ func New(config Config) (*troupe.Utility, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := &reader{client: client, timeout: config.Timeout, limit: cmp.Or(config.PageBytes, defaultPageBytes)}
+	reader := &reader{client: client, timeout: config.Timeout, limit: cmp.Or(config.MaxTextBytes, defaultTextBytes)}
 	read := troupe.Func("web_read", "Read a web page or an online PDF, as text with links.", reader.read)
 	read.ReadOnly, read.Indication = true, "Reading the page"
 	utility := &troupe.Utility{
