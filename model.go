@@ -166,7 +166,8 @@ type Usage struct {
 	Reasoning  int    `json:"reasoning,omitempty"`
 }
 
-func (u *Usage) plus(v *Usage) *Usage {
+// Plus returns the sum, with v's Model. Either may be nil.
+func (u *Usage) Plus(v *Usage) *Usage {
 	if u == nil {
 		return v
 	}

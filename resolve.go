@@ -111,11 +111,11 @@ func (a *Assistant) utilitiesOn(turn *Turn, holds func(func(State) bool) bool) [
 	if a.MergeUtilities {
 		inherited = turn.run.agent.Describe().Utilities
 	}
-	known := slices.Concat(a.Utilities, inherited, turn.lent, a.Optional)
+	known := slices.Concat(a.Utilities, inherited, a.Optional, turn.lent)
 	if len(known) == 0 {
 		return nil
 	}
-	listed := len(known) - len(a.Optional)
+	listed, lent := len(a.Utilities)+len(inherited), len(known)-len(turn.lent)
 	switches := SwitchesOf(turn.Log())
 	seen := make(map[string]bool, len(known))
 	on := known[:0]
@@ -127,7 +127,7 @@ func (a *Assistant) utilitiesOn(turn *Turn, holds func(func(State) bool) bool) [
 		seen[name] = true
 		enabled, switched := switches[name]
 		if !switched {
-			enabled = i < listed && !a.disables(u)
+			enabled = (i < listed || i >= lent) && !a.disables(u)
 		}
 		if enabled && holds(u.When) {
 			on = append(on, u)

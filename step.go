@@ -48,7 +48,7 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 		if err != nil {
 			return err
 		}
-		usage = usage.plus(reply.Usage)
+		usage = usage.Plus(reply.Usage)
 		verdict, err := judgeReply(reply, sent, output, answerNow)
 		if err != nil {
 			return err

@@ -101,6 +101,9 @@ const (
 	EndWithResult Ending = "result"
 	// EndQuietly gives no answer, as when another agent takes over.
 	EndQuietly Ending = "quiet"
+	// EndHandBack also gives the conversation back to the router that chose the
+	// agent: see [Turn.HandedBack].
+	EndHandBack Ending = "hand_back"
 )
 
 func (r Result) event(call Call) Event {

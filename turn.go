@@ -104,6 +104,54 @@ func (t *Turn) Answer() (Event, bool) {
 	return Event{}, false
 }
 
+// Own yields the events that the agent has stored, in its own scope, for its
+// present task. The caller must not change them.
+func (t *Turn) Own() iter.Seq[*Event] {
+	return func(yield func(*Event) bool) {
+		recent := after(t.Log(), t.since)
+		for i := range recent {
+			if t.owns(&recent[i]) && !yield(&recent[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Last returns the latest event of a type that the agent has stored in its own
+// scope, in this turn or an earlier one.
+func (t *Turn) Last(kind EventType) (Event, bool) {
+	log := t.Log()
+	if t.branch != nil {
+		log = after(log, t.branch.floor)
+	}
+	for i := len(log) - 1; i >= 0; i-- {
+		if log[i].Type == kind && t.owns(&log[i]) {
+			return log[i], true
+		}
+	}
+	return Event{}, false
+}
+
+// owns leaves out the caller's and the runner's events, which have no Agent.
+func (t *Turn) owns(e *Event) bool { return e.Path == t.path && e.Agent != "" && !e.isInput() }
+
+// HandedBack returns the event, with [EndHandBack], on which the agent's present task
+// has ended. A tool's result, its own or a nested agent's, means that the user has
+// no answer yet. Any other event means that the agent has finished.
+func (t *Turn) HandedBack() (Event, bool) {
+	recent := after(t.Log(), t.since)
+	for i := len(recent) - 1; i >= 0; i-- {
+		switch e := &recent[i]; {
+		case e.Agent == "" || e.isInput() || !shows(t.path, e.Path):
+		case e.End == EndHandBack && (e.Type == EventToolResult || e.Path == t.path):
+			return *e, true
+		case e.CallID == "": // not just another call of the same reply
+			return Event{}, false
+		}
+	}
+	return Event{}, false
+}
+
 // Open returns a part's content, from the store if the part does not hold it.
 func (t *Turn) Open(ctx context.Context, part Part) ([]byte, error) {
 	if part.Blob == "" || part.Data != nil {
@@ -124,11 +172,12 @@ func (t *Turn) View(view func(log []Event) []Event) *Turn {
 }
 
 // Lend returns a turn whose assistants, nested ones too, also have these
-// utilities. A lent tool supplies the implementation of a tool of its name that
+// utilities, in place of any of their names that were lent before. A lent tool
+// supplies the implementation of a tool of its name that
 // has none. Only utilities without tools reach into a branch.
 func (t *Turn) Lend(utilities ...*Utility) *Turn {
 	next := *t
-	next.lent = slices.Concat(t.lent, utilities)
+	next.lent = slices.Concat(utilities, t.lent)
 	return &next
 }
 

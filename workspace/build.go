@@ -24,6 +24,9 @@ type utilitySource struct {
 	version string
 	// harmless utilities work even while troupe.yaml is unreadable.
 	harmless bool
+	// onlyText marks a skill. It runs nothing and shares its tool with all others, so
+	// that tool is never controlled or withheld.
+	onlyText bool
 	// maybeFragment marks a file that another may refer to as a part of itself.
 	maybeFragment bool
 	// configure takes the settings that it knows, and does no other work.

@@ -17,7 +17,13 @@ import (
 func (l *loader) builtInUtilities() []utilitySource {
 	// The readers use a model, which any part of troupe.yaml may change.
 	settings := cmp.Or(l.config.file, &file{}).text
-	return []utilitySource{
+	var sources []utilitySource
+	for _, utility := range l.workspace.options.Utilities {
+		sources = append(sources, utilitySource{name: utility.Name, configure: func(*conf.Section) builder {
+			return func(context.Context, *build) (*troupe.Utility, error) { return utility, nil }
+		}})
+	}
+	return append(sources, []utilitySource{
 		{name: "calculator", harmless: true, configure: func(*conf.Section) builder {
 			return func(context.Context, *build) (*troupe.Utility, error) { return calculator.New(), nil }
 		}},
@@ -36,7 +42,7 @@ func (l *loader) builtInUtilities() []utilitySource {
 			}
 			return builtIn(pdf.New, config, pdf.Config{})
 		}},
-	}
+	}...)
 }
 
 // builtIn falls back on a plain config, so that the tools are there to say that
@@ -116,8 +122,9 @@ func texts(mapping *conf.Value) map[string]string {
 }
 
 // builtInAssistant is the agent of a workspace that has none of its own.
-func (l *loader) builtInAssistant() *loadedAgent {
-	spec := agentSpec{
+func (l *loader) builtInAssistant() *agentSpec {
+	spec := &agentSpec{
+		file:        &file{},
 		info:        AgentInfo{ID: assistantName, Name: assistantName, Type: taskType, Description: "Answers questions and does sums."},
 		instruction: troupe.Text("You are a helpful assistant."),
 		settings:    l.config.defaults,
@@ -125,5 +132,5 @@ func (l *loader) builtInAssistant() *loadedAgent {
 	if calc, err := l.utility("calculator"); err == nil {
 		spec.utilities = []*troupe.Utility{calc}
 	}
-	return l.assemble(spec)
+	return spec
 }

@@ -37,13 +37,14 @@ func isControl(key string) bool {
 
 // readControls applies approval and bind to the utility. If its tools are all
 // known, a name that none of them has is an error.
-func readControls(keys *conf.Section, complete bool, utility *troupe.Utility) {
+func (l *loader) readControls(keys *conf.Section, complete bool, utility *troupe.Utility) {
 	c := controls{utility: utility.Name, bind: map[string]string{}, bindings: keys.Get("bind").Pairs()}
 	c.readApproval(keys.Get("approval"))
 	for _, binding := range c.bindings {
 		if c.bind[binding.Key()] = binding.Word(); binding.Word() == "" {
 			binding.Want("the name of a state variable")
 		}
+		l.protected[binding.Word()] = true
 	}
 	if c.all == "" && len(c.named) == 0 && len(c.bind) == 0 {
 		return

@@ -20,6 +20,9 @@ type loader struct {
 	files  []*file
 	config config
 	models models
+	specs  []*agentSpec
+	// protected holds the state keys that no model may set.
+	protected map[string]bool
 }
 
 // load reads the folders. If files that were good in the previous snapshot are
@@ -69,6 +72,7 @@ func (l *loader) load(ctx context.Context) (err error) {
 	}
 	defer func() { l.stamps = append(l.stamps, l.root.Stamps()...) }()
 	l.models = models{pool: l.workspace.models, providers: provider.Known()}
+	l.protected = map[string]bool{channelKey: true}
 	l.readConfig()
 	if err := l.models.readChoices(l.workspace.options, &l.config); err != nil {
 		return err

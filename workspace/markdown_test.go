@@ -82,10 +82,6 @@ func TestABrokenAgentIsReportedAndTheRestLoad(t *testing.T) {
 		"3: extra must be":                                         front("extra: [1]"),
 		"3: invalid YAML":                                          front("model: a: b"),
 		"3: Description is already set":                            front("Description: y"),
-		"3: type: router is not supported yet":                     front("type: Router\nagents: [good]"),
-		`3: unknown type "robot"`:                                  front("type: robot"),
-		"3: inherit is not supported yet":                          front("inherit: good"),
-		"3: requires is not supported yet":                         front("requires: [{field: order}]"),
 		`3: unknown tool format "hermez" (did you mean "hermes"?)`: front("toolFormat: hermez"),
 		"7: {% if %} is not closed":                                "\n" + front("") + "\n{% if x %}",
 		"2: the settings must be":                                  "---\nutilities:[http]\n---\n",
@@ -127,6 +123,7 @@ func TestWarningsLeaveTheAgentWorking(t *testing.T) {
 
 func FuzzAgentFile(f *testing.F) {
 	f.Add(support)
+	f.Add("---\ntype: group\nmembers: [human]\ntransitions: [{from: human}, x]\nutilities: [{when: x}, {name: http}]\nrequires: [x, {redirect: a}]\n---")
 	f.Add("---\nutilities: '*'\n...\n{% for x in states %}{{ x }}{% endfor %}")
 	f.Fuzz(func(t *testing.T, text string) {
 		dir := t.TempDir()

@@ -43,7 +43,7 @@ func (s *snapshot) find(nameOrID string) (*loadedAgent, error) {
 		return s.defaultAgent, nil
 	}
 	for _, a := range s.agents {
-		if strings.EqualFold(a.info.ID, nameOrID) || strings.EqualFold(a.info.Name, nameOrID) {
+		if a.info.is(nameOrID) {
 			return a, nil
 		}
 	}

@@ -145,7 +145,7 @@ func (l *loader) commands(folder, manifest *overlay.Entry) utilitySource {
 }
 
 func (l *loader) skill(folder, entry *overlay.Entry) utilitySource {
-	return utilitySource{name: folder.Name, file: l.open(entry), configure: func(*conf.Section) builder {
+	return utilitySource{name: folder.Name, file: l.open(entry), onlyText: true, configure: func(*conf.Section) builder {
 		return func(_ context.Context, b *build) (*troupe.Utility, error) {
 			b.reads(entry.Path)
 			return skill.Load(filepath.Dir(entry.Path), skill.Config{Warn: b.warn})

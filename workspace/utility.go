@@ -48,7 +48,8 @@ func (l *loader) distinct(sources []utilitySource) []utilitySource {
 	first := map[string]*file{}
 	for _, source := range sources {
 		name := strings.ToLower(source.name)
-		switch other := first[name]; {
+		switch other, taken := first[name]; {
+		case taken && other == nil: // the program's own, in place of a built-in
 		case other != nil && source.file == nil:
 			other.report(SeverityWarning, 1, "the utility %q replaces the built-in one; rename it to have both", source.name)
 		case other != nil:
@@ -95,14 +96,17 @@ func (l *loader) loadUtility(ctx context.Context, source utilitySource, misspelt
 		if l.builds[source.name] = b; b.utility != nil {
 			utility = *b.utility
 		}
-		readControls(keys, b.err == nil, &utility)
+		if !source.onlyText {
+			l.readControls(keys, b.err == nil, &utility)
+		}
 		// A misspelt "approval" must not leave the utility running without one.
 		keys.Unknown((*conf.Value).Errorf)
 	})
 	if source.prompt != nil {
 		utility.Prompt = source.prompt
 	}
-	if broken != nil || !source.harmless && (misspelt || cmp.Or(c.unreadable, c.unreadableUtilities) != nil) {
+	doubtful := misspelt || cmp.Or(c.unreadable, c.unreadableUtilities) != nil
+	if !source.onlyText && (broken != nil || doubtful && !source.harmless) {
 		withhold(&utility, c.file.entry.Name)
 	}
 	return &utility

@@ -17,6 +17,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -39,6 +40,14 @@ type Options struct {
 	Progress io.Writer
 	// OnProblem, if set, is told of each problem that appears after Load.
 	OnProblem func(Problem)
+
+	// Utilities can be listed by agents, as the built-in ones can.
+	Utilities []*troupe.Utility
+	// Middleware wraps every agent, nested ones too, and the other two all of their
+	// model calls and tool calls.
+	Middleware      []troupe.Middleware
+	ModelMiddleware []troupe.ModelMiddleware
+	ToolMiddleware  []troupe.ToolMiddleware
 }
 
 // A Workspace is the agents and utilities of some folders. A file that is added,
@@ -63,7 +72,7 @@ type Workspace struct {
 type AgentInfo struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	// Type is "task".
+	// Type is "task", "router" or "group".
 	Type        string `json:"type"`
 	Description string `json:"description,omitempty"`
 	// File is empty for the built-in assistant.
@@ -74,6 +83,12 @@ type AgentInfo struct {
 	// Functions names the tools that the agent has before a conversation
 	// switches any on or off.
 	Functions []string `json:"functions"`
+	// Members names the agents that a router or a group is made of.
+	Members []string `json:"members,omitempty"`
+}
+
+func (a *AgentInfo) is(nameOrID string) bool {
+	return strings.EqualFold(a.ID, nameOrID) || strings.EqualFold(a.Name, nameOrID)
 }
 
 // Load reads the folders. It calls no model and starts no process; it downloads
@@ -110,7 +125,7 @@ func (w *Workspace) Agents() []AgentInfo {
 	infos := []AgentInfo{}
 	for _, a := range w.current().agents {
 		if info := a.info; a.err == nil {
-			info.Functions = slices.Clone(info.Functions)
+			info.Functions, info.Members = slices.Clone(info.Functions), slices.Clone(info.Members)
 			infos = append(infos, info)
 		}
 	}

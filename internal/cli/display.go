@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/term"
+	"github.com/troupe/troupe/route"
 )
 
 // activityWidth is how many columns of a call or a result the progress shows.
@@ -102,6 +103,10 @@ func (d *display) show(e *troupe.Event) {
 		d.markdown.End()
 		if d.notices = append(d.notices, e.Text); term.IsTerminal(d.stderr) {
 			d.flushNotices()
+		}
+	case route.EventRoute:
+		if e.Name != "" && !inBranch(e) {
+			d.progress(term.Dim, joinFilled(" · ", e.Agent+" hands over to "+e.Name, e.Text))
 		}
 	case troupe.EventSummary:
 		d.progress(term.Dim, "earlier turns were summarised to fit the model's context")

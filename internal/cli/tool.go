@@ -99,7 +99,7 @@ func (f *flags) findTool(ctx context.Context, ws *workspace.Workspace, name stri
 		prefix := strings.TrimSuffix(toolname.Make(utility.Name, "x"), "x")
 		if utility.Discover != nil && strings.HasPrefix(name, prefix) && !slices.ContainsFunc(tools, func(t *troupe.Tool) bool { return t.Name == name }) {
 			found, err := allTools(ctx, utility)
-			if err != nil {
+			if len(found) == 0 && err != nil {
 				return nil, err
 			}
 			tools = append(tools, found...)
@@ -108,7 +108,7 @@ func (f *flags) findTool(ctx context.Context, ws *workspace.Workspace, name stri
 	var names []string
 	for _, tool := range tools {
 		if tool.Name == name {
-			return tool, nil
+			return withMiddleware(tool, ws), nil
 		}
 		names = append(names, tool.Name)
 	}
@@ -118,6 +118,17 @@ func (f *flags) findTool(ctx context.Context, ws *workspace.Workspace, name stri
 		}
 	}
 	return nil, unknown("tool", name, names)
+}
+
+// withMiddleware returns the tool as it runs for an agent that has its utilities on.
+func withMiddleware(tool *troupe.Tool, ws *workspace.Workspace) *troupe.Tool {
+	wrapped := *tool
+	for _, utility := range ws.Utilities() {
+		if tool.Run != nil && slices.Contains(utility.Tools, tool) {
+			wrapped.Run = troupe.Wrap(wrapped.Run, utility.ToolMiddleware...)
+		}
+	}
+	return &wrapped
 }
 
 // allTools includes the tools that the utility must ask a server for.

@@ -10,8 +10,9 @@ import (
 // A Section is a mapping whose keys are troupe's. They match in any letter case,
 // with or without "_" and "-". The keys that Get is asked for are the known ones.
 type Section struct {
-	values []*Value
-	known  []string
+	// values are those that Get has not been asked for, and taken the others.
+	values, taken []*Value
+	known         []string
 }
 
 // Section reads a mapping as a section. A missing value is an empty one.
@@ -34,12 +35,16 @@ func (v *Value) Section() *Section {
 func (s *Section) Get(key string) *Value {
 	s.known = append(s.known, key)
 	wanted := foldKey(key)
-	i := slices.IndexFunc(s.values, func(v *Value) bool { return foldKey(v.key) == wanted })
+	isWanted := func(v *Value) bool { return foldKey(v.key) == wanted }
+	if i := slices.IndexFunc(s.taken, isWanted); i >= 0 {
+		return s.taken[i]
+	}
+	i := slices.IndexFunc(s.values, isWanted)
 	if i < 0 {
 		return nil
 	}
 	value := s.values[i]
-	s.values = slices.Delete(s.values, i, i+1)
+	s.values, s.taken = slices.Delete(s.values, i, i+1), append(s.taken, value)
 	return value
 }
 

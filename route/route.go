@@ -1,0 +1,197 @@
+// Package route hands a conversation to the agent that suits it.
+//
+//	desk := &route.Router{
+//		Agent: &troupe.Assistant{Name: "desk", Model: model},
+//		Tasks: []route.Task{
+//			{Agent: orders},
+//			{Agent: refunds, Requires: []route.Field{{Name: "order_number", Redirect: "orders"}}},
+//		},
+//	}
+//
+// The router's model chooses with the tool route_to_agent, from the agents' names
+// and descriptions. A task agent gives the conversation back with fallback_to_router.
+package route
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/suggest"
+)
+
+// The tools that a router lends.
+const (
+	RouteTool    = "route_to_agent"
+	FallbackTool = "fallback_to_router"
+)
+
+// maxReturns is how often in one turn agents may give the conversation back. After
+// that the router must answer by itself.
+const maxReturns = 3
+
+// A Router is an agent that chooses among others. Do not change it while it runs.
+type Router struct {
+	// Agent decides, and may also answer by itself. It is a [troupe.Assistant], or
+	// wraps one. The router has its name, and its utilities are those that task agents merge.
+	Agent troupe.Agent
+	Tasks []Task
+	// Eager asks Agent about every message. Otherwise a task agent keeps the
+	// conversation until it gives it back, and a follow-up costs one model call.
+	Eager bool
+	// Always makes Agent route, and answer only if it has been given the conversation
+	// back. Small models need that.
+	Always bool
+	// Prompt, if set, replaces the part of the instruction that lists the tasks.
+	Prompt troupe.Prompt
+	// Protected lists state that the model must not set, besides what the caller has set.
+	Protected []string
+}
+
+// A Task is an agent that a router can choose.
+type Task struct {
+	Agent    troupe.Agent
+	Requires []Field
+	// Hidden keeps the agent from the model, so that only a redirect leads to it.
+	Hidden bool
+}
+
+// A Field is a state variable that a task agent works with. The router's model
+// fills it in if the user has given it.
+type Field struct {
+	Name        string
+	Description string
+	// Redirect names the task that runs first while the field is missing. Without
+	// one, the agent runs all the same, and is told to ask.
+	Redirect string
+	// Optional fields are filled in, but never missed.
+	Optional bool
+}
+
+// Describe implements [troupe.Agent].
+func (r *Router) Describe() troupe.Profile {
+	if r.Agent == nil {
+		return troupe.Profile{Name: "router"}
+	}
+	return r.Agent.Describe()
+}
+
+// Validate reports what would fail every turn.
+func (r *Router) Validate() error {
+	if r.Agent == nil || slices.ContainsFunc(r.Tasks, func(t Task) bool { return t.Agent == nil }) {
+		return errors.New("a router, and each of its tasks, needs an Agent")
+	}
+	for i, task := range r.Tasks {
+		name := task.name()
+		if r.find(name) != &r.Tasks[i] {
+			return fmt.Errorf("the router has two agents named %q; rename one", name)
+		}
+		for _, field := range task.Requires {
+			if field.Redirect != "" && r.find(field.Redirect) == nil {
+				return fmt.Errorf("%s redirects to %q, which is not one of the router's agents%s", name, field.Redirect, suggest.Hint(field.Redirect, r.names()))
+			}
+		}
+	}
+	return nil
+}
+
+func (t *Task) name() string { return t.Agent.Describe().Name }
+
+func (r *Router) find(name string) *Task {
+	for i := range r.Tasks {
+		if strings.EqualFold(r.Tasks[i].name(), strings.TrimSpace(name)) {
+			return &r.Tasks[i]
+		}
+	}
+	return nil
+}
+
+func (r *Router) names() []string {
+	names := make([]string, len(r.Tasks))
+	for i := range r.Tasks {
+		names[i] = r.Tasks[i].name()
+	}
+	return names
+}
+
+// Run implements [troupe.Agent].
+func (r *Router) Run(ctx context.Context, turn *troupe.Turn) iter.Seq2[troupe.Event, error] {
+	return func(yield func(troupe.Event, error) bool) {
+		if err := r.Validate(); err != nil {
+			yield(troupe.Event{}, err)
+			return
+		}
+		for {
+			next, ok := r.step(ctx, turn, yield)
+			if !ok || !yield(next.event(), nil) {
+				return
+			}
+		}
+	}
+}
+
+// step runs whoever holds the conversation, and returns the move that follows, if any.
+func (r *Router) step(ctx context.Context, turn *troupe.Turn, yield func(troupe.Event, error) bool) (move, bool) {
+	at := lastMove(turn)
+	fresh := at.seq <= turn.Since() // nothing has moved since the user spoke
+	if !fresh && at.Answered {
+		return move{}, false
+	}
+	if fresh && len(at.Stack) > 0 && !r.Eager {
+		if next := r.settle(at.Stack, at.redirected(), turn.State()); !next.same(at) {
+			return next, true
+		}
+	}
+	part := turn.After(max(turn.Since(), at.seq))
+	task := r.find(at.top())
+	if task == nil || fresh && r.Eager {
+		return r.decide(ctx, turn, part, at, yield)
+	}
+
+	if !forward(part.Lend(r.taskUtility(task, at)).Delegate(ctx, task.Agent), yield) {
+		return move{}, false
+	}
+	back, ok := part.Child(task.name()).HandedBack()
+	if !ok {
+		return move{}, false
+	}
+	return r.afterReturn(at, &back, turn), true
+}
+
+// decide lets the router's own agent speak, in the part of the turn after the last move.
+func (r *Router) decide(ctx context.Context, turn, part *troupe.Turn, at move, yield func(troupe.Event, error) bool) (move, bool) {
+	utility, err := r.routerUtility(returnsIn(turn))
+	if err != nil {
+		yield(troupe.Event{}, err)
+		return move{}, false
+	}
+	if !forward(r.Agent.Run(ctx, part.Lend(utility)), yield) {
+		return move{}, false
+	}
+	choice, ok := choiceIn(part)
+	if !ok {
+		_, gaveUp := part.HandedBack()
+		return move{Answered: true}, len(at.Stack) > 0 && !gaveUp
+	}
+	stack := []string{choice.Agent}
+	if goal := r.find(choice.Goal); goal != nil && !goal.Hidden && goal != r.find(choice.Agent) {
+		stack = []string{goal.name(), choice.Agent}
+	}
+	next := r.settle(stack, false, turn.State())
+	next.reason = choice.Reason
+	return next, true
+}
+
+// forward passes an agent's events on, and reports whether it ran to its end.
+func forward(events iter.Seq2[troupe.Event, error], yield func(troupe.Event, error) bool) bool {
+	for event, err := range events {
+		if !yield(event, err) || err != nil {
+			return false
+		}
+	}
+	return true
+}
