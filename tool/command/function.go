@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,6 +64,7 @@ func (f *function) prepare(call *troupe.Invocation) (*job, error) {
 	}
 	if f.config.Sandbox {
 		j.policy = &sandbox.Policy{Read: append([]string{f.folder}, f.config.ReadPaths...), Write: []string{f.dir}}
+		j.env = append(j.env, "PATH="+j.policy.SearchPath(cmp.Or(f.config.Env["PATH"], os.Getenv("PATH"))))
 	}
 	return j, checkDirectory(f.dir)
 }

@@ -24,6 +24,8 @@ func TestSandbox(t *testing.T) {
 	outside, shared := t.TempDir(), filepath.Join(t.TempDir(), "shared")
 	write(t, filepath.Join(outside, "private"), "private")
 	write(t, shared, "shared")
+	write(t, filepath.Join(outside, "mkdir"), "#!/bin/sh\nexec /bin/mkdir \"$@\"") // as a version manager's shim
+	t.Setenv("PATH", outside+":"+os.Getenv("PATH"))
 	tcp, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)

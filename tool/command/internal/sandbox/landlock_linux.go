@@ -58,7 +58,7 @@ func restrictFiles(policy Policy) error {
 		rights uint64
 		paths  []string
 	}{
-		{read, []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/proc", "/sys", "/nix/store", "/dev/random", "/dev/urandom"}},
+		{read, systemPaths()},
 		{read | overwrite, []string{"/dev/null", "/dev/zero", "/dev/full"}},
 		{read, policy.Read},
 		{handled.Handled_access_fs &^ devices, policy.Write},

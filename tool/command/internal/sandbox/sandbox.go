@@ -7,7 +7,12 @@
 // nothing runs. The calling program itself is not confined.
 package sandbox
 
-import "errors"
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+)
 
 // ErrUnavailable means that this system cannot confine a process.
 var ErrUnavailable = errors.New("the sandbox needs Linux 6.7 or later with Landlock enabled")
@@ -15,4 +20,29 @@ var ErrUnavailable = errors.New("the sandbox needs Linux 6.7 or later with Landl
 // A Policy lists what a process may use besides the system's programs and settings.
 type Policy struct {
 	Read, Write []string
+}
+
+func systemPaths() []string {
+	return []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/proc", "/sys", "/nix/store", "/dev/random", "/dev/urandom"}
+}
+
+// SearchPath removes the folders that cannot be read from a value of PATH. A
+// shell would fail on a program in one, rather than go on to the system's.
+func (p Policy) SearchPath(list string) string {
+	var roots []string
+	for _, root := range slices.Concat(systemPaths(), p.Read, p.Write) {
+		roots = append(roots, resolved(root))
+	}
+	return strings.Join(slices.DeleteFunc(filepath.SplitList(list), func(folder string) bool {
+		actual := resolved(folder)
+		return filepath.IsAbs(folder) && !slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(actual, root) })
+	}), string(filepath.ListSeparator))
+}
+
+// resolved follows links where it can, and ends the path with a slash.
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return strings.TrimSuffix(path, "/") + "/"
 }

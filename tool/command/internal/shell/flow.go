@@ -230,7 +230,7 @@ func (f *flow) warnOfSplitting(arg *syntax.Word) {
 		name := exp.Param.Value
 		isParam := slices.ContainsFunc(f.params, func(p Param) bool { return p.Variable == name })
 		warning := fmt.Sprintf("$%s has no quotes, so the shell splits the value and expands its wildcards; write \"$%[1]s\"", name)
-		if (isParam || f.variables[name].leads != 0) && !slices.Contains(f.warnings, warning) {
+		if (isParam || f.variables[name].values != 0) && !slices.Contains(f.warnings, warning) {
 			f.warnings = append(f.warnings, warning)
 		}
 	}

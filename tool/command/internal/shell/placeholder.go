@@ -25,7 +25,8 @@ func (s set) first() int { return bits.TrailingZeros64(uint64(s)) }
 
 func (s set) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; s != 0 && yield(s.first()); s &= s - 1 {
+		for s != 0 && yield(s.first()) {
+			s &= s - 1
 		}
 	}
 }

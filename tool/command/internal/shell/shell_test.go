@@ -245,6 +245,8 @@ const ordinary = `
 	run.bat
 	./script {{v}}; ./start {{v}}; tools/watch {{v}}
 	start() { ls "$1"; }; start {{v}}
+	ssh host 'read -r f; cat -- "$f"' <<< {{v}}
+	sh -c 'ls -- "$1"' sh {{v}}
 	docker logs node --tail {{v}}
 	./run.sh cmd {{v}}
 	cat < /dev/tcp/{{v}}/80
