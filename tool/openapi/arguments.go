@@ -90,9 +90,11 @@ func (op *operation) supplies(input *spec.Input) bool {
 			return true
 		}
 	}
-	return op.isConfigured(input.In, input.Name) || slices.ContainsFunc(op.credentials, func(c credential) bool {
-		return c.in == input.In && strings.EqualFold(c.name, input.Name)
-	})
+	return op.isSet(input.In, input.Name)
+}
+
+func (op *operation) isSet(in spec.Location, name string) bool {
+	return op.isConfigured(in, name) || fills(op.credentials, in, name)
 }
 
 // isConfigured reports whether the headers or the base address's query hold a name.

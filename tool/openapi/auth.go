@@ -19,6 +19,10 @@ type credential struct {
 	tokens      *tokenSource
 }
 
+func fills(credentials []credential, in spec.Location, name string) bool {
+	return slices.ContainsFunc(credentials, func(c credential) bool { return c.in == in && strings.EqualFold(c.name, name) })
+}
+
 func authorization(value string) credential {
 	return credential{in: spec.InHeader, name: "Authorization", value: value}
 }
@@ -49,7 +53,7 @@ func (b *builder) credentials(op *spec.Operation, server *url.URL) (chosen []cre
 	keyUsed := false
 	for _, need := range best {
 		in, name := placeOf(need.Scheme)
-		if b.caller.isConfigured(in, name) || slices.ContainsFunc(chosen, func(c credential) bool { return c.in == in && strings.EqualFold(c.name, name) }) {
+		if b.caller.isConfigured(in, name) || fills(chosen, in, name) {
 			continue
 		}
 		switch {

@@ -64,9 +64,9 @@ func (op *operation) checkNeeds(fields []value) error {
 
 func (op *operation) rawBody(files conversationFiles, v value) ([]byte, string, error) {
 	if !v.File {
-		return []byte(v.Value.Text), cmp.Or(op.body.MediaType, "text/plain"), nil
+		return []byte(v.Text), cmp.Or(op.body.MediaType, "text/plain"), nil
 	}
-	file, err := files.open(v.key, v.Value.Text)
+	file, err := files.open(v.key, v.Text)
 	return file.Data, cmp.Or(op.body.MediaType, file.MediaType), err
 }
 
@@ -85,7 +85,7 @@ func (op *operation) formBody(fields []value) ([]byte, string, error) {
 }
 
 func (op *operation) multipartBody(files conversationFiles, fields []value) ([]byte, string, error) {
-	if _, err := op.pairs(spec.InField, slices.DeleteFunc(slices.Clone(fields), func(v value) bool { return v.Style == "" && v.Kind == jsonx.Object }), style.Verbatim); err != nil {
+	if err := op.checkNames(spec.InField, fields); err != nil {
 		return nil, "", err
 	}
 	var body bytes.Buffer

@@ -134,42 +134,49 @@ func (op *operation) path(values []value) (path, query string, err error) {
 func (v value) content() jsonx.Value {
 	switch {
 	case v.IsJSON():
-		return jsonx.NewString(v.Value.String())
+		return jsonx.NewString(v.String())
 	case v.MediaType != "":
 		return jsonx.NewString(style.Plain(v.Value))
 	}
 	return v.Value
 }
 
-// pairs writes the values and credentials of a query, a form or the cookies. A key of
-// an exploded object may not stand in for another value, which could be a bound one.
+// pairs writes the values and credentials of a query, a form or the cookies.
 func (op *operation) pairs(in spec.Location, values []value, escape style.Escaper) (all []style.Pair, err error) {
-	var secrets []style.Pair
-	owners := map[string]string{}
+	if err := op.checkNames(in, values); err != nil {
+		return nil, err
+	}
+	for _, v := range values {
+		if v.Reserved && in != spec.InCookie {
+			all = append(all, v.Pairs(v.content(), style.EscapeReserved)...)
+		} else {
+			all = append(all, v.Pairs(v.content(), escape)...)
+		}
+	}
 	for _, c := range op.credentials {
 		if c.in == in {
-			secrets, owners[escape(c.name)] = append(secrets, style.Pair{Name: escape(c.name), Value: escape(c.value)}), ""
+			all = append(all, style.Pair{Name: escape(c.name), Value: escape(c.value)})
 		}
 	}
+	return all, nil
+}
+
+// checkNames keeps a key of an exploded object from standing in for another value,
+// which could be a bound one or a credential.
+func (op *operation) checkNames(in spec.Location, values []value) error {
 	for _, v := range values {
-		if v.Kind != jsonx.Object {
-			owners[escape(v.Name)] = v.key
+		if v.Kind != jsonx.Object || v.Style == "" {
+			continue
 		}
-	}
-	for _, v := range values {
-		escapeValue := escape
-		if v.Reserved && (in == spec.InQuery || op.body.Kind == spec.Form) {
-			escapeValue = style.EscapeReserved
-		}
-		for _, pair := range v.Pairs(v.content(), escapeValue) {
-			owner, taken := owners[pair.Name]
-			if v.Kind == jsonx.Object && (taken && owner != v.key || op.isConfigured(in, pair.Name)) {
-				return nil, fmt.Errorf("%s cannot hold %q, which is a parameter of its own", v.key, pair.Name)
+		for _, pair := range v.Pairs(v.content(), style.Verbatim) {
+			if op.isSet(in, pair.Name) || slices.ContainsFunc(values, func(other value) bool {
+				return other.key != v.key && other.Kind != jsonx.Object && strings.EqualFold(other.Name, pair.Name)
+			}) {
+				return fmt.Errorf("%s cannot hold %q, which is a parameter of its own", v.key, pair.Name)
 			}
-			all = append(all, pair)
 		}
 	}
-	return append(all, secrets...), nil
+	return nil
 }
 
 func (op *operation) writeHeader(header http.Header, values map[spec.Location][]value) error {

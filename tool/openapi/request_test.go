@@ -151,7 +151,7 @@ paths:
 	tool.Invoke(t.Context(), `{"Customer_ID":8,"note":"hi","filter":{"a":1}}`, state)
 	r := a.server.take()[0]
 	equal(t, r.RequestURI+" "+r.body, `/refunds?shop=7&a=1 {"customer_id":7,"$owner":"7","note":"hi"}`)
-	contains(t, tool.Invoke(t.Context(), `{"filter":{"shop":"8"}}`, state).Text, "a parameter of its own")
+	contains(t, tool.Invoke(t.Context(), `{"filter":{"Shop":"8"}}`, state).Text, "a parameter of its own")
 	contains(t, tool.Invoke(t.Context(), `{"$owner":"8"}`, state).Text, "did not run")
 	equal(t, len(a.server.take()), 0)
 }
@@ -161,7 +161,7 @@ func TestBodies(t *testing.T) {
 	for name, c := range map[string]struct{ body, arguments, want string }{
 		"JSON in the document's order": {`content: {application/xml: {}, application/json: ` + fields + `}}`, `{"n":9007199254740993,"name":"<a>"}`, `application/json {"name":"<a>","n":9007199254740993}`},
 		"null":                         {`content: {application/merge-patch+json: ` + fields + `}}`, `{"name":"a","n":null}`, `application/merge-patch+json {"name":"a","n":null}`},
-		"optional and left out":        {`content: {application/json: ` + fields + `}}`, `{}`, ` `},
+		"optional and left out":        {`required: false, content: {application/json: ` + fields + `}}`, `{}`, ` `},
 		"required and empty":           {`required: true, content: {"*/*": {schema: {properties: {a: {}}}}}`, `{}`, `application/json {}`},
 		"a list":                       {`content: {application/json: {schema: {type: array}}}`, `{"body":[1]}`, `application/json [1]`},
 		"variants":                     {`content: {application/json: {schema: {oneOf: [{properties: {a: {}}}, {properties: {b: {}}}]}}}`, `{"body":{"b":1}}`, `application/json {"b":1}`},
@@ -175,8 +175,11 @@ func TestBodies(t *testing.T) {
 			a := loadText(t, "paths: {/p: {post: {operationId: op, requestBody: {"+c.body+"}}}}", openapi.Config{})
 			r := a.call("op", c.arguments, troupe.File("cat.png", []byte(png)))
 			equal(t, r.Header.Get("Content-Type")+" "+r.body, c.want)
-			if name == "optional and left out" {
+			switch name {
+			case "optional and left out":
 				a.refuses("op", `{"tags":[]}`, "name is required")
+			case "null": // its body is not marked as required, but a field is
+				a.refuses("op", `{}`, `"name" is required`)
 			}
 		})
 	}

@@ -23,7 +23,8 @@ components:
 `
 	for written, want := range map[string][2]string{
 		`{type: object}`: {`{"type":"object",` + open + `}`},
-		`{type: array}`:  {`{"type":"array","items":{}}`},
+		`{oneOf: [$ref: "#/components/schemas/Base", $ref: "#/components/schemas/Cat"], discriminator: {propertyName: kind, mapping: {cat: Cat}}}`: {`{"anyOf":[{"type":"object","properties":{"reason":{"type":"string"},"kind":{"type":"string","description":"Unless a value is listed, Base."}},"required":["reason","kind"]},{"type":"object","properties":{"kind":{"type":"string","enum":["cat"]},"lives":{"type":"integer"}},"required":["kind"]}]}`},
+		`{type: array}`: {`{"type":"array","items":{}}`},
 		`{properties: {properties: {type: string}, type: {type: file}}}`:                                                {`{"type":"object","properties":{"properties":{"type":"string"},"type":{"type":"string"}}}`},
 		`{allOf: [$ref: "#/components/schemas/Base", {properties: {answer: {}, reason: {maxLength: 65536}}}]}`:          {`{"type":"object","properties":{"reason":{"type":"string","maxLength":65536},"answer":{}},"required":["reason"]}`},
 		`{$ref: "#/components/schemas/Node"}`:                                                                           {`{"type":"object","properties":{"name":{"type":"string"},"kids":{"type":"array","items":{"type":"object","description":"Shaped like the one that encloses it.","properties":{"name":{"type":"string"}},"required":["name"],"additionalProperties":true}}},"required":["name"]}`},

@@ -74,6 +74,7 @@ func TestManifestsAsPeopleSaveThem(t *testing.T) {
 		"// Pets\n{\n \"Description_For_Model\": \"Café\", /* */\n \"API\": {\"Type\": \"OpenAPI\", \"URL\": \" my api.yaml \",},\n}",
 		"{descriptionForModel: 'Café', api: {url: 'my api.yaml'}, auth: null}",
 		"# Pets\n{\"description_for_model\": \"Café\", \"api\": \"my api.yaml\"}",
+		"```json\n{\"description_for_model\": \"Café\", \"api\": \"my api.yaml\"}\n```\n",
 		"description_for_model: Café\napi:\n  url: my api.yaml\n",
 	} {
 		forms = append(forms, savedForms(text)...)
@@ -211,6 +212,24 @@ func TestCache(t *testing.T) {
 	write(t, filepath.Dir(copies[0]), filepath.Base(copies[0]), string(data[:len(data)-1]))
 	_, err := openapi.Load(t.Context(), s.URL+"/doc?key=secret", config)
 	contains(t, fmt.Sprint(err), s.URL+"/doc: cannot download it")
+}
+
+func TestAnOldCopyDoesNotWaitForItsMissingParts(t *testing.T) {
+	var down atomic.Bool
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case down.Load():
+			<-r.Context().Done()
+		case r.URL.Path == "/doc":
+			fmt.Fprint(w, "openapi: 3.0.3\npaths: {/p: {$ref: p}, /q: {$ref: gone}}")
+		case r.URL.Path == "/p":
+			fmt.Fprint(w, "get: {operationId: op}")
+		}
+	})
+	config := openapi.Config{CacheDir: t.TempDir(), Timeout: time.Hour}
+	load(t, s.URL+"/doc", config, s)
+	down.Store(true)
+	equal(t, load(t, s.URL+"/doc", config, s).names(), "op")
 }
 
 func TestLoadEndsWithItsContext(t *testing.T) {

@@ -87,7 +87,9 @@ func (l *Loader) warnStale(name string, cause error) {
 // its time ends, so that the next load has the news even from a server that is always slow.
 func (l *Loader) await(ctx context.Context, d *download, kept *savedCopy) fetched {
 	slow := fetched{err: fault.At(d.name, 0, "the server did not answer within %s", patience)}
-	if kept != nil && l.rechecked >= patience {
+	// A part that the copy of a document never had is not worth a long wait either.
+	hurry := kept != nil || l.warnedStale && d.accept == nil
+	if hurry && l.rechecked >= patience {
 		return slow
 	}
 	start, left := time.Now(), l.Timeout-l.waited
@@ -102,7 +104,7 @@ func (l *Loader) await(ctx context.Context, d *download, kept *savedCopy) fetche
 		defer d.client.CloseIdleConnections()
 		return d.fetch(ctx, kept)
 	}
-	if kept == nil {
+	if !hurry {
 		return fetch()
 	}
 	defer func() { l.rechecked += time.Since(start) }()

@@ -72,8 +72,11 @@ func (a *API) readBody(r *Request, op *Operation, parameters []node) error {
 		return nil
 	}
 	best := slices.MaxFunc(contents, func(x, y content) int { return cmp.Compare(a.rank(x), a.rank(y)) })
-	r.Body.Required = body.flag("required")
-	if r.Body.Kind, r.Body.MediaType = best.kind(); r.Body.Kind == Raw || !a.spreadFields(r, best) {
+	r.Body.Kind, r.Body.MediaType = best.kind()
+	// Authors who list a body's required fields often forget to require the body.
+	forgotten := !body.has("required") && op.Method != "GET" && op.Method != "DELETE" &&
+		slices.ContainsFunc(a.levelBelow(best.schema).entries, func(e entry) bool { return e.required })
+	if r.Body.Required = body.flag("required") || forgotten; r.Body.Kind == Raw || !a.spreadFields(r, best) {
 		r.Inputs = append(r.Inputs, a.wholeBody(r.Body, best.schema, body.text("description")))
 	}
 	return nil

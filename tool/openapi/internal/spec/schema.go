@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -110,7 +111,7 @@ func (a *API) readSchema(n node) *Schema {
 				bases = append(bases, a.parentOf(n, part))
 			}
 		case keyword == "oneof", keyword == "anyof":
-			bases = append(bases, a.readVariants(value))
+			bases = append(bases, a.readVariants(value, n.get("discriminator")))
 		case !a.readStructure(s, keyword, value):
 			a.readKeyword(s, keyword, value, n)
 		}
@@ -142,14 +143,14 @@ func (a *API) parentOf(child, part node) *Schema {
 }
 
 // readVariants takes oneOf for anyOf: variants that are cut short may overlap.
-func (a *API) readVariants(list node) *Schema {
+func (a *API) readVariants(list, discriminator node) *Schema {
 	s := new(Schema)
 	var variants []*subschema
 	for _, variant := range list.list() {
 		if kind := variant.Get("type"); kind.Kind == jsonx.Null || kind.Text == "null" {
 			s.nullable = true
 		} else {
-			variants = append(variants, &subschema{node: variant})
+			variants = append(variants, tagged(variant, discriminator))
 		}
 	}
 	if len(variants) == 1 {
@@ -158,6 +159,31 @@ func (a *API) readVariants(list node) *Schema {
 		s.variants = variants
 	}
 	return s
+}
+
+// tagged adds to a variant the value by which the server knows it, which often
+// stands nowhere but in the discriminator.
+func tagged(variant, discriminator node) *subschema {
+	plain, ref, name := &subschema{node: variant}, variant.Get("$ref").Text, discriminator.text("propertyName")
+	if ref == "" || name == "" {
+		return plain
+	}
+	var values []jsonx.Value
+	for value, target := range discriminator.get("mapping").All() {
+		if target.Text == ref || target.Text == path.Base(ref) {
+			values = append(values, jsonx.NewString(value))
+		}
+	}
+	tag := typed("string")
+	if values != nil && spend(jsonx.NewArray(values...), maxEnumBytes) >= 0 {
+		tag.keywords = []jsonx.Member{{Name: "enum", Value: jsonx.NewArray(values...)}}
+	} else {
+		tag.description = "Unless a value is listed, " + path.Base(ref) + "."
+	}
+	holder := typed("object")
+	holder.properties = []property{{name, &subschema{schema: tag}}}
+	holder.require(name)
+	return &subschema{node: variant, both: [2]*subschema{plain, {schema: holder}}}
 }
 
 func (a *API) readStructure(s *Schema, keyword string, value node) (known bool) {

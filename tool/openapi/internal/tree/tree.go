@@ -38,6 +38,7 @@ type place [lineDepth]string
 // Its error is a [*fault.Error].
 func Parse(name, text string) (*Document, error) {
 	d := &Document{Name: name}
+	text = withoutFence(text)
 	start := strings.TrimSpace(text)
 	var err error
 	switch {
@@ -56,6 +57,16 @@ func Parse(name, text string) (*Document, error) {
 		return nil, err
 	}
 	return d, nil
+}
+
+// withoutFence blanks the lines of a Markdown code fence that was copied with the text.
+func withoutFence(text string) string {
+	before, rest, _ := strings.Cut(text, "```")
+	inner, closed := strings.CutSuffix(strings.TrimSpace(rest), "```")
+	if i := strings.IndexByte(inner, '\n'); closed && i >= 0 && strings.TrimSpace(before) == "" {
+		return before + inner[i:]
+	}
+	return text
 }
 
 // Fault returns an error at the line of the last of keys that the document has.
