@@ -1,6 +1,7 @@
 package netguard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -32,6 +34,7 @@ func newWorld(t *testing.T, config Config) *world {
 	w := &world{names: map[string]string{
 		"public.test": "11.0.0.1", "sub.public.test": "11.0.0.1", "other.test": "11.0.0.2", "proxy.test": "10.0.0.8",
 		"private.test": "10.0.0.1", "private6.test": "fd00::1", "mapped.test": "::ffff:10.0.0.1", "localhost": "::1 127.0.0.1",
+		"nat64.test": "64:ff9b::7f00:1", "zone.test": "fe80::1%lo", "zero.test": "0.0.0.0 ::", "public6.test": "2a00::1",
 		"mixed.test": "10.0.0.1 " + unreachable + " 11.0.0.3",
 	}}
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
@@ -41,7 +44,8 @@ func newWorld(t *testing.T, config Config) *world {
 		if r.URL.Path == "/loop" {
 			http.Redirect(out, r, "/loop", http.StatusFound)
 		} else if to := r.URL.Query().Get("to"); to != "" {
-			http.Redirect(out, r, to, http.StatusTemporaryRedirect)
+			status, _ := strconv.Atoi(r.URL.Query().Get("status"))
+			http.Redirect(out, r, to, cmp.Or(status, http.StatusTemporaryRedirect))
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -103,6 +107,7 @@ func via(from, to string) string { return from + "/?to=" + url.QueryEscape(to) }
 func TestPrivateAddressesAreNeverDialled(t *testing.T) {
 	for host := range strings.FieldsSeq(`127.0.0.1 127.0.0.1. 0.0.0.0 10.0.0.1:8080 100.64.0.1 169.254.0.1 localhost private.test private6.test
 		mapped.test public.test@10.0.0.1 [::1] [::] [::ffff:127.0.0.1] [::ffff:7f00:1] [fe80::1%25lo] [64:ff9b::a00:1] [2002:7f00:1::]
+		nat64.test zone.test zero.test [fd00::1]:8080 [::127.0.0.1] [0:0:0:0:0:FFFF:A00:1] 2130706433. 017700000001 127.000.000.001 10.1:80
 		2130706433 0x7F000001 0177.0.0.1 127.1 0 0x7f.0.0.0x1 １２７.０.０.１ 127。0。0。1`) {
 		t.Run(host, func(t *testing.T) {
 			w := newWorld(t, Config{})
@@ -113,6 +118,31 @@ func TestPrivateAddressesAreNeverDialled(t *testing.T) {
 			}
 			w.wantDialled(t, "11.0.0.1:80")
 		})
+	}
+}
+
+func TestEveryKindOfRedirectIsCheckedAtEveryHop(t *testing.T) {
+	for _, status := range []int{301, 302, 303, 307, 308} {
+		for _, to := range []string{"http://private.test", "//10.0.0.1", "HTTP://[::1]/"} {
+			w := newWorld(t, Config{})
+			suffix := "&status=" + strconv.Itoa(status)
+			if err := w.send(via("http://public.test", via("http://other.test", to)+suffix)+suffix, ""); !errors.Is(err, ErrBlocked) {
+				t.Errorf("%d to %s: got %v, want ErrBlocked", status, to, err)
+			}
+			w.wantDialled(t, "11.0.0.1:80", "11.0.0.2:80")
+		}
+	}
+}
+
+func TestPublicAddressesAreDialledInEverySpelling(t *testing.T) {
+	for host, want := range map[string]string{
+		"11.0.0.1:81": "11.0.0.1:81", "[::ffff:b00:1]": "11.0.0.1:80", "[2A00:0::1]": "[2a00::1]:80", "public6.test": "[2a00::1]:80",
+	} {
+		w := newWorld(t, Config{})
+		if err := w.send("http://"+host, ""); err != nil {
+			t.Errorf("%s: %v", host, err)
+		}
+		w.wantDialled(t, want)
 	}
 }
 

@@ -74,7 +74,8 @@ func (e *engine) start(ctx context.Context) (pdfium.Pool, error) {
 
 func (e *engine) sandbox(ctx context.Context) (pdfium.Pool, error) {
 	return webassembly.Init(webassembly.Config{
-		Context: ctx, MaxIdle: 1, MaxTotal: 1,
+		Context: experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(newMemory)),
+		MaxIdle: 1, MaxTotal: 1,
 		FSConfig: wazero.NewFSConfig(), // the default mounts the whole disk
 		Stdout:   io.Discard, Stderr: io.Discard,
 		RuntimeConfig: wazero.NewRuntimeConfig().

@@ -38,7 +38,9 @@ func markdown(ctx context.Context, source string, address *url.URL, full bool) (
 		text += "\n\n[The page sends a browser on to " + target + "]"
 	}
 	if title := fetch.Line(p.title, maxTitleBytes); title != "" && text != "" {
-		if first, rest, _ := strings.Cut(text, "\n"); first == "# "+title || first == "## "+title {
+		// A title is often the first heading and the site's name.
+		first, rest, _ := strings.Cut(text, "\n")
+		if heading := strings.TrimLeft(first, "#"); heading != first && strings.HasPrefix(" "+title+" ", heading+" ") {
 			text = rest
 		}
 		text = "# " + title + "\n\n" + strings.TrimSpace(text)

@@ -33,6 +33,8 @@ func TestMarkdown(t *testing.T) {
 		`<table><tr><td>a<td>b<tr><td><h2>c</h2><td>d</table>`:                             "a b\n\n## c\n\nd",
 		`<script>a("<p>")</script><style>p{}</style><p hidden>b<p style="DISPLAY: none">c`: "",
 		`<svg><title/><text>a</text></svg><noscript><p>b</p></noscript>`:                   "b",
+		`<noscript>&lt;img src=a&gt;</noscript><frameset><noframes><p>b</noframes>`:        "b",
+		`<title>Hours | Shop</title><main><h1>Hours</h1><p>Nine`:                           "# Hours | Shop\n\nNine",
 		`<body style="display:none"><nav>only a menu</nav>`:                                "only a menu",
 		`<meta http-equiv="Refresh" content="0; URL='/new'">`:                              "[The page sends a browser on to https://site.test/new]",
 		strings.Repeat("<div>", 600) + `<b>deep</b> <a href="/a">a</a><li>b`:               "deep [a](https://site.test/a)\n\nb",

@@ -62,7 +62,7 @@ func (p *page) filter(source string, flat bool) string {
 		case html.TextToken:
 			p.writeText(&out, token.Data, inside)
 		case html.StartTagToken, html.SelfClosingTagToken:
-			if token.Type == html.SelfClosingTagToken || token.DataAtom == atom.Noscript {
+			if token.Type == html.SelfClosingTagToken || token.DataAtom == atom.Noscript || token.DataAtom == atom.Noframes {
 				tokens.NextIsNotRawText()
 			}
 			p.note(token)
@@ -87,6 +87,9 @@ func (p *page) filter(source string, flat bool) string {
 }
 
 func (p *page) writeText(out *strings.Builder, text string, inside atom.Atom) {
+	if inside == atom.Noscript && strings.HasPrefix(strings.TrimSpace(text), "<") {
+		return // markup, which a browser escaped when it saved the page
+	}
 	switch inside {
 	case atom.Title:
 		if p.title == "" {
