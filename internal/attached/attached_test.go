@@ -65,8 +65,8 @@ func TestFilesOutliveASummary(t *testing.T) {
 
 func TestFind(t *testing.T) {
 	files := []troupe.Part{{Name: "cat"}, {Name: "cat.png"}, {Name: "Dog.v2.JPG"}}
-	for name, want := range map[string]string{"cat": "cat", " CAT.PNG ": "cat.png", `C:\pets\dog.v2.jpg`: "Dog.v2.JPG", "/tmp/dog.v2": "Dog.v2.JPG"} {
-		if got, err := images.Find(files, name); got.Name != want {
+	for name, want := range map[string]string{"cat": "cat", "CAT.PNG": "cat.png", `C:\pets\dog.v2.jpg`: "Dog.v2.JPG", "/tmp/dog.v2": "Dog.v2.JPG"} {
+		if got, err := images.Find(files, " "+name); got.Name != want {
 			t.Errorf("%q: got %q, %v", name, got.Name, err)
 		}
 	}

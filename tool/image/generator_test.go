@@ -102,7 +102,7 @@ func TestRepliesOfEveryShape(t *testing.T) {
 		var orders atomic.Int32
 		address := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodGet && r.Header.Get("Authorization") == "" {
-				w.Write(square(1))
+				_, _ = w.Write(square(1))
 				return
 			}
 			orders.Add(1)

@@ -139,7 +139,7 @@ func TestURLsAreDownloadedBehindTheGuard(t *testing.T) {
 			}
 		default:
 			w.Header().Set("Content-Type", "image/jpeg")
-			w.Write(square(1))
+			_, _ = w.Write(square(1))
 		}
 	}))
 	defer site.Close()

@@ -111,7 +111,7 @@ func TestAPDFAttachedAsAURLIsGuarded(t *testing.T) {
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		requests.Add(1)
-		w.Write(data)
+		_, _ = w.Write(data)
 	}))
 	defer server.Close()
 	link := troupe.Part{MediaType: "application/pdf", URL: server.URL}

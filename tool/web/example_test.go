@@ -3,7 +3,6 @@ package web_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -19,7 +18,8 @@ func Example() {
 
 	browser, err := web.New(web.Config{AllowHosts: []string{site.URL}})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	result := browser.Tools[0].Invoke(context.Background(), `{"url": "`+site.URL+`"}`, nil)
 	fmt.Println(strings.TrimPrefix(result.Text, "URL: "+site.URL))
