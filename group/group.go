@@ -39,6 +39,7 @@ const (
 	// ByModel lets the Model choose by the members' names and descriptions.
 	ByModel Order = "model"
 	// Parallel gives every member the conversation at once, for one answer each.
+	// A router above the group then has the conversation again.
 	Parallel Order = "parallel"
 )
 
@@ -96,7 +97,7 @@ func (g *Group) Validate() error {
 		if g.index(name) != i && g.Order != Parallel {
 			return fmt.Errorf("two members are named %q; rename one", name)
 		}
-		if _, isHuman := g.Members[i].(human); isHuman && g.Order == Parallel {
+		if isHuman(g.Members[i]) && g.Order == Parallel {
 			return errors.New("a person cannot be a member of a parallel group")
 		}
 	}

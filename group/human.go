@@ -3,6 +3,7 @@ package group
 import (
 	"context"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe"
@@ -16,6 +17,11 @@ const EventQuestion troupe.EventType = "question"
 func Human(name string) troupe.Agent { return human(name) }
 
 type human string
+
+func isHuman(member troupe.Agent) bool {
+	_, ok := member.(human)
+	return ok
+}
 
 func (h human) Describe() troupe.Profile {
 	return troupe.Profile{Name: string(h), Description: "The person in this conversation."}
@@ -40,5 +46,6 @@ func justSaid(turn *troupe.Turn) (string, bool) {
 	for i := len(history) - 1; i >= 0 && history[i].Role == troupe.RoleUser && history[i].Agent == ""; i-- {
 		texts = append(texts, history[i].Text)
 	}
+	slices.Reverse(texts)
 	return strings.Join(texts, "\n"), len(texts) > 0
 }

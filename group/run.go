@@ -4,27 +4,21 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/relay"
 )
+
+// eventGathered ends the task of a parallel group inside another agent.
+const eventGathered troupe.EventType = "gathered"
 
 // A run is one go of a group. Its methods that return a bool say whether to go on.
 type run struct {
 	*Group
 	turn  *troupe.Turn
 	yield func(troupe.Event, error) bool
-}
-
-func (r *run) forward(events iter.Seq2[troupe.Event, error]) bool {
-	for event, err := range events {
-		if !r.yield(event, err) || err != nil {
-			return false
-		}
-	}
-	return true
 }
 
 // say stores an answer as a member's own.
@@ -61,7 +55,7 @@ func (r *run) talk(ctx context.Context) {
 		if last >= 0 {
 			// After a crash or a wait this is the member that was speaking.
 			part := lent.After(speaker.Seq)
-			if !r.forward(part.Delegate(ctx, r.Members[last])) {
+			if !relay.All(part.Delegate(ctx, r.Members[last]), r.yield) {
 				return
 			}
 			child := part.Child(speaker.Name)
@@ -84,40 +78,12 @@ func (r *run) talk(ctx context.Context) {
 }
 
 func replyOf(member troupe.Agent, turn *troupe.Turn) string {
-	if _, isHuman := member.(human); isHuman {
+	if isHuman(member) {
 		text, _ := justSaid(turn)
 		return text
 	}
 	answer, _ := turn.Answer()
 	return answer.Text
-}
-
-// implementations lets a member run the calls of a tool that another only declares.
-// They are hidden, so nobody is offered more than before.
-func (r *run) implementations() *troupe.Utility {
-	var all []*troupe.Tool
-	state, switches := r.turn.State(), troupe.SwitchesOf(r.turn.Log())
-	for _, member := range r.Members {
-		profile := member.Describe()
-		all = append(all, profile.Tools...)
-		for _, utility := range profile.Utilities {
-			if on, switched := switches[strings.ToLower(utility.Name)]; (on || !switched) && (utility.When == nil || utility.When(state)) {
-				all = append(all, utility.Tools...)
-			}
-		}
-	}
-	lent := &troupe.Utility{}
-	for _, declared := range all {
-		if declared.Run != nil {
-			continue
-		}
-		if i := slices.IndexFunc(all, func(t *troupe.Tool) bool { return t.Run != nil && t.Name == declared.Name }); i >= 0 {
-			tool := *all[i]
-			tool.Hidden = true
-			lent.Tools = append(lent.Tools, &tool)
-		}
-	}
-	return lent
 }
 
 // fanOut runs each member in a branch, and then gives their answers in order.
@@ -129,7 +95,7 @@ func (r *run) fanOut(ctx context.Context) {
 		branches[i] = r.turn.Branch(strconv.Itoa(i+1), input...).Lend(lent)
 		work[i] = func(ctx context.Context) iter.Seq2[troupe.Event, error] { return branches[i].Delegate(ctx, member) }
 	}
-	if !r.forward(r.turn.Parallel(ctx, work...)) {
+	if !relay.All(r.turn.Parallel(ctx, work...), r.yield) {
 		return
 	}
 	names := r.names()
@@ -146,5 +112,9 @@ func (r *run) fanOut(ctx context.Context) {
 				return
 			}
 		}
+	}
+	// No member of a branch can give the conversation back to a router, so the group does.
+	if _, done := r.turn.HandedBack(); !done && r.turn.Path() != "" {
+		r.yield(troupe.Event{Type: eventGathered, End: troupe.EndHandBack}, nil)
 	}
 }

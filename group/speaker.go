@@ -56,6 +56,13 @@ func (r *run) candidates(last int, reply string) []int {
 			candidates = append(candidates, i)
 		}
 	}
+	// A person who has just spoken would use up the rounds without a word.
+	others := slices.DeleteFunc(slices.Clone(candidates), func(i int) bool { return isHuman(r.Members[i]) })
+	if len(others) > 0 && len(others) < len(candidates) {
+		if _, spoke := justSaid(r.turn); spoke {
+			return others
+		}
+	}
 	return candidates
 }
 
@@ -69,6 +76,8 @@ func (r *run) waited() int {
 	ended := false
 	for i := len(log) - 1; i >= 0 && log[i].Seq > speaker.Seq; i-- {
 		switch e := &log[i]; {
+		case !ended && e.Resumes > 0: // the member has gone on since
+			return -1
 		case !ended && e.Type == troupe.EventTurnEnd:
 			if ended = true; e.Status != troupe.StatusWaiting {
 				return -1
