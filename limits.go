@@ -20,6 +20,7 @@ const (
 	maxReplyCalls  = 128
 	maxNesting     = 16
 	maxIdleClaims  = 5
+	maxRevealed    = 64
 	maxRepeats     = 3
 	maxShrinks     = 8
 	maxRetryAfter  = 2 * time.Minute

@@ -189,17 +189,20 @@ func (b *toolbox) offered() []*Tool {
 		return b.tools
 	}
 	offered := slices.DeleteFunc(slices.Clone(b.tools), hidden)
+	var revealed []*Tool
 	log := b.turn.Log()
 	for i := range log {
 		if log[i].Reveal == nil || log[i].Type != EventToolResult || log[i].Path != b.turn.path {
 			continue
 		}
 		for _, name := range log[i].Reveal {
-			if j, ok := b.index[name]; ok && b.tools[j].Hidden {
-				offered = append(offered, b.tools[j])
-				delete(b.index, name)
+			if j, ok := b.index[name]; ok && b.tools[j].Hidden && !slices.Contains(revealed, b.tools[j]) {
+				revealed = append(revealed, b.tools[j])
 			}
 		}
+		if len(revealed) > maxRevealed { // half at once, so that the prefix changes rarely
+			revealed = revealed[len(revealed)-maxRevealed/2:]
+		}
 	}
-	return offered
+	return append(offered, revealed...)
 }

@@ -3,6 +3,7 @@ package troupe_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -70,6 +71,21 @@ func TestSlowDiscoveriesOverlap(t *testing.T) {
 		equal(t, time.Since(start), time.Second)
 		equal(t, toolNames(r.lastRequest()), "a b")
 	})
+}
+
+func TestOldRevealedToolsAreHiddenAgain(t *testing.T) {
+	r := newRig(t)
+	r.script(stubborn(func(step int) string { return fmt.Sprintf(`{"n":%d}`, step) }))
+	r.MaxSteps = 66
+	for i := range 65 {
+		r.tool(fmt.Sprint("t", i+1)).Hidden = true
+	}
+	r.toolDoing("f", func(context.Context) (troupe.Result, error) {
+		return troupe.Result{Reveal: []string{fmt.Sprint("t", len(r.ran))}}, nil
+	})
+	r.ask("go")
+	equal(t, len(r.model.Requests()[64].Tools), 65)
+	equal(t, []string{r.lastRequest().Tools[1].Name, r.lastRequest().Tools[32].Name}, []string{"t34", "t65"})
 }
 
 func TestLentToolImplementsADeclaredOne(t *testing.T) {

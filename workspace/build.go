@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"io"
 	"path/filepath"
 	"slices"
 
@@ -43,7 +42,7 @@ type build struct {
 	utility  *troupe.Utility
 	err      error
 	warnings []error
-	closer   io.Closer
+	stop     func()
 	// paths are the files that it was made from.
 	paths  []string
 	stamps []overlay.Stamp

@@ -3,10 +3,12 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/provider"
 	"github.com/troupe/troupe/tool/calculator"
 	"github.com/troupe/troupe/tool/httpreq"
 	"github.com/troupe/troupe/tool/image"
@@ -31,7 +33,10 @@ func (l *loader) builtInUtilities() []utilitySource {
 		{name: "web", configure: configureWeb},
 		{name: "image-generator", configure: configureImageGenerator},
 		{name: "image-reader", version: settings, configure: func(keys *conf.Section) builder {
-			model, _ := l.visionModel(keys.Get("model"))
+			model, sees := l.visionModel(keys.Get("model"))
+			if !sees { // it would invent an answer
+				model = provider.Failing(errors.New("local models cannot see images; set utilities.image-reader.model in troupe.yaml"))
+			}
 			hosts := words(keys.Get("allowHosts"))
 			return builtIn(image.NewReader, image.ReaderConfig{Model: model, AllowHosts: hosts}, image.ReaderConfig{Model: model})
 		}},
@@ -101,8 +106,8 @@ func (l *loader) visionModel(value *conf.Value) (model troupe.Model, sees bool) 
 	}
 	model, name := models.choose(&agentSpec{})
 	prefix, _, _ := strings.Cut(name, "/")
-	provider := models.providers.Find(prefix)
-	return model, provider != nil && !provider.IsLocal()
+	found := models.providers.Find(prefix)
+	return model, found != nil && !found.IsLocal()
 }
 
 func words(list *conf.Value) []string {

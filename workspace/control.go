@@ -122,9 +122,13 @@ func (c *controls) check(tools []*troupe.Tool, report func(*conf.Value, error)) 
 // apply never lowers an approval that a tool's own file asks for.
 func (c *controls) apply(tools []*troupe.Tool) []*troupe.Tool {
 	controlled := make([]*troupe.Tool, len(tools))
+	searched := slices.ContainsFunc(tools, func(tool *troupe.Tool) bool { return tool.Hidden })
 	for i, original := range tools {
 		tool := *original
 		need := c.all
+		if searched && !tool.Hidden && tool.ReadOnly { // it only finds the others
+			need = ""
+		}
 		for _, approval := range c.named {
 			if c.names(approval.name, &tool) {
 				need = approval.need

@@ -83,8 +83,8 @@ func (w *Workspace) install(s *snapshot) {
 }
 
 func (w *Workspace) retire(b *build) {
-	if b.closer != nil {
-		w.closing.Go(func() { _ = b.closer.Close() }) // its calls finish first, and nobody waits to hear
+	if b.stop != nil {
+		w.closing.Go(b.stop)
 	}
 }
 

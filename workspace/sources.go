@@ -100,7 +100,7 @@ func (l *loader) api(name string, entry *overlay.Entry) utilitySource {
 			config.Warn, config.OnFile = b.warn, b.reads
 			b.reads(entry.Path)
 			ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-			defer cancel()
+			b.stop = cancel // a cached copy is refreshed after Load returns
 			return openapi.Load(ctx, entry.Path, config)
 		}
 	}}
@@ -193,7 +193,7 @@ func configureMCP(config mcp.Config, keys *conf.Section) builder {
 		if err != nil {
 			return nil, err
 		}
-		b.closer = server
+		b.stop = func() { _ = server.Close() } // its calls finish first, and nobody waits to hear
 		return server.Utility(), nil
 	}
 }

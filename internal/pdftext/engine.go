@@ -3,7 +3,6 @@ package pdftext
 import (
 	"context"
 	"io"
-	"os"
 	"path/filepath"
 	"sync"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"github.com/troupe/troupe/internal/hub"
+	"github.com/troupe/troupe/internal/cachedir"
 )
 
 const (
@@ -47,14 +46,11 @@ func newEngine(dir string) *engine {
 }
 
 func cacheDir() string {
-	if dir := os.Getenv("TROUPE_CACHE"); dir != "" {
-		return filepath.Join(hub.ExpandHome(dir), "pdfium")
-	}
-	dir, err := os.UserCacheDir()
+	dir, err := cachedir.Path()
 	if err != nil {
 		return ""
 	}
-	return filepath.Join(dir, "troupe", "pdfium")
+	return filepath.Join(dir, "pdfium")
 }
 
 // start returns a new sandbox with no files and no network, which stops when ctx ends.

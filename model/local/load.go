@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/cachedir"
 	"github.com/troupe/troupe/internal/gguf"
 	"github.com/troupe/troupe/internal/hub"
 	"github.com/troupe/troupe/internal/llama"
@@ -80,7 +81,7 @@ func chosenServer(setting string) (string, error) {
 }
 
 func findServer(ctx context.Context, s settings) (string, error) {
-	cache, err := cacheDir()
+	cache, err := cachedir.Path()
 	if err != nil {
 		return "", err
 	}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/troupe/troupe/internal/cachedir"
 	"github.com/troupe/troupe/internal/gguf"
 	"github.com/troupe/troupe/internal/hub"
 	"github.com/troupe/troupe/internal/hub/download"
@@ -89,18 +89,6 @@ func badRef(ref string) error {
 	return errors.New("name a model as local/PATH.gguf or local/OWNER/REPO[:QUANT]")
 }
 
-// cacheDir holds what troupe itself makes: llama.cpp and converted models.
-func cacheDir() (string, error) {
-	if dir := os.Getenv("TROUPE_CACHE"); dir != "" {
-		return filepath.Abs(hub.ExpandHome(dir))
-	}
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("no cache folder (%w); set TROUPE_CACHE", err)
-	}
-	return filepath.Join(dir, "troupe"), nil
-}
-
 // A library turns repositories into GGUF files.
 type library struct {
 	hub       *hub.Client
@@ -113,7 +101,7 @@ func openLibrary(progress io.Writer) (library, error) {
 	if err != nil {
 		return library{}, err
 	}
-	cache, err := cacheDir()
+	cache, err := cachedir.Path()
 	return library{client, filepath.Join(cache, "models"), progress}, err
 }
 
