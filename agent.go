@@ -25,6 +25,8 @@ type Profile struct {
 	// See [Assistant.MergeUtilities].
 	Tools     []*Tool
 	Utilities []*Utility
+	// SpeaksFirst asks clients to open a conversation with [Begin].
+	SpeaksFirst bool
 }
 
 // Middleware wraps an agent. It may change the view of the log that it passes in

@@ -85,6 +85,7 @@ func checkCall(call *Call, tools []*Tool, cutOff bool) {
 	case call.Problem != "":
 	case tool == nil:
 		call.Problem = unknownTool(call.Name, tools)
+	case err == nil && tool.Unchecked:
 	case err == nil:
 		if arguments, err = tool.Parameters.check(arguments); err == nil {
 			call.Arguments = arguments

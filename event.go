@@ -47,7 +47,7 @@ const (
 	EventDelta EventType = "delta"
 	// EventCallDelta is the next piece, in Text, of the arguments for the tool Name.
 	EventCallDelta EventType = "call_delta"
-	// EventReset withdraws the deltas sent at its Path since the last message.
+	// EventReset withdraws the deltas sent at its Path since the last message with text.
 	EventReset EventType = "reset"
 	// EventNotice is a line of Text for whoever watches: a retry, a fallback, a cut.
 	EventNotice EventType = "notice"

@@ -15,6 +15,8 @@ type Tool struct {
 	Name        string
 	Description string
 	Parameters  *Schema
+	// Unchecked passes on any object as the arguments, for a tool that checks them itself.
+	Unchecked bool
 	// Run does the work. If it is nil, the turn waits for the client: see [Complete].
 	Run ToolFunc
 

@@ -30,6 +30,7 @@ func agentTypes() []agentType {
 		{name: taskType, read: func(*loader, *conf.Section, *agentSpec) {}},
 		{routerType, "agents mode alwaysRoute", (*loader).readRouter},
 		{groupType, "members order maxRounds until transitions introductions", (*loader).readGroup},
+		{guideType, "artifact rules budget", (*loader).readGuide},
 	}
 }
 

@@ -72,7 +72,7 @@ type Workspace struct {
 type AgentInfo struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	// Type is "task", "router" or "group".
+	// Type is "task", "router", "group" or "guide".
 	Type        string `json:"type"`
 	Description string `json:"description,omitempty"`
 	// File is empty for the built-in assistant.

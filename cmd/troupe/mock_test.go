@@ -144,7 +144,8 @@ func (m *mock) reply(w http.ResponseWriter, r *http.Request, messages []mockMess
 	for _, message := range messages {
 		switch message.Role {
 		case "user":
-			said, results = message.text(), nil
+			said, _, _ = strings.Cut(message.text(), "\n\n(A note for you") // a guide's
+			results = nil
 		case "tool":
 			results = append(results, message.text())
 		}

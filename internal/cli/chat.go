@@ -104,10 +104,13 @@ func (c *chat) begin(ctx context.Context) error {
 		c.note(term.Dim, "Talking to %s. /help lists the commands; Ctrl-D leaves.", c.introduction())
 		c.recap()
 	}
-	if !c.stored {
-		return nil
+	switch {
+	case c.agentOpens():
+		return c.exchange(ctx, c.sending(troupe.Begin()))
+	case c.stored:
+		return c.exchange(ctx, c.resume)
 	}
-	return c.exchange(ctx, c.resume)
+	return nil
 }
 
 // introduction names the agent and its model.

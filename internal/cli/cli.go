@@ -69,6 +69,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 waiting.`,
 		a.toolCommand(),
 		a.parseCommand(),
 		a.historyCommand(),
+		a.artifactsCommand(),
 	)
 	root.InitDefaultCompletionCmd()
 	checkUsage(root)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/guide"
 	"github.com/troupe/troupe/internal/term"
 	"github.com/troupe/troupe/route"
 )
@@ -20,7 +21,9 @@ type display struct {
 	streamed strings.Builder // what was shown of the present message
 	thinking bool
 	speaker  string
-	calls    map[string]troupe.Call
+	// guided is a guide's progress, which follows its message.
+	guided string
+	calls  map[string]troupe.Call
 	// notices wait, if no person reads stderr, to see whether the turn's error repeats them.
 	notices []string
 	// queued is the seq of a message whose turn has not begun. Until it does,
@@ -75,6 +78,9 @@ func (d *display) show(e *troupe.Event) {
 	}
 	d.learn(e)
 	d.track(e)
+	if e.Name == guide.Tool { // its message and its progress are shown instead
+		return
+	}
 	switch e.Type {
 	case troupe.EventDelta:
 		if d.live && !inBranch(e) {
@@ -91,6 +97,10 @@ func (d *display) show(e *troupe.Event) {
 		if e.Role == troupe.RoleAssistant && !inBranch(e) {
 			d.message(e)
 		}
+		if d.guided != "" {
+			d.progress(term.Dim, d.guided)
+			d.guided = ""
+		}
 	case troupe.EventToolStart:
 		d.progress(term.Dim, "→ "+joinFilled(" · ", e.Text, describeCall(d.calls[e.CallID])))
 	case troupe.EventToolResult:
@@ -103,6 +113,10 @@ func (d *display) show(e *troupe.Event) {
 		d.markdown.End()
 		if d.notices = append(d.notices, e.Text); term.IsTerminal(d.stderr) {
 			d.flushNotices()
+		}
+	case guide.EventGuide:
+		if p, ok := guide.ProgressOf(*e); ok && !inBranch(e) {
+			d.guided = describeProgress(p)
 		}
 	case route.EventRoute:
 		if e.Name != "" && !inBranch(e) {
@@ -130,6 +144,9 @@ func (d *display) delta(e *troupe.Event) {
 }
 
 func (d *display) message(e *troupe.Event) {
+	if e.Text == "" && len(e.Calls) > 0 && d.streamed.Len() > 0 { // text out of a call, whose message follows
+		return
+	}
 	streamed := d.endMessage()
 	text := contentOf(&e.Message)
 	switch {

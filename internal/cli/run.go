@@ -77,13 +77,15 @@ func (a *app) run(ctx context.Context, r runFlags, args []string) error {
 		return a.unknownConversation()
 	}
 	text := strings.Join(args, " ")
-	if text == "-" || len(args) == 0 && !continues {
+	if text == "-" || len(args) == 0 && !continues && (!s.agentOpens() || !term.IsTerminal(a.stdin)) {
 		if text, err = a.readMessage(ctx); err != nil {
 			return err
 		}
 	}
 	if strings.TrimSpace(text) != "" || len(files) > 0 {
 		inputs = append(inputs, troupe.User(text, files...))
+	} else if !continues && s.agentOpens() {
+		inputs = append(inputs, troupe.Begin())
 	} else if !continues {
 		return usagef("the message is empty; give it as an argument or on stdin")
 	}

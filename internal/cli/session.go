@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe"
@@ -111,6 +112,12 @@ func (s *session) log(ctx context.Context) ([]troupe.Event, error) {
 		return nil, nil
 	}
 	return s.store.Read(ctx, s.id, 0, 0)
+}
+
+// agentOpens reports whether the agent speaks first, and has yet to.
+func (s *session) agentOpens() bool {
+	return s.agent.Describe().SpeaksFirst && troupe.StatusOf(s.earlier) == troupe.StatusIdle &&
+		!slices.ContainsFunc(s.earlier, func(e troupe.Event) bool { return e.IsAnswer() })
 }
 
 // withSettings puts the settings that are yet to be stored before inputs.

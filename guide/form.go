@@ -1,0 +1,109 @@
+package guide
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/jsonx"
+)
+
+// A form is an artifact's schema, made ready for answers that come one at a time.
+type form struct {
+	fields, required []string
+	// partial accepts any of the fields, and no others.
+	partial *troupe.Schema
+	// parameters are those of take_turn.
+	parameters *troupe.Schema
+}
+
+// The fields come before the message so that a model notes what it heard, and then speaks.
+const parametersOutline = `{"type":"object","properties":{"artifact":{},
+"agenda":{"type":"array","description":"the plan for the turns that are left, this one first; only if it changes",
+ "items":{"type":"object","properties":{"title":{"type":"string"},"resource":{"type":"integer","minimum":1,"description":"turns"}},"required":["title","resource"]}},
+"message":{"type":"string","description":"what you say to the user"},
+"end":{"type":"boolean","description":"true if the message is your farewell"},
+"user_quit":{"type":"boolean","description":"true if the user asked to stop"}},"required":["message"]}`
+
+func newForm(artifact *troupe.Schema, planned bool) (*form, error) {
+	whole, err := jsonx.Parse(artifact.JSON())
+	if err != nil {
+		return nil, err
+	}
+	properties := whole.Get("properties")
+	if kind := whole.Get("type"); properties.Kind != jsonx.Object || kind.Kind != jsonx.Absent && kind.Text != "object" {
+		return nil, errors.New(`the artifact must be a schema of type "object", with its fields under "properties"`)
+	}
+	f := &form{fields: []string{}}
+	for name := range properties.All() {
+		f.fields = append(f.fields, name)
+		if slices.ContainsFunc(whole.Get("required").Items, func(v jsonx.Value) bool { return v.Text == name }) {
+			f.required = append(f.required, name)
+		}
+	}
+
+	var partial jsonx.Value
+	partial.Set("type", jsonx.NewString("object"))
+	partial.Set("description", jsonx.NewString("only the fields that the user has just answered"))
+	partial.Set("properties", properties)
+	partial.Set("additionalProperties", jsonx.NewBool(false))
+	parameters, _ := jsonx.Parse([]byte(parametersOutline))
+	members := parameters.Get("properties")
+	if members.Set("artifact", partial); !planned {
+		members.Delete("agenda")
+	}
+	parameters.Set("properties", members)
+	for _, key := range []string{"$defs", "definitions"} { // references start at the root
+		if whole.Has(key) {
+			partial.Set(key, whole.Get(key))
+			parameters.Set(key, whole.Get(key))
+		}
+	}
+	if f.partial, err = troupe.ParseSchema(partial.Append(nil)); err != nil {
+		return nil, err
+	}
+	f.parameters, err = troupe.ParseSchema(parameters.Append(nil))
+	return f, err
+}
+
+// field returns the form's spelling of a name, or "".
+func (f *form) field(name string) string {
+	if slices.Contains(f.fields, name) {
+		return name
+	}
+	if i := slices.IndexFunc(f.fields, func(field string) bool { return strings.EqualFold(field, name) }); i >= 0 {
+		return f.fields[i]
+	}
+	return ""
+}
+
+// check returns one answer, mended. It is absent if the model only meant "not yet".
+func (f *form) check(name string, value jsonx.Value) (jsonx.Value, error) {
+	text := strings.TrimSpace(value.Text)
+	if value.Kind == jsonx.Null || value.Kind == jsonx.String && (text == "" || strings.EqualFold(text, "unanswered")) {
+		return jsonx.Value{}, nil
+	}
+	checked, err := f.partial.Check(jsonx.NewObject(jsonx.Member{Name: name, Value: value}).String())
+	if err != nil {
+		return jsonx.Value{}, err
+	}
+	answer, err := jsonx.Parse(checked)
+	return answer.Get(f.field(name)), err
+}
+
+// ordered returns the answers in the form's order, without those that no longer fit
+// it, as after an edit.
+func (f *form) ordered(answers jsonx.Value) jsonx.Value {
+	sorted := jsonx.NewObject()
+	for _, name := range f.fields {
+		if value, err := f.check(name, answers.Get(name)); answers.Has(name) && err == nil && value.Kind != jsonx.Absent {
+			sorted.Set(name, value)
+		}
+	}
+	return sorted
+}
+
+func unanswered(names []string, answers jsonx.Value) []string {
+	return slices.DeleteFunc(slices.Clone(names), answers.Has)
+}

@@ -1,0 +1,125 @@
+package guide
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe"
+)
+
+// maxTries is the turn's one model call and its two repairs.
+const maxTries = 3
+
+var errNoTries = fmt.Errorf("%w: it wrote no usable message in %d tries", troupe.ErrNoAnswer, maxTries)
+
+// assistant returns the guide's, with take_turn and with steer around all else.
+func (r *run) assistant(steer troupe.ModelMiddleware) *troupe.Assistant {
+	utility := &troupe.Utility{Name: "guided conversation", Prompt: troupe.Text(r.instruction()), Tools: []*troupe.Tool{{
+		Name: Tool, Description: "Fill in the form, and speak to the user.", Parameters: r.form.parameters,
+		Unchecked: true, Idempotent: true, End: troupe.EndQuietly, Run: r.takeTurn,
+	}}}
+	return &troupe.Assistant{Resolve: func(ctx context.Context, turn *troupe.Turn) (own *troupe.Assistant, err error) {
+		if own = r.Assistant; own.Resolve != nil {
+			if own, err = own.Resolve(ctx, turn); own == nil || err != nil {
+				return nil, err
+			}
+		}
+		guided := *own
+		guided.Utilities = append(slices.Clip(own.Utilities), utility)
+		guided.ModelMiddleware = append(slices.Clip(own.ModelMiddleware), steer)
+		return &guided, nil
+	}}
+}
+
+func (r *run) takeTurn(_ context.Context, call *troupe.Invocation) (troupe.Result, error) {
+	d, problems := r.draft(call.ID)
+	if len(problems) == 0 {
+		return troupe.Result{Text: "ok"}, nil
+	}
+	text := strings.Join(problems, "\n") + "\nThe rest is kept. Call " + Tool + " again with only that corrected."
+	if d.message != "" {
+		text += " Your message stands, so leave it empty."
+	}
+	return troupe.Result{Text: text, Error: true}, nil
+}
+
+// turnModel allows maxTries replies, apart from those that use a utility.
+func (r *run) turnModel() troupe.ModelMiddleware {
+	earlier, _ := r.replies() // from before a crash or a wait
+	return steering(func(got int) (string, error) {
+		// A reply that is unusable is never stored, so the log alone cannot count them.
+		if _, withUtility := r.replies(); earlier+got-withUtility >= maxTries {
+			return "", errNoTries
+		}
+		d, _ := r.draft("")
+		return d.note(), nil
+	})
+}
+
+func (r *run) closingModel(d *draft) troupe.ModelMiddleware {
+	return steering(func(got int) (string, error) {
+		if got > 0 {
+			return "", errNoTries
+		}
+		return d.closingNote(), nil
+	})
+}
+
+func (r *run) replies() (all, withUtility int) {
+	for event := range r.turn.Own() {
+		if event.Type == troupe.EventMessage {
+			all++
+			if slices.ContainsFunc(event.Calls, func(call troupe.Call) bool { return call.Name != Tool && call.Problem == "" }) &&
+				!slices.ContainsFunc(event.Calls, func(call troupe.Call) bool { return call.Name == Tool }) {
+				withUtility++
+			}
+		}
+	}
+	return all, withUtility
+}
+
+// steering ends each request in a note and asks for a call. note is told how many
+// replies there have been, and may refuse another.
+func steering(note func(got int) (string, error)) troupe.ModelMiddleware {
+	got := 0
+	return func(next troupe.Model) troupe.Model {
+		return troupe.ModelFunc(func(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
+			if request.Summary {
+				return next.Generate(ctx, request)
+			}
+			return func(yield func(troupe.Chunk, error) bool) {
+				text, err := note(got)
+				if err != nil && !request.DryRun {
+					yield(troupe.Chunk{}, err)
+					return
+				}
+				steered := *request
+				steered.Messages = withoutEchoes(request.Messages)
+				steered.ToolChoice.Required = !request.ToolChoice.None
+				for chunk, err := range next.Generate(ctx, steered.WithNote(text)) {
+					if !yield(chunk, err) || err != nil {
+						return
+					}
+				}
+				if !request.DryRun {
+					got++
+				}
+			}
+		})
+	}
+}
+
+// withoutEchoes drops the answers that only repeat a call's message. They would cost
+// tokens, and teach the model to answer without the tool.
+func withoutEchoes(messages []troupe.Message) []troupe.Message {
+	kept := make([]troupe.Message, 0, len(messages))
+	for i, m := range messages {
+		if m.Role != troupe.RoleAssistant || len(m.Calls) > 0 || i == 0 || messages[i-1].Name != Tool || messages[i-1].Error {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}

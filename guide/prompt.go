@@ -1,0 +1,53 @@
+package guide
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// instruction is the part of the prompt that is the same in every turn.
+func (g *Guide) instruction() string {
+	var text strings.Builder
+	text.WriteString("You lead this conversation, to fill in a form. Reply only by calling " + Tool + ". " +
+		"Put in artifact what the user has told you, and never guess a value. Ask for one thing at a time. " +
+		"To finish, say farewell and set end; if the user asked to stop, set user_quit too.")
+	if len(g.Rules) > 0 {
+		text.WriteString("\nRules:\n- " + strings.Join(g.Rules, "\n- "))
+	}
+	return text.String()
+}
+
+// note is the part that changes. It ends the request, so the rest can be cached.
+func (d *draft) note() string {
+	lines := []string{"(A note for you, not from the user.)", "Form so far: " + d.form.ordered(d.answers).String()}
+	open := unanswered(d.form.fields, d.answers)
+	failed := slices.DeleteFunc(slices.Clone(open), func(name string) bool { return d.failures[name] < maxFailures })
+	open = slices.DeleteFunc(open, func(name string) bool { return slices.Contains(failed, name) })
+	if len(open) > 0 {
+		lines = append(lines, "Unanswered: "+strings.Join(open, ", "))
+	}
+	if len(failed) > 0 {
+		lines = append(lines, "Do not ask again for: "+strings.Join(failed, ", "))
+	}
+	switch {
+	case d.last:
+		return strings.Join(append(lines, "This is the last turn. Ask nothing more: say farewell, and set end."), "\n")
+	case d.remaining == 0:
+		return strings.Join(lines, "\n")
+	case d.exact:
+		lines = append(lines, fmt.Sprintf("Turns left, with this one: %d. Use them all: an agenda must add up to exactly %[1]d.", d.remaining))
+	default:
+		lines = append(lines, fmt.Sprintf("Turns left, with this one: %d. You may finish earlier; an agenda must add up to at most %[1]d.", d.remaining))
+	}
+	lines = append(lines, "Agenda:\n"+d.plan.String())
+	if len(d.plan) == 0 {
+		lines = append(lines, "Make an agenda now.")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (d *draft) closingNote() string {
+	return "(A note for you, not from the user.)\nThe conversation is over. Form so far: " + d.form.ordered(d.answers).String() +
+		"\nRead the conversation again. Call " + Tool + " with the fields that are wrong, or that the user answered and the form lacks, and an empty message."
+}

@@ -1,0 +1,192 @@
+package guide
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/modelstate"
+)
+
+var errStopped = errors.New("stopped")
+
+// A run is one go at a turn. The turn's calls are in the log, and its draft is a fold
+// over them, so a run that resumes gets the same one.
+type run struct {
+	*Guide
+	form  *form
+	turn  *troupe.Turn
+	yield func(troupe.Event, error) bool
+
+	before    Progress
+	remaining int
+	last      bool
+}
+
+func (r *run) emit(event troupe.Event) error {
+	if !r.yield(event, nil) {
+		return errStopped
+	}
+	return nil
+}
+
+// take stores the turn's progress before its message, so that a listener who leaves
+// at the answer loses nothing.
+func (r *run) take(ctx context.Context) error {
+	stored, _ := r.turn.Last(EventGuide)
+	r.before, _ = ProgressOf(stored)
+	if stored.Seq > r.turn.Since() {
+		if _, said := r.turn.Answer(); said {
+			return nil
+		}
+		return r.say(troupe.Say(stored.Text), r.before.Ended)
+	}
+	if r.before.Ended && r.turn.Path() == "" {
+		return ErrEnded
+	}
+	if r.before.Ended || r.before.Turns == 0 {
+		r.before = Progress{Started: r.turn.Started()}
+	}
+	r.remaining, r.last = r.Budget.remaining(r.before.Turns, r.turn.Started().Sub(r.before.Started))
+
+	answer, err := r.talk(ctx)
+	d, _ := r.draft("")
+	gaveUp := errors.Is(err, troupe.ErrNoAnswer)
+	if answer.Text = d.spoken(answer.Text); err != nil && (!gaveUp || answer.Text == "") {
+		return err
+	}
+	if answer.Text == "" && len(answer.Parts) == 0 { // a tool has ended the turn, as a hand-over does
+		return nil
+	}
+
+	// With the message as its Text, the event is all that a resumed turn needs.
+	event := troupe.Event{Type: EventGuide, Message: troupe.Message{Text: answer.Text}}
+	if d.ends() {
+		if event.Usage, err = r.review(ctx, d); err != nil {
+			return err
+		}
+		event.State = r.stateOf(d.form.ordered(d.answers))
+	}
+	if event.Data, err = json.Marshal(d.progress()); err != nil {
+		return err
+	}
+	if err := r.emit(event); err != nil {
+		return err
+	}
+	return r.say(answer, d.ends())
+}
+
+func (r *run) say(answer troupe.Event, ended bool) error {
+	if ended {
+		answer.End = troupe.EndHandBack
+	}
+	return r.emit(answer)
+}
+
+// draft folds the turn's calls of take_turn that have a result, and then the call
+// that is running, whose problems it returns.
+func (r *run) draft(running string) (d *draft, problems []string) {
+	d = newDraft(r.form, r.Budget, r.before, r.remaining, r.last)
+	var calls []troupe.Call
+	apply := func(id string) []string {
+		i := slices.IndexFunc(calls, func(call troupe.Call) bool { return call.ID == id && call.Name == Tool && call.Problem == "" })
+		if i < 0 {
+			return nil
+		}
+		return d.apply(calls[i].Arguments)
+	}
+	for event := range r.turn.Own() {
+		if event.Type == troupe.EventMessage {
+			calls = event.Calls
+		} else if event.Type == troupe.EventToolResult && event.Outcome == "" {
+			apply(event.CallID)
+		}
+	}
+	return d, apply(running)
+}
+
+// talk runs the assistant, and returns its answer, unstored, if it gave one in plain text.
+func (r *run) talk(ctx context.Context) (troupe.Event, error) {
+	var stream messageStream
+	var shown, stands, wrote bool
+	if d, _ := r.draft(""); d.message != "" {
+		stands = true
+	}
+	for event, err := range r.assistant(r.turnModel()).Run(ctx, r.turn) {
+		if err != nil {
+			return troupe.Say(""), err
+		}
+		switch {
+		case event.Path != r.turn.Path() && event.Path != "":
+		case event.IsAnswer():
+			return event, nil
+		case event.Type == troupe.EventCallDelta && event.Name == Tool:
+			if event = (troupe.Event{Type: troupe.EventDelta, Message: troupe.Message{Text: stream.add(event.Text)}}); event.Text == "" || stands || wrote {
+				continue
+			}
+			shown = true
+		case (event.Type == troupe.EventDelta || event.Type == troupe.EventReset) && stands:
+			continue
+		case event.Type == troupe.EventDelta:
+			wrote = wrote || event.Text != ""
+		case event.Type == troupe.EventReset:
+			stream, shown, wrote = messageStream{}, false, false
+		case event.Type == troupe.EventMessage:
+			stream, wrote = messageStream{}, false
+		}
+		if err := r.emit(event); err != nil {
+			return event, err
+		}
+		if event.Type != troupe.EventToolResult || event.Name != Tool || stands {
+			continue
+		}
+		d, _ := r.draft("")
+		if stands = d.message != ""; shown && !stands && ctx.Err() == nil {
+			shown = false
+			if err := r.emit(troupe.Event{Type: troupe.EventReset}); err != nil {
+				return event, err
+			}
+		}
+	}
+	return troupe.Say(""), nil
+}
+
+// review is the closing pass. Its reply is not stored, since it is no message.
+func (r *run) review(ctx context.Context, d *draft) (*troupe.Usage, error) {
+	log := r.turn.Log()
+	for event, err := range r.assistant(r.closingModel(d)).Run(ctx, r.turn.After(log[len(log)-1].Seq)) {
+		switch {
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case errors.Is(err, troupe.ErrNoAnswer):
+			return nil, nil
+		case err != nil:
+			text := fmt.Sprintf("the form is kept as it is, because its last check failed: %v", err)
+			return nil, r.emit(troupe.Event{Type: troupe.EventNotice, Message: troupe.Message{Text: text}})
+		case event.Type == troupe.EventMessage:
+			for _, call := range event.Calls {
+				if arguments, _ := jsonx.Parse(call.Arguments); call.Name == Tool && call.Problem == "" {
+					d.fill(arguments.Get("artifact"))
+				}
+			}
+			return event.Usage, nil
+		case event.Type == troupe.EventSummary:
+			if err := r.emit(event); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (r *run) stateOf(answers jsonx.Value) troupe.State {
+	all := answers
+	if !all.Has("artifact") {
+		all.Set("artifact", answers)
+	}
+	return modelstate.From(all, r.turn.Log(), func(key string) bool { return !slices.Contains(r.Protected, key) })
+}

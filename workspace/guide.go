@@ -1,0 +1,162 @@
+package workspace
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/guide"
+	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/suggest"
+)
+
+const guideType = "guide"
+
+func (l *loader) readGuide(keys *conf.Section, spec *agentSpec) {
+	g := &guide.Guide{Assistant: &troupe.Assistant{}, Budget: readBudget(keys.Get("budget"))}
+	for _, rule := range keys.Get("rules").List() {
+		g.Rules = append(g.Rules, ruleText(rule))
+	}
+	if artifact := keys.Get("artifact"); artifact.IsSet() {
+		readArtifact(spec.file, artifact, g)
+	} else {
+		spec.fail(keys.Get("type").Line(), "a guide needs a form to fill in; add artifact: {properties: {NAME: {type: string}}}")
+	}
+	spec.info.Functions = []string{guide.Tool}
+	spec.compose = func(assistant *troupe.Assistant) troupe.Agent {
+		g.Assistant, g.Protected = assistant, slices.Sorted(maps.Keys(l.protected))
+		return g
+	}
+}
+
+// ruleText puts together again a sentence with a colon, which YAML reads as a mapping.
+func ruleText(rule *conf.Value) string {
+	if rule.IsMapping() && len(rule.Pairs()) == 1 {
+		return strings.TrimSpace(rule.Pairs()[0].Key() + ": " + rule.Pairs()[0].Word())
+	}
+	return rule.Word()
+}
+
+func readBudget(value *conf.Value) (budget guide.Budget) {
+	if value == nil {
+		return budget
+	}
+	if !value.IsMapping() {
+		value.Want("like {turns: 10} or {minutes: 5, mode: exact}")
+		return budget
+	}
+	keys := value.Section()
+	budget.Exact = keys.Get("mode").OneOf("exact", "maximum") == "exact"
+	units := 0
+	for _, unit := range []struct {
+		key    string
+		length time.Duration
+	}{{"turns", 0}, {"seconds", time.Second}, {"minutes", time.Minute}} {
+		quantity := keys.Get(unit.key)
+		if quantity == nil {
+			continue
+		}
+		if units++; units > 1 {
+			quantity.Errorf("a budget has only one of turns, seconds and minutes; remove %s", unit.key)
+		} else if !quantity.IsSet() {
+			quantity.Want("a number above 0")
+		} else if unit.length == 0 {
+			budget.Turns = quantity.Count(1)
+		} else if n := quantity.Number(0, 1e7); n != nil {
+			if budget.Time = time.Duration(*n * float64(unit.length)); budget.Time <= 0 {
+				quantity.Want("a number above 0")
+			}
+		}
+	}
+	keys.Unknown((*conf.Value).Errorf)
+	if units == 0 {
+		value.Errorf("the budget needs turns, seconds or minutes; or remove it, for no limit")
+	} else if err := (&guide.Guide{Assistant: &troupe.Assistant{}, Budget: guide.Budget{Turns: budget.Turns}}).Validate(); err != nil {
+		value.Errorf("%v", err)
+	}
+	return budget
+}
+
+func readArtifact(f *file, value *conf.Value, g *guide.Guide) {
+	if f.errorIn(func() { checkSchema(value) }) != nil {
+		return
+	}
+	schema, err := troupe.ParseSchema(value.Object())
+	if g.Artifact = schema; err == nil {
+		err = (&guide.Guide{Assistant: g.Assistant, Artifact: schema}).Validate()
+	}
+	if err != nil {
+		value.Errorf("artifact: %v", err)
+	}
+}
+
+// checkSchema is strict where troupe's schemas are lenient for the sake of APIs: in a
+// form, a keyword that asks nothing would let invalid answers through unnoticed.
+func checkSchema(schema *conf.Value) {
+	if !schema.IsMapping() {
+		schema.Want("a JSON Schema, such as {type: string}")
+		return
+	}
+	keywords := strings.Fields(`type properties required items enum const pattern format description title default examples
+		minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems uniqueItems
+		minProperties maxProperties additionalProperties patternProperties propertyNames prefixItems contains minContains
+		maxContains dependentRequired dependentSchemas unevaluatedProperties unevaluatedItems allOf anyOf oneOf not if then
+		else nullable example deprecated readOnly writeOnly definitions $defs $ref $schema $id $comment`)
+	for _, value := range schema.Pairs() {
+		switch key := value.Key(); key {
+		case "properties", "$defs", "definitions":
+			for _, property := range value.Pairs() {
+				checkSchema(property)
+			}
+		case "items", "allOf", "anyOf", "oneOf":
+			for _, item := range value.List() {
+				checkSchema(item)
+			}
+		case "type":
+			for _, kind := range value.List() {
+				if name := kind.Word(); kind.IsSet() && !slices.Contains(strings.Fields("string integer number boolean array object null"), name) {
+					kind.Want("one of string, integer, number, boolean, array and object")
+				}
+			}
+		case "pattern":
+			if _, err := regexp.Compile(value.Text()); err != nil {
+				value.Errorf("the pattern cannot be used: %v", err)
+			}
+		case "minimum", "maximum", "multipleOf":
+			value.Number(-math.MaxFloat64, math.MaxFloat64)
+		case "minLength", "maxLength", "minItems", "maxItems":
+			value.Count(0)
+		case "required", "enum":
+			if !value.IsList() {
+				value.Want("a list, in [brackets]")
+			} else if key == "required" {
+				checkRequired(value, schema)
+			}
+		default:
+			if !slices.Contains(keywords, key) && !strings.HasPrefix(key, "x-") {
+				value.Errorf("%.60q is no keyword of JSON Schema%s", key, cmp.Or(suggest.Hint(key, keywords), `; a form's fields go under "properties"`))
+			}
+		}
+	}
+}
+
+func checkRequired(list, schema *conf.Value) {
+	var fields []string
+	for _, pair := range schema.Pairs() {
+		if pair.Key() == "properties" {
+			for _, field := range pair.Pairs() {
+				fields = append(fields, field.Key())
+			}
+		}
+	}
+	for _, name := range list.List() {
+		if fields != nil && !slices.Contains(fields, name.Text()) {
+			name.Errorf("the required field %.60q is not among the properties%s", name.Text(), suggest.Hint(name.Text(), fields))
+		}
+	}
+}
