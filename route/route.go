@@ -21,6 +21,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/relay"
 	"github.com/troupe/troupe/internal/suggest"
 )
 
@@ -43,8 +44,8 @@ type Router struct {
 	// Eager asks Agent about every message. Otherwise a task agent keeps the
 	// conversation until it gives it back, and a follow-up costs one model call.
 	Eager bool
-	// Always makes Agent route, and answer only if it has been given the conversation
-	// back. Small models need that.
+	// Always makes Agent route. It answers, or uses a tool of its own, only if it has
+	// been given the conversation back. Small models need that.
 	Always bool
 	// Prompt, if set, replaces the part of the instruction that lists the tasks.
 	Prompt troupe.Prompt
@@ -152,7 +153,7 @@ func (r *Router) step(ctx context.Context, turn *troupe.Turn, yield func(troupe.
 		return r.decide(ctx, turn, part, at, yield)
 	}
 
-	if !forward(part.Lend(r.taskUtility(task, at)).Delegate(ctx, task.Agent), yield) {
+	if !relay.All(part.Lend(r.taskUtility(task, at)).Delegate(ctx, task.Agent), yield) {
 		return move{}, false
 	}
 	back, ok := part.Child(task.name()).HandedBack()
@@ -169,7 +170,7 @@ func (r *Router) decide(ctx context.Context, turn, part *troupe.Turn, at move, y
 		yield(troupe.Event{}, err)
 		return move{}, false
 	}
-	if !forward(r.Agent.Run(ctx, part.Lend(utility)), yield) {
+	if !relay.All(r.Agent.Run(ctx, part.Lend(utility)), yield) {
 		return move{}, false
 	}
 	choice, ok := choiceIn(part)
@@ -184,14 +185,4 @@ func (r *Router) decide(ctx context.Context, turn, part *troupe.Turn, at move, y
 	next := r.settle(stack, false, turn.State())
 	next.reason = choice.Reason
 	return next, true
-}
-
-// forward passes an agent's events on, and reports whether it ran to its end.
-func forward(events iter.Seq2[troupe.Event, error], yield func(troupe.Event, error) bool) bool {
-	for event, err := range events {
-		if !yield(event, err) || err != nil {
-			return false
-		}
-	}
-	return true
 }

@@ -123,7 +123,10 @@ func (r *Router) steer(request troupe.Request, returns []move) *troupe.Request {
 		return &request
 	}
 	if r.Always && len(returns) == 0 && !request.ToolChoice.None {
-		request.ToolChoice.Required = true
+		request.ToolChoice = troupe.ToolChoice{Required: true, Name: RouteTool}
+		if slices.ContainsFunc(request.Tools, func(t *troupe.Tool) bool { return t.Name == FallbackTool }) {
+			request.ToolChoice.Name = "" // inside another router it must be free to give up
+		}
 	}
 	var notes []string
 	for _, back := range returns {
