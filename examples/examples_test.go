@@ -34,6 +34,10 @@ func provider(w http.ResponseWriter, r *http.Request) {
 	default:
 		delta = fmt.Sprintf(`{"tool_calls":[{"function":{"name":%q,"arguments":"{\"number\":\"P123\"}"}}]}`, request.Tools[0].Function.Name)
 	}
+	writeDelta(w, delta)
+}
+
+func writeDelta(w http.ResponseWriter, delta string) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":%s,\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n", delta)
 }
