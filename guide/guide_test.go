@@ -331,3 +331,11 @@ func TestValidate(t *testing.T) {
 	_, err := guide.For[[]string](&troupe.Assistant{})
 	contains(t, fmt.Sprint(err), `type "object"`)
 }
+
+func TestTheClosingPassCannotBeSpentOnAUtility(t *testing.T) {
+	r := newRig(t, exact(1), turn(message("Bye.")), closing)
+	r.guide.Assistant.Tools = []*troupe.Tool{agenttest.Tool("look", troupe.Result{})}
+	r.Say("hi")
+	requests := r.model.Requests()
+	equal(t, []troupe.ToolChoice{requests[0].ToolChoice, requests[1].ToolChoice}, []troupe.ToolChoice{{Required: true}, {Required: true, Name: guide.Tool}})
+}

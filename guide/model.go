@@ -49,7 +49,7 @@ func (r *run) takeTurn(_ context.Context, call *troupe.Invocation) (troupe.Resul
 // turnModel allows maxTries replies, apart from those that use a utility.
 func (r *run) turnModel() troupe.ModelMiddleware {
 	earlier, _ := r.replies() // from before a crash or a wait
-	return steering(func(got int) (string, error) {
+	return steering("", func(got int) (string, error) {
 		// A reply that is unusable is never stored, so the log alone cannot count them.
 		if _, withUtility := r.replies(); earlier+got-withUtility >= maxTries {
 			return "", errNoTries
@@ -59,8 +59,9 @@ func (r *run) turnModel() troupe.ModelMiddleware {
 	})
 }
 
+// closingModel allows one reply, which must not be spent on a utility.
 func (r *run) closingModel(d *draft) troupe.ModelMiddleware {
-	return steering(func(got int) (string, error) {
+	return steering(Tool, func(got int) (string, error) {
 		if got > 0 {
 			return "", errNoTries
 		}
@@ -81,9 +82,9 @@ func (r *run) replies() (all, withUtility int) {
 	return all, withUtility
 }
 
-// steering ends each request in a note and asks for a call. note is told how many
-// replies there have been, and may refuse another.
-func steering(note func(got int) (string, error)) troupe.ModelMiddleware {
+// steering ends each request in a note and asks for a call, of tool if it is set. note is
+// told how many replies there have been, and may refuse another.
+func steering(tool string, note func(got int) (string, error)) troupe.ModelMiddleware {
 	got := 0
 	return func(next troupe.Model) troupe.Model {
 		return troupe.ModelFunc(func(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
@@ -98,7 +99,9 @@ func steering(note func(got int) (string, error)) troupe.ModelMiddleware {
 				}
 				steered := *request
 				steered.Messages = withoutEchoes(request.Messages)
-				steered.ToolChoice.Required = !request.ToolChoice.None
+				if !request.ToolChoice.None {
+					steered.ToolChoice = troupe.ToolChoice{Required: true, Name: tool}
+				}
 				for chunk, err := range next.Generate(ctx, steered.WithNote(text)) {
 					if !yield(chunk, err) || err != nil {
 						return

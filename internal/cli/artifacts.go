@@ -29,7 +29,9 @@ type artifactRow struct {
 	Updated      time.Time       `json:"updated"`
 	Ended        bool            `json:"ended"`
 	Artifact     json.RawMessage `json:"artifact"`
-	fields       []string
+	// Missing names the required fields that are unanswered.
+	Missing []string `json:"missing,omitempty"`
+	fields  []string
 }
 
 func (a *app) artifactsCommand() *cobra.Command {
@@ -37,7 +39,7 @@ func (a *app) artifactsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "artifacts",
 		Short: "List the forms that a guide has filled in",
-		Long:  "List the forms that a guide has filled in, oldest first, with a row for each conversation.\nIt also finds a guide inside a router or a group.",
+		Long:  "List the forms that a guide has filled in, oldest first, with a row for each conversation.\nFor a guide inside a router or a group, give -a the guide's own name.",
 		Example: `  troupe artifacts -a intake
   troupe artifacts -a intake --csv > patients.csv`,
 		Args: cobra.NoArgs,
@@ -113,7 +115,7 @@ func artifactRows(ctx context.Context, store troupe.Store, agent string) ([]arti
 			if _, begun := rowAt[event.Path]; !begun || p.Turns == 1 {
 				rowAt[event.Path], rows = len(rows), append(rows, artifactRow{})
 			}
-			rows[rowAt[event.Path]] = artifactRow{conversation.ID, event.Agent, event.Time, p.Ended, p.Artifact, p.Fields}
+			rows[rowAt[event.Path]] = artifactRow{conversation.ID, event.Agent, event.Time, p.Ended, p.Artifact, p.Missing, p.Fields}
 		}
 	}
 	return rows, nil
@@ -129,8 +131,12 @@ func artifactTable(rows []artifactRow, cell func(text string) string) [][]string
 			}
 		}
 	}
-	table := [][]string{{"conversation", "updated", "ended"}}
+	own := []string{"conversation", "updated", "ended"}
+	table := [][]string{own}
 	for _, field := range fields {
+		if slices.Contains(own, strings.ToLower(field)) { // a reader that goes by name would lose one column
+			field = "artifact." + field
+		}
 		table[0] = append(table[0], cell(field))
 	}
 	for _, row := range rows {
@@ -163,14 +169,17 @@ func spreadsheetText(text string) string {
 // describeProgress is a guide's line under its message.
 func describeProgress(p guide.Progress) string {
 	artifact, _ := jsonx.Parse(p.Artifact)
-	var left string
+	var left, missing string
 	switch {
 	case p.Ended:
 		left, p.Topic = "finished", ""
+		if len(p.Missing) > 0 {
+			missing = "missing: " + strings.Join(p.Missing, ", ")
+		}
 	case p.Remaining != nil && *p.Remaining == 1:
 		left = "1 turn left"
 	case p.Remaining != nil:
 		left = fmt.Sprintf("%d turns left", *p.Remaining)
 	}
-	return joinFilled(" · ", left, p.Topic, fmt.Sprintf("%d of %d fields filled", len(artifact.Members), len(p.Fields)))
+	return joinFilled(" · ", left, p.Topic, fmt.Sprintf("%d of %d fields filled", len(artifact.Members), len(p.Fields)), missing)
 }
