@@ -59,6 +59,10 @@ type Task struct {
 	Requires []Field
 	// Hidden keeps the agent from the model, so that only a redirect leads to it.
 	Hidden bool
+	// Eager makes the router decide again on the message after this agent's answer.
+	Eager bool
+	// Fallback names the task that takes over, in the router's place, if this one gives up.
+	Fallback string
 }
 
 // A Field is a state variable that a task agent works with. The router's model
@@ -71,6 +75,8 @@ type Field struct {
 	Redirect string
 	// Optional fields are filled in, but never missed.
 	Optional bool
+	// Number makes the field missing while it holds anything but a number.
+	Number bool
 }
 
 // Describe implements [troupe.Agent].
@@ -90,6 +96,9 @@ func (r *Router) Validate() error {
 		name := task.name()
 		if r.find(name) != &r.Tasks[i] {
 			return fmt.Errorf("the router has two agents named %q; rename one", name)
+		}
+		if task.Fallback != "" && r.find(task.Fallback) == nil {
+			return fmt.Errorf("%s falls back on %q, which is not one of the router's agents%s", name, task.Fallback, suggest.Hint(task.Fallback, r.names()))
 		}
 		for _, field := range task.Requires {
 			if field.Redirect != "" && r.find(field.Redirect) == nil {
@@ -149,7 +158,7 @@ func (r *Router) step(ctx context.Context, turn *troupe.Turn, yield func(troupe.
 	}
 	part := turn.After(max(turn.Since(), at.seq))
 	task := r.find(at.top())
-	if task == nil || fresh && r.Eager {
+	if task == nil || fresh && (r.Eager || task.Eager) {
 		return r.decide(ctx, turn, part, at, yield)
 	}
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/jsonx"
 )
 
 // EventRoute records who holds the conversation: the agent Name, or the router if
@@ -80,7 +81,9 @@ func (r *Router) settle(stack []string, redirected bool, state troupe.State) mov
 }
 
 func (t *Task) missing(state troupe.State) []Field {
-	return slices.DeleteFunc(slices.Clone(t.Requires), func(f Field) bool { return f.Optional || state[f.Name] != "" })
+	return slices.DeleteFunc(slices.Clone(t.Requires), func(f Field) bool {
+		return f.Optional || state[f.Name] != "" && (!f.Number || jsonx.IsNumber(strings.TrimSpace(state[f.Name])))
+	})
 }
 
 // afterReturn returns the move after the top agent has finished, or has given up.
@@ -93,7 +96,13 @@ func (r *Router) afterReturn(at move, back *troupe.Event, turn *troupe.Turn) mov
 		below.Answered = true
 		return below
 	}
-	if !at.redirected() || len(returnsIn(turn)) >= maxReturns {
+	switch fallback := r.find(r.find(at.top()).Fallback); {
+	case len(returnsIn(turn)) >= maxReturns:
+		below = move{}
+	case at.redirected():
+	case fallback != nil:
+		below = r.settle([]string{fallback.name()}, false, turn.State())
+	default:
 		below = move{}
 	}
 	below.From, below.reason = at.top(), strings.TrimPrefix(back.Text, handedBack)

@@ -85,6 +85,7 @@ func (l *loader) loadAgents(ctx context.Context) error {
 		}
 		l.readAgentEntry(entry)
 	}
+	l.linkBots()
 	if len(l.specs) == 0 && (folder == nil || folder.Err == nil) {
 		l.specs = append(l.specs, l.builtInAssistant())
 	}
@@ -106,7 +107,7 @@ func (l *loader) readAgentEntry(entry *overlay.Entry) {
 	name := strings.TrimSpace(strings.TrimSuffix(entry.Name, extension))
 	switch extension = strings.ToLower(extension); {
 	case entry.IsFolder():
-		l.reportAgentFolder(entry)
+		l.readAgentFolder(entry)
 	case name == "", strings.EqualFold(name, "readme"):
 	case extension == ".md":
 		l.specs = append(l.specs, l.readMarkdownAgent(l.open(entry), name))

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"os"
 	"strings"
 
@@ -22,6 +23,8 @@ type config struct {
 	sandbox bool
 	// utilities holds each utility's settings, under the utility's name as written.
 	utilities []*conf.Value
+	// aliases gives the built-in that a key of utilities means by BotSharp's name for it.
+	aliases map[string]string
 	// unreadableUtilities is like unreadable, for those settings alone.
 	unreadableUtilities error
 }
@@ -71,7 +74,7 @@ func (c *config) utilitySettings(name string) *conf.Value {
 	var found *conf.Value
 	for _, settings := range c.utilities {
 		switch {
-		case !strings.EqualFold(settings.Key(), name):
+		case !strings.EqualFold(cmp.Or(c.aliases[settings.Key()], settings.Key()), name):
 		case found != nil:
 			settings.Errorf("%s is already set on line %d; remove one of them", settings.Key(), found.Line())
 		default:

@@ -61,13 +61,15 @@ func (f *file) read() string {
 
 // yaml reads settings that start on firstLine. getenv may be nil.
 func (f *file) yaml(text string, firstLine int, getenv func(string) string) *conf.Section {
-	return conf.Parse(text, conf.Source{FirstLine: firstLine, Getenv: getenv, Report: func(found conf.Fault) {
-		severity := SeverityError
-		if found.Warning {
-			severity = SeverityWarning
-		}
-		f.report(severity, found.Line, "%s", found.Message)
-	}}).Section()
+	return conf.Parse(text, conf.Source{FirstLine: firstLine, Getenv: getenv, Report: f.reportFault}).Section()
+}
+
+func (f *file) reportFault(found conf.Fault) {
+	severity := SeverityError
+	if found.Warning {
+		severity = SeverityWarning
+	}
+	f.report(severity, found.Line, "%s", found.Message)
 }
 
 // errorIn runs read, and returns the topmost error that it reported.

@@ -21,6 +21,8 @@ type loader struct {
 	config config
 	models models
 	specs  []*agentSpec
+	// bots is nil if there are no agent folders.
+	bots *botLibrary
 	// protected holds the state keys that no model may set.
 	protected map[string]bool
 }
@@ -82,6 +84,7 @@ func (l *loader) load(ctx context.Context) (err error) {
 		return err
 	}
 	l.chooseDefaultAgent()
+	l.previous = nil // agents may keep their loader, but not every earlier one
 	return nil
 }
 

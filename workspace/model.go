@@ -15,7 +15,9 @@ import (
 type models struct {
 	pool      *provider.Pool
 	providers provider.Table
-	override  provider.Name
+	// configured holds the line of each provider in troupe.yaml.
+	configured map[*provider.Provider]int
+	override   provider.Name
 	// fallback is TROUPE_MODEL, else troupe.yaml's.
 	fallback provider.Name
 	// undecided is set if troupe.yaml would have given the fallback, but is broken.

@@ -18,6 +18,7 @@ func (m *models) readProviders(f *file, providers *conf.Value) {
 	var entries []*conf.Value
 	unreadable := f.errorIn(func() { entries = providers.Pairs() })
 	lines := map[*provider.Provider]int{}
+	m.configured = lines
 	for _, settings := range entries {
 		name := settings.Key()
 		p := m.providers.Find(name)

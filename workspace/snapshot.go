@@ -7,6 +7,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/suggest"
 	"github.com/troupe/troupe/tool/mcp"
+	"github.com/troupe/troupe/workspace/internal/botsharp"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 
@@ -74,6 +75,9 @@ func (s *snapshot) utility(name string) (*troupe.Utility, error) {
 			return u, nil
 		}
 		names = append(names, u.Name)
+	}
+	if builtIn := botsharp.UtilityName(name); builtIn != name {
+		return s.utility(builtIn)
 	}
 	return nil, fmt.Errorf("unknown utility %.80q%s", name, advice(name, names))
 }

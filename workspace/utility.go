@@ -10,6 +10,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/suggest"
+	"github.com/troupe/troupe/workspace/internal/botsharp"
 )
 
 const maxUtilities = 1000
@@ -71,8 +72,15 @@ func (l *loader) checkSettingsNames(sources []utilitySource) map[string]bool {
 		names = append(names, source.name)
 	}
 	meant := map[string]bool{}
+	l.config.aliases = map[string]string{}
 	for _, settings := range l.config.utilities {
-		if name := settings.Key(); !slices.ContainsFunc(names, func(known string) bool { return strings.EqualFold(known, name) }) {
+		name := settings.Key()
+		if slices.ContainsFunc(names, func(known string) bool { return strings.EqualFold(known, name) }) {
+			continue
+		}
+		if builtIn := botsharp.UtilityName(name); builtIn != name {
+			l.config.aliases[name] = builtIn
+		} else {
 			settings.Errorf("unknown utility %.80q%s", name, advice(name, names))
 			if closest := suggest.Closest(name, names); l.config.utilitySettings(closest) == nil {
 				meant[closest] = true

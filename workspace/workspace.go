@@ -43,6 +43,8 @@ type Options struct {
 
 	// Utilities can be listed by agents, as the built-in ones can.
 	Utilities []*troupe.Utility
+	// Tools implement the function files of BotSharp's agents that have their names.
+	Tools []*troupe.Tool
 	// Middleware wraps every agent, nested ones too, and the other two all of their
 	// model calls and tool calls.
 	Middleware      []troupe.Middleware
@@ -135,6 +137,10 @@ func (w *Workspace) Agents() []AgentInfo {
 // Utilities returns every utility, by name, with its settings applied. The
 // caller must not change them.
 func (w *Workspace) Utilities() []*troupe.Utility { return slices.Clone(w.current().utilities) }
+
+// Utility returns the utility that has this name, in any letter case, or that
+// BotSharp knows by it. The caller must not change it.
+func (w *Workspace) Utility(name string) (*troupe.Utility, error) { return w.current().utility(name) }
 
 // UtilityFile returns the file that defines a utility, or "" for a built-in one.
 func (w *Workspace) UtilityFile(utility *troupe.Utility) string {

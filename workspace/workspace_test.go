@@ -116,12 +116,12 @@ func TestLaterFoldersWinByPath(t *testing.T) {
 func TestFilesThatAreNotLoadedAreNamed(t *testing.T) {
 	ws := load(t, files{
 		"agents/a.md": "", "agents/README.md": "{{", "agents/.#a.md": "{{", "agents/a.md~": "{{", "agents/logo.png": "", "tools/build.sh": "",
-		"agents/b.md.txt": "", "agents/team/c.md": "", "agents/1234/agent.json": "{}",
+		"agents/b.md.txt": "", "agents/team/c.md": "", "agents/1234/samples.txt": "user: Hi",
 		"tools/openapi/pets.url.txt": "", "troupe.yaml": "", "troupe.yml": "",
 	})
 	equal(t, agentNames(ws), "a")
 	wantProblems(t, ws,
-		"warning agents/1234/agent.json:1: BotSharp's agent folders are not supported",
+		"warning agents/1234:1: the folder is no agent",
 		"warning agents/b.md.txt:1: the file is ignored; to make it an agent, name it b.md",
 		"warning agents/team/c.md:1: the file is ignored",
 		"warning tools/openapi/pets.url.txt:1: the file is ignored; to make it a utility, name it pets.url",

@@ -21,6 +21,9 @@ const (
 type rendering struct {
 	now      time.Time
 	counters map[string]int
+	// find gives linked templates, and open holds those that are being rendered.
+	find func(Link) *Template
+	open []*Template
 
 	line, steps, output, work int
 	// err is the first error of a filter or limit, before the engine rewords it.

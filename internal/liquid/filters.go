@@ -41,6 +41,7 @@ var sharedEngine = sync.OnceValue(func() *engine.Engine {
 		line, _ := strconv.Atoi(ctx.TagArgs())
 		return "", ctx.Get(renderingName).(*rendering).step(line)
 	})
+	e.RegisterTag("link", renderLink)
 	all := dialectFilters()
 	maps.Copy(all, publicFilters())
 	for name, f := range all {

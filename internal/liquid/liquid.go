@@ -38,11 +38,16 @@ type Template struct {
 	// compiled is nil if the template is only text.
 	compiled  *engine.Template
 	constants []string
+	links     []Link
 }
 
 // Compile checks and compiles a text that starts on firstLine of its file. Its
 // error is an [*Error].
 func Compile(text string, firstLine int) (*Template, error) {
+	return compile(text, firstLine, translator{})
+}
+
+func compile(text string, firstLine int, t translator) (*Template, error) {
 	if !strings.Contains(text, "{{") && !strings.Contains(text, "{%") {
 		return &Template{constants: []string{text}}, nil
 	}
@@ -50,7 +55,6 @@ func Compile(text string, firstLine int) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	var t translator
 	if err := t.translate(pieces); err != nil {
 		return nil, err
 	}
@@ -58,7 +62,7 @@ func Compile(text string, firstLine int) (*Template, error) {
 	if parseErr != nil {
 		return nil, &Error{firstLine, "invalid Liquid: " + rootCause(parseErr).Error()}
 	}
-	return &Template{compiled: compiled, constants: t.constants}, nil
+	return &Template{compiled: compiled, constants: t.constants, links: t.links}, nil
 }
 
 // IsText reports whether the template holds no Liquid, and so needs no variables.
@@ -66,11 +70,17 @@ func (t *Template) IsText() bool { return t.compiled == nil }
 
 // Render fills the template in. The variables are data: Liquid inside them is
 // never run. To the date filter, "now" is now. The error is an [*Error].
-func (t *Template) Render(variables map[string]any, now time.Time) (text string, err error) {
+func (t *Template) Render(variables map[string]any, now time.Time) (string, error) {
+	return t.RenderLinked(variables, now, nil)
+}
+
+// RenderLinked is Render for a template of [CompileLinked]. A link prints nothing
+// if find returns nil for it, or if it leads back to itself.
+func (t *Template) RenderLinked(variables map[string]any, now time.Time, find func(Link) *Template) (text string, err error) {
 	if t.IsText() {
 		return t.constants[0], nil
 	}
-	r := &rendering{now: now}
+	r := &rendering{now: now, find: find, open: []*Template{t}}
 	defer func() {
 		if cause := recover(); cause != nil { // Some filters panic on odd input.
 			text, err = "", r.failure(fmt.Errorf("%.200v", cause))

@@ -23,6 +23,9 @@ type translator struct {
 	constants []string
 	// open holds the blocks that have not ended, outermost first.
 	open []piece
+	// linked allows BotSharp's own tags.
+	linked bool
+	links  []Link
 }
 
 func (t *translator) translate(pieces []piece) error {
@@ -54,6 +57,9 @@ func (t *translator) print(value string) {
 }
 
 func (t *translator) tag(p piece) error {
+	if t.linked && (p.tag == "render_graph" || p.tag == "endrender_graph") {
+		return nil // with no graph plugin, the body is ordinary text
+	}
 	if err := t.nest(p); err != nil {
 		return err
 	}
@@ -79,6 +85,8 @@ func (t *translator) tag(p piece) error {
 		args = e.name()
 		e.expect("=")
 		args += " = " + e.condition()
+	case "link":
+		args = e.link(p.line)
 	case "cycle":
 		prints, args = true, e.cycle(p.text)
 	}
@@ -127,7 +135,8 @@ func (t *translator) nest(p piece) error {
 		if !slices.ContainsFunc(t.open, func(open piece) bool { return open.tag == "for" || open.tag == "tablerow" }) {
 			return fmt.Errorf("{%% %s %%} must be inside {%% for %%}", p.tag)
 		}
-	case p.tag == "include", p.tag == "render":
+	case p.tag == "link" && t.linked:
+	case p.tag == "include", p.tag == "render", p.tag == "link":
 		return errors.New("a template cannot read other files; paste the text in")
 	case !slices.Contains(simple, p.tag):
 		known := slices.Concat(blocks, simple, []string{"elsif", "else", "when", "comment", "raw"})

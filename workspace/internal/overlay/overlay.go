@@ -84,6 +84,21 @@ func (e *Entry) Entries() []*Entry {
 	return entries
 }
 
+// Dotted returns the folder's hidden files, but not those of editors and of macOS.
+func (e *Entry) Dotted() []*Entry {
+	if e == nil {
+		return nil
+	}
+	e.list()
+	var entries []*Entry
+	for _, name := range slices.Sorted(maps.Keys(e.children)) {
+		if name[0] == '.' && !strings.HasPrefix(name, ".#") && !strings.HasPrefix(name, "._") {
+			entries = append(entries, e.children[name])
+		}
+	}
+	return entries
+}
+
 func (e *Entry) list() {
 	if e.children != nil {
 		return

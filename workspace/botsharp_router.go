@@ -1,0 +1,253 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/route"
+	"github.com/troupe/troupe/workspace/internal/botsharp"
+)
+
+// conversationLength is how many messages a router's prompt shows, unless its file says.
+const conversationLength = 100
+
+// botRouting is what an agent's mode and routingRules say.
+type botRouting struct {
+	fields []botField
+	// fallback is the agent that takes over when this one gives up, or nil.
+	fallback *agentSpec
+
+	// The rest is a router's.
+	lazy bool
+	// reasoner names a template, and planner the only planning agent to offer.
+	reasoner, planner string
+	offered           []*botAgent
+}
+
+// A botField is an input of a task agent.
+type botField struct {
+	route.Field
+	kind     string
+	fillable bool
+}
+
+func (l *loader) linkRules(a *botAgent) {
+	a.check(func() {
+		for _, rule := range a.rules.List() {
+			l.readRule(rule, a)
+		}
+	})
+}
+
+func (l *loader) readRule(rule *conf.Value, a *botAgent) {
+	keys := rule.Section()
+	kind, redirect, fill := strings.ToLower(keys.Get("type").Word()), keys.Get("redirectTo"), keys.Get("allow_llm_fill")
+	field := botField{
+		Field:    route.Field{Name: keys.Get("field").Word(), Description: keys.Get("description").Word(), Optional: !keys.Get("required").Bool()},
+		kind:     cmp.Or(strings.ToLower(keys.Get("field_type").Word()), "string"),
+		fillable: fill.Bool() || !fill.IsSet(),
+	}
+	field.Number = field.kind == "number" || field.kind == "integer"
+	skipKeys(keys)
+	target := l.lookUp(redirect.Word())
+	if target == nil && redirect.Word() != "" {
+		redirect.Warnf("redirectTo is ignored, since there is no agent %.80q; also load the workspace that has it", redirect.Word())
+	}
+	switch reasoner := botsharp.Reasoner(field.Name); {
+	case kind == "reasoner" && reasoner == "":
+		rule.Warnf("the reasoner %.60q is not supported, so the Naive Reasoner is used", field.Name)
+		a.reasoner = cmp.Or(a.reasoner, botsharp.NaiveReasoner)
+	case kind == "reasoner", kind == "planner" && reasoner != "":
+		a.reasoner = cmp.Or(a.reasoner, reasoner)
+	case kind == "planner":
+		a.planner = cmp.Or(a.planner, field.Name)
+	case kind == "fallback":
+		a.fallback = cmp.Or(a.fallback, target)
+		a.declare(route.FallbackTool)
+	case field.Name == "":
+		rule.Warnf(`the rule is ignored, since it has no "field"; add one`)
+	default:
+		if target != nil && target.info.Type != routerType {
+			field.Redirect = target.info.ID
+		} else if target != nil {
+			redirect.Warnf("redirectTo is ignored, since %s is a router; name the agent that finds %s out", target.info.Name, field.Name)
+		}
+		a.fields, a.requires = append(a.fields, field), append(a.requires, requirement{field.Field, redirect.Line()})
+	}
+}
+
+// declare gives the agent a built-in function, unless a file words it.
+func (a *botAgent) declare(name string) {
+	if findFunction(a.functions, name) == nil {
+		a.functions = append(a.functions, &botFunction{name: name, tool: a.bots.builtInFunction(name)})
+	}
+}
+
+// sees reports whether a router may choose an agent.
+func (a *botAgent) sees(task *botAgent) bool {
+	shares := len(a.profiles)+len(task.profiles) == 0 ||
+		slices.ContainsFunc(a.profiles, func(profile string) bool { return slices.Contains(task.profiles, profile) })
+	plans := task.kind == "planning" && (a.planner == "" || a.planner == task.info.Name)
+	return shares && !task.off && (task.kind == "task" || task.kind == "a2a-remote" || plans)
+}
+
+func (l *loader) linkBotRouter(a *botAgent) {
+	a.info.Functions = []string{route.RouteTool}
+	if findFunction(a.functions, botsharp.RespondTool) == nil {
+		a.tools = append(a.tools, a.bots.builtInFunction(botsharp.RespondTool))
+	}
+	router := route.Router{Always: a.reasoner == botsharp.ForwardReasoner}
+	if template := a.instructions[""]; template != nil {
+		a.walk(template, func(part *botTemplate) {
+			if strings.Contains(part.file.text, "routing_agents") {
+				router.Prompt = troupe.Text("")
+			}
+		})
+	}
+	if template := a.reasonerTemplate(); template != nil {
+		a.walk(template, func(*botTemplate) {})
+	}
+	a.modelMiddleware = slices.Insert(a.modelMiddleware, 0, onRequest(a.reason))
+	a.compose = func(assistant *troupe.Assistant) troupe.Agent {
+		router.Agent = a.running(assistant)
+		lazy := l.linkBotTasks(a, router)
+		eager := *lazy
+		eager.Eager = true
+		return botRun{lazy, func(ctx context.Context, turn *troupe.Turn) iter.Seq2[troupe.Event, error] {
+			if mode := strings.ToLower(turn.State()[modeKey]); mode == "lazy" || a.lazy && mode != "eager" {
+				return lazy.Run(ctx, a.limitHistory(turn))
+			}
+			return eager.Run(ctx, a.limitHistory(turn))
+		}}
+	}
+}
+
+// linkBotTasks gives a router the agents that it sees, and those that they lead to.
+func (l *loader) linkBotTasks(a *botAgent, base route.Router) *route.Router {
+	var seen []*botAgent
+	for _, task := range a.bots.agents {
+		if a.sees(task) && !slices.ContainsFunc(seen, func(other *botAgent) bool { return other.info.is(task.info.Name) }) {
+			seen = append(seen, task)
+		}
+	}
+	slices.SortStableFunc(seen, func(x, y *botAgent) int { return strings.Compare(x.info.Name, y.info.Name) })
+	if len(seen) == 0 {
+		a.file.report(SeverityWarning, 1, "the router has no agent to choose; give an enabled task agent one of its profiles")
+	}
+	var tasks []reference
+	for _, task := range seen {
+		tasks = append(tasks, reference{task.info.ID, 1})
+	}
+	for _, task := range seen {
+		if task.fallback != nil && !task.fallback.linking {
+			tasks = append(tasks, reference{task.fallback.info.ID, 1})
+		}
+	}
+	router := l.linkRouter(a.agentSpec, base, tasks)
+	for i := range router.Tasks {
+		task := &router.Tasks[i]
+		at := slices.IndexFunc(seen, func(other *botAgent) bool { return other.info.Name == a.info.Members[i] })
+		if task.Hidden = at < 0; task.Hidden {
+			continue
+		}
+		agent := seen[at]
+		a.offered = append(a.offered, agent)
+		task.Eager = strings.EqualFold(agent.info.ID, botsharp.FallbackAgent)
+		if agent.fallback != nil && slices.Contains(a.info.Members, agent.fallback.info.Name) {
+			task.Fallback = agent.fallback.info.Name
+		}
+		for _, field := range agent.fields {
+			if !field.fillable {
+				router.Protected = append(router.Protected, field.Name)
+			}
+		}
+	}
+	return router
+}
+
+func (a *botAgent) reasonerTemplate() *botTemplate {
+	return findTemplate(a.templates, cmp.Or(a.reasoner, botsharp.NaiveReasoner))
+}
+
+func (a *botAgent) conversation(turn *troupe.Turn) string {
+	return botsharp.Conversation(turn.Log(), cmp.Or(max(a.maxMessages, 0), conversationLength))
+}
+
+func (a *botAgent) addRouterVariables(all map[string]any, state troupe.State, turn *troupe.Turn) {
+	agents := []any{}
+	for _, task := range a.offered {
+		needed, optional := []any{}, []any{}
+		for _, field := range task.fields {
+			shown := map[string]any{"name": field.Name, "description": field.Description, "type": field.kind, "required": !field.Optional}
+			switch {
+			case !field.fillable || state[field.Name] != "":
+			case field.Optional:
+				optional = append(optional, shown)
+			default:
+				needed = append(needed, shown)
+			}
+		}
+		agent := task.variable()
+		agent["required_fields"], agent["optional_fields"] = needed, optional
+		agents = append(agents, agent)
+	}
+	all["router"], all["routing_agents"], all["conversation"] = a.variable(), agents, a.conversation(turn)
+	all[expectedNext], all[expectedGoal] = botsharp.Hint(turn.Log(), expectedNext), botsharp.Hint(turn.Log(), expectedGoal)
+}
+
+// reason asks a router's model as its reasoner does, and reads the decision.
+func (a *botAgent) reason(ctx context.Context, request *troupe.Request, next troupe.Model) chunks {
+	asked := *request
+	if said := strings.TrimSpace(a.conversation(request.Turn)); said != "" && strings.Contains(request.System(), said) {
+		asked = *botsharp.KeepLast(request, 1) // the prompt has the rest
+	}
+	at := slices.IndexFunc(asked.Tools, func(tool *troupe.Tool) bool { return tool.Name == route.RouteTool })
+	if wording := findFunction(a.functions, route.RouteTool); at >= 0 && wording != nil {
+		asked.Tools = slices.Clone(asked.Tools)
+		asked.Tools[at] = wording.reword(asked.Tools[at], request.Turn.State())
+	}
+	if template := a.reasonerTemplate(); template != nil && template.fault == nil && at >= 0 && !request.ToolChoice.None {
+		question, err := a.render(template, request.Turn, nil)
+		if err != nil {
+			return func(yield func(troupe.Chunk, error) bool) { yield(troupe.Chunk{}, err) }
+		}
+		asked = *asked.WithNote(question)
+	}
+	decider := botsharp.Decider{Tools: asked.Tools, Goal: botsharp.Hint(request.Turn.Log(), expectedGoal)}
+	for _, other := range a.bots.agents {
+		if slices.Contains(a.offered, other) {
+			decider.Offered = append(decider.Offered, other.info.Name)
+		} else {
+			decider.Others = append(decider.Others, other.info.Name)
+		}
+	}
+	return botsharp.Rewrite(next.Generate(ctx, &asked), true, decider.Mend)
+}
+
+// reword gives the router's own tool the file's descriptions and further properties.
+func (f *botFunction) reword(original *troupe.Tool, state troupe.State) *troupe.Tool {
+	tool := *original
+	tool.Description = cmp.Or(f.description, tool.Description)
+	schema, _ := jsonx.Parse(tool.Parameters.JSON()) // it has compiled
+	properties, hidden := schema.Get("properties"), f.hidden(state)
+	for name, worded := range f.properties.All() {
+		switch property := properties.Get(name); {
+		case !properties.Has(name) && !slices.Contains(hidden, name):
+			properties.Set(name, worded)
+		case properties.Has(name) && worded.Has("description"):
+			property.Set("description", worded.Get("description"))
+			properties.Set(name, property)
+		}
+	}
+	schema.Set("properties", properties)
+	if parameters, err := troupe.ParseSchema(schema.Append(nil)); err == nil {
+		tool.Parameters = parameters
+	}
+	return &tool
+}

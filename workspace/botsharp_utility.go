@@ -1,0 +1,211 @@
+package workspace
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/workspace/internal/botsharp"
+)
+
+// A utilityItem names a function, a template or both in the Utility Assistant's folder.
+type utilityItem struct {
+	function, template string
+	when               func(troupe.State) bool
+	at                 *conf.Value
+}
+
+// A utilityEntry is an agent's utility, in whichever shape it was written.
+type utilityEntry struct {
+	name  string
+	items []utilityItem
+	// whole is set, in place of items, for one of the workspace's own utilities.
+	whole    *troupe.Utility
+	disabled bool
+}
+
+func (l *loader) linkBotUtilities(a *botAgent) {
+	var entries []utilityEntry
+	a.check(func() {
+		for _, value := range slices.Concat(a.listed.List(), namesIn(a.skills)) {
+			entry := l.readUtilityEntry(a.file, value)
+			i := slices.IndexFunc(entries, func(other utilityEntry) bool { return strings.EqualFold(other.name, entry.name) })
+			switch {
+			case entry.name == "":
+			case i < 0:
+				entries = append(entries, entry)
+			case entries[i].disabled:
+				entries[i] = entry
+			case !entry.disabled:
+				entries[i].items = append(entries[i].items, entry.items...)
+			}
+		}
+	})
+	for _, entry := range entries {
+		utility := entry.whole
+		if utility == nil {
+			utility = l.gatherUtility(a, entry)
+		}
+		if a.utilities = append(a.utilities, utility); entry.disabled {
+			a.disabled = append(a.disabled, entry.name)
+		}
+	}
+}
+
+// readUtilityEntry reads a name, {name, functions, templates} or {name, items}. An entry
+// that cannot be used has no name.
+func (l *loader) readUtilityEntry(f *file, value *conf.Value) (entry utilityEntry) {
+	name := value
+	var when func(troupe.State) bool
+	if value.IsMapping() {
+		keys := value.Section()
+		name, entry.disabled, when = keys.Get("name"), keys.Get("disabled").Bool(), l.readVisibility(f, keys)
+		for _, function := range namesIn(keys.Get("functions")) {
+			entry.items = append(entry.items, utilityItem{function: function.Word(), when: when, at: function})
+		}
+		for _, template := range namesIn(keys.Get("templates")) {
+			entry.items = append(entry.items, utilityItem{template: template.Word(), when: when, at: template})
+		}
+		for _, item := range keys.Get("items").List() {
+			own := item.Section()
+			entry.items = append(entry.items, utilityItem{own.Get("function_name").Word(), own.Get("template_name").Word(), both(when, l.readVisibility(f, own)), item})
+			skipKeys(own, "description")
+		}
+		skipKeys(keys, "category")
+	}
+	entry.name = botsharp.UtilityName(name.Word())
+	function := botsharp.UtilityFunction(name.Word())
+	switch whole, err := l.utility(name.Word()); {
+	case entry.name == "":
+		value.Warnf(`the utility is left out, since it has no "name"; add one`)
+	case len(entry.items) > 0:
+	case function != "" && (err != nil || l.utilityFiles[whole.Name] == ""):
+		entry.items = []utilityItem{{function: function, when: when, at: value}}
+		if len(botsharp.Match(function+".fn", templateNames(l.bots.utilityFolder().templates))) > 0 {
+			entry.items[0].template = function + ".fn"
+		}
+	case err == nil:
+		conditional := *whole
+		conditional.When = both(whole.When, when)
+		entry.name, entry.whole = whole.Name, &conditional
+	default:
+		value.Warnf("it is left out: %v", err)
+		entry.name = ""
+	}
+	return entry
+}
+
+// utilityFolder holds the parts that utilities name.
+func (b *botLibrary) utilityFolder() *botFolder {
+	all := &botFolder{}
+	for _, folder := range b.folders {
+		if folder.holdsUtilities() {
+			all.functions, all.templates = append(all.functions, folder.functions...), append(all.templates, folder.templates...)
+		}
+	}
+	return all
+}
+
+func templateNames(templates []*botTemplate) []string {
+	var names []string
+	for _, template := range templates {
+		names = append(names, template.name)
+	}
+	return names
+}
+
+// A promptPart is a utility's template, and when it is shown.
+type promptPart struct {
+	prompt troupe.Prompt
+	when   func(troupe.State) bool
+}
+
+func (l *loader) gatherUtility(a *botAgent, entry utilityEntry) *troupe.Utility {
+	utility := &troupe.Utility{Name: entry.name, ModelMiddleware: []troupe.ModelMiddleware{onRequest(a.bots.offer)}}
+	folder := a.bots.utilityFolder()
+	var parts []promptPart
+	for _, item := range entry.items {
+		if tool := l.utilityTool(item, folder); tool != nil && !slices.ContainsFunc(a.tools, func(own *troupe.Tool) bool { return own.Name == tool.Name }) {
+			utility.Tools = append(utility.Tools, tool)
+		}
+		if prompt := l.utilityPrompt(a, item, folder); prompt != nil {
+			parts = append(parts, promptPart{prompt, item.when})
+		}
+	}
+	utility.Prompt = func(ctx context.Context, turn *troupe.Turn) (string, error) {
+		var texts []string
+		for _, part := range parts {
+			if part.when != nil && !part.when(turn.State()) {
+				continue
+			}
+			// A template that fails costs only its own part of the prompt.
+			if text, err := part.prompt(ctx, turn); err == nil && text != "" && !slices.Contains(texts, text) {
+				texts = append(texts, text)
+			}
+		}
+		return strings.Join(texts, "\n"), nil
+	}
+	return utility
+}
+
+// utilityTool takes a function's file, or else its implementation as that is worded.
+func (l *loader) utilityTool(item utilityItem, folder *botFolder) *troupe.Tool {
+	if item.function == "" {
+		return nil
+	}
+	var names []string
+	for _, function := range folder.functions {
+		names = append(names, function.name)
+	}
+	var tool *troupe.Tool
+	if i := item.match(item.function, names); i >= 0 {
+		tool = folder.functions[i].tool
+	} else if found, ok := l.findImplementation(item.function, item.at.Warnf); ok {
+		tool = found.tool
+	}
+	switch {
+	case tool == nil:
+		item.at.Warnf("the function %.80q is left out, since the Utility Assistant has no file for it; also load the workspace that has it", item.function)
+	case item.when != nil:
+		conditional := *tool
+		conditional.When = both(tool.When, item.when)
+		l.bots.functions[&conditional] = l.bots.functions[tool]
+		return &conditional
+	}
+	return tool
+}
+
+// utilityPrompt takes a template's file, or else the prompt of the built-in that it is for.
+func (l *loader) utilityPrompt(a *botAgent, item utilityItem, folder *botFolder) troupe.Prompt {
+	if item.template == "" {
+		return nil
+	}
+	if i := item.match(strings.TrimSuffix(item.template, ".liquid"), templateNames(folder.templates)); i >= 0 {
+		template := folder.templates[i]
+		if a.walk(template, func(*botTemplate) {}); template.fault != nil {
+			return nil
+		}
+		return func(_ context.Context, turn *troupe.Turn) (string, error) { return a.render(template, turn, nil) }
+	}
+	for _, u := range l.implementers(func(path string) bool { return path == "" }) {
+		if _, ok := u.find(u.Tools, strings.TrimSuffix(item.template, ".fn")); ok {
+			return u.Prompt
+		}
+	}
+	item.at.Warnf("the template %.80q is left out, since the Utility Assistant has no file for it; also load the workspace that has it", item.template)
+	return nil
+}
+
+// match returns the index of the name that an item means, or -1.
+func (item utilityItem) match(wanted string, names []string) int {
+	found := botsharp.Match(wanted, names)
+	if len(found) == 0 {
+		return -1
+	}
+	if len(found) > 1 {
+		item.at.Warnf("%.80q could be %s or %s, and the first is used; write the whole name", wanted, names[found[0]], names[found[1]])
+	}
+	return found[0]
+}
