@@ -1,12 +1,11 @@
 // Command routing gives the support desk 30 requests, and prints the share that
 // reached the right agent. It takes minutes on a CPU. From the repository's root:
 //
-//	go run ./internal/accuracy/routing [-tuning] [-quick] [-m PROVIDER/MODEL]
+//	go run ./internal/accuracy/routing [-tuning] [-m PROVIDER/MODEL]
 //
 // Each request opens a conversation, which is left at its first move, so only the
-// router's model calls are paid for. With -quick it is left as soon as the model has
-// named an agent. The requests are model-written and model-labelled. Tune prompts
-// only with -tuning, which asks others.
+// router's model calls are paid for. The requests are model-written and
+// model-labelled. Tune prompts only with -tuning, which asks others.
 package main
 
 import (
@@ -19,7 +18,6 @@ import (
 	"iter"
 	"os"
 	"os/signal"
-	"regexp"
 	"strings"
 
 	"github.com/troupe/troupe"
@@ -35,25 +33,22 @@ var (
 	tuningRequests string
 )
 
-var namedAgent = regexp.MustCompile(`"next_action_agent"\s*:\s*"([^"]*)"`)
-
 func main() {
 	dir := flag.String("w", "examples/support-desk", "the workspace")
 	model := flag.String("m", "local", "the model")
 	tuning := flag.Bool("tuning", false, "ask the requests for tuning")
-	quick := flag.Bool("quick", false, "do not wait for the rest of a call that has named its agent")
 	flag.Parse()
 	lines := requests
 	if *tuning {
 		lines = tuningRequests
 	}
-	if err := run(*dir, *model, lines, *quick); err != nil {
+	if err := run(*dir, *model, lines); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func run(dir, model, lines string, quick bool) error {
+func run(dir, model, lines string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	ws, err := workspace.Load(ctx, workspace.Options{Dirs: []string{dir}, Model: model, Progress: os.Stderr})
@@ -65,16 +60,16 @@ func run(dir, model, lines string, quick bool) error {
 	if err != nil {
 		return err
 	}
-	return score(ctx, os.Stdout, desk, lines, quick)
+	return score(ctx, os.Stdout, desk, lines)
 }
 
-func score(ctx context.Context, out io.Writer, desk troupe.Agent, lines string, quick bool) error {
+func score(ctx context.Context, out io.Writer, desk troupe.Agent, lines string) error {
 	runner := troupe.NewRunner(desk)
 	right, total := 0, 0
 	for line := range strings.Lines(lines) {
 		want, text, _ := strings.Cut(strings.TrimSpace(line), "\t")
 		total++
-		got, said := chosen(runner.Send(ctx, fmt.Sprint("request-", total), troupe.User(text)), quick)
+		got, said := chosen(runner.Send(ctx, fmt.Sprint("request-", total), troupe.User(text)))
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -90,17 +85,11 @@ func score(ctx context.Context, out io.Writer, desk troupe.Agent, lines string, 
 
 // chosen returns the agent that the router wants, even if a redirect runs before
 // it, and what the router's model wrote.
-func chosen(events iter.Seq2[troupe.Event, error], quick bool) (agent, said string) {
-	var arguments string
+func chosen(events iter.Seq2[troupe.Event, error]) (agent, said string) {
 	for event, err := range events {
 		switch {
 		case err != nil:
 			return "", said + " " + err.Error()
-		case quick && event.Type == troupe.EventCallDelta && event.Name == route.RouteTool:
-			arguments += event.Text
-			if match := namedAgent.FindStringSubmatch(arguments); match != nil {
-				return match[1], said + " " + arguments
-			}
 		case event.Type == troupe.EventMessage && event.Role == troupe.RoleAssistant:
 			said += " " + event.Text
 			for _, call := range event.Calls {

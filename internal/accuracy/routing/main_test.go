@@ -11,24 +11,22 @@ import (
 )
 
 func TestScoreCountsTheWantedAgentAndRunsNoTask(t *testing.T) {
-	for _, quick := range []bool{false, true} {
-		to := func(agent string) modeltest.Reply {
-			return modeltest.Call(route.RouteTool, `{"next_action_agent":"`+agent+`"}`)
-		}
-		tasks := modeltest.New()
-		desk := &route.Router{
-			Agent: &troupe.Assistant{Model: modeltest.New(to("refunds"), to("refunds"), modeltest.Say("Hello."), to("orders"))},
-			Tasks: []route.Task{
-				{Agent: &troupe.Assistant{Name: "orders", Model: tasks}},
-				{Agent: &troupe.Assistant{Name: "refunds", Model: tasks}, Requires: []route.Field{{Name: "number", Redirect: "orders"}}},
-			},
-		}
-		var out strings.Builder
-		agenttest.Equal(t, score(t.Context(), &out, desk, "refunds\ta\norders\tb\norders\tc\norders\td\n", quick), nil)
-		agenttest.Contains(t, out.String(), `wrong orders   "b"`)
-		agenttest.Contains(t, out.String(), "2 of 4 reached")
-		agenttest.Equal(t, len(tasks.Requests()), 0)
+	to := func(agent string) modeltest.Reply {
+		return modeltest.Call(route.RouteTool, `{"next_action_agent":"`+agent+`"}`)
 	}
+	tasks := modeltest.New()
+	desk := &route.Router{
+		Agent: &troupe.Assistant{Model: modeltest.New(to("refunds"), to("refunds"), modeltest.Say("Hello."), to("orders"))},
+		Tasks: []route.Task{
+			{Agent: &troupe.Assistant{Name: "orders", Model: tasks}},
+			{Agent: &troupe.Assistant{Name: "refunds", Model: tasks}, Requires: []route.Field{{Name: "number", Redirect: "orders"}}},
+		},
+	}
+	var out strings.Builder
+	agenttest.Equal(t, score(t.Context(), &out, desk, "refunds\ta\norders\tb\norders\tc\norders\td\n"), nil)
+	agenttest.Contains(t, out.String(), `wrong orders   "b"`)
+	agenttest.Contains(t, out.String(), "2 of 4 reached")
+	agenttest.Equal(t, len(tasks.Requests()), 0)
 }
 
 func TestTuningRequestsAreOthers(t *testing.T) {
