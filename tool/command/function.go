@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/proc"
 	"github.com/troupe/troupe/tool/command/internal/sandbox"
 	"github.com/troupe/troupe/tool/command/internal/shell"
 )
@@ -71,10 +71,7 @@ func (f *function) prepare(call *troupe.Invocation) (*job, error) {
 
 // environment lists variables so that the last of a name counts.
 func (f *function) environment(values map[string]string, key string) []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return !isInherited(strings.ToUpper(name))
-	})
+	env := proc.Environment()
 	for name, value := range f.config.Env {
 		env = append(env, name+"="+value)
 	}
@@ -89,17 +86,4 @@ func (f *function) environment(values map[string]string, key string) []string {
 		}
 	}
 	return append(env, "TROUPE_CALL_ID="+key, "TROUPE_TOOL_DIR="+f.folder)
-}
-
-// isInherited reports whether programs need a variable to start and to speak the
-// user's language.
-func isInherited(name string) bool {
-	switch name {
-	case "PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TMPDIR",
-		"LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME",
-		"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
-		"HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)":
-		return true
-	}
-	return false
 }

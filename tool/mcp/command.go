@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/troupe/troupe/internal/proc"
 )
 
 func (c *Config) command() (*exec.Cmd, error) {
@@ -22,12 +24,7 @@ func (c *Config) command() (*exec.Cmd, error) {
 		return nil, fmt.Errorf("cannot start the server: %q is not a program that can be run; install it, or give its full path", c.scrub(c.Command))
 	}
 	cmd := exec.Command(path, c.Args...)
-	cmd.Dir, cmd.Env = dir, []string{}
-	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); isInherited(name) {
-			cmd.Env = append(cmd.Env, pair)
-		}
-	}
+	cmd.Dir, cmd.Env = dir, proc.Environment("SHELL", "TERM", "XDG_RUNTIME_DIR")
 	for name, value := range c.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
@@ -57,16 +54,4 @@ func within(dir, path string) string {
 		return path
 	}
 	return filepath.Join(dir, path)
-}
-
-// isInherited picks what programs need in order to run at all, and no secrets.
-func isInherited(name string) bool {
-	switch name = strings.ToUpper(name); name {
-	case "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "TZ", "TMPDIR",
-		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "XDG_RUNTIME_DIR",
-		"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE", "PROGRAMDATA",
-		"PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE", "WINDIR":
-		return true
-	}
-	return strings.HasPrefix(name, "LC_")
 }
