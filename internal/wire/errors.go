@@ -83,7 +83,7 @@ func (c *Client) diagnose(f *Fault, header http.Header) (fault, remedy string, t
 		return "the request is too long for the model", "shorten it, or set contextWindow", false
 	case f.toolsUnsupported():
 		f.Cause = troupe.ErrToolsUnsupported
-		return "tools are not supported", "choose a model that has them, or turn them on in the server", false
+		return "tools are not supported", "choose a model that has them, turn them on in the server, or use a text format such as hermes", false
 	case f.rateLimited():
 		return "the rate limit was reached", "try again later", true
 	case f.unknownModel():
@@ -93,11 +93,19 @@ func (c *Client) diagnose(f *Fault, header http.Header) (fault, remedy string, t
 	case f.Status == 403:
 		return "access was denied", "check " + c.config.KeySetting + ", and that it may use this model", false
 	case f.wrongPath():
-		return "nothing is served at " + c.config.URL.Path, "check " + c.config.URLSetting + ", which often ends in /v1", false
+		return "nothing is served at " + c.config.URL.Path, "check " + c.config.URLSetting + c.usualAddress(), false
 	case f.passing():
 		return "the server failed", "try again later", true
 	}
 	return "the request was refused", "check the model's settings", false
+}
+
+// usualAddress knows that Anthropic's and Gemini's clients add the version themselves.
+func (c *Client) usualAddress() string {
+	if path := c.config.URL.Path; strings.HasSuffix(path, "/messages") || strings.HasSuffix(path, ":streamGenerateContent") {
+		return ", and that the server speaks this API"
+	}
+	return ", which often ends in /v1"
 }
 
 // retryAfter returns the wait that a server asks for, or 0.
