@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
@@ -43,6 +44,8 @@ type build struct {
 	err      error
 	warnings []error
 	stop     func()
+	// settings stands for all that troupe.yaml said about it.
+	settings string
 	// paths are the files that it was made from.
 	paths  []string
 	stamps []overlay.Stamp
@@ -78,8 +81,15 @@ func (l *loader) build(ctx context.Context, source utilitySource, settings *conf
 		b.utility, b.err = create(ctx, b)
 		w.builds[key] = b
 	}
+	b.settings = strconv.FormatBool(l.config.sandbox) + key.settings
 	l.stamps = append(l.stamps, b.stamps...)
 	return b
+}
+
+// standsInFor reports whether b, which may be nil, can replace a broken build. One
+// with older settings cannot, as it would escape a sandbox or a filter set since.
+func (b *build) standsInFor(broken *build) bool {
+	return b != nil && b.err == nil && broken.err != nil && b.settings == broken.settings
 }
 
 // report gives a build's faults to the file or the setting that they are about.

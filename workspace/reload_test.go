@@ -157,3 +157,20 @@ func TestARemovedAgentTakesNoNewTurn(t *testing.T) {
 	_, err := troupe.Ask[string](context.Background(), troupe.NewRunner(agent), "c", troupe.User("Hi"))
 	equal(t, fmt.Sprint(err), `unknown agent "assistant"; choose from a`)
 }
+
+func TestTheLastGoodVersionDoesNotEscapeNewerSettings(t *testing.T) {
+	for path, c := range map[string]struct{ good, settings, tool string }{
+		"tools/custom/ping/manifest.json": {manifest("true"), "sandbox: true", "ping_Send"},
+		"tools/openapi/pets.json":         {petsDocument, "utilities: {pets: {exclude: [DELETE]}}", "pets_remove"},
+	} {
+		_, agent, _ := watched(t, files{"agents/a.md": "---\nutilities: '*'\n---", path: c.good})
+		offered := func() bool {
+			_, tools := seen(t, agent)
+			return tools[c.tool] != nil
+		}
+		save(t, path, "{")
+		equal(t, offered(), true)
+		save(t, "troupe.yaml", c.settings)
+		equal(t, offered(), false)
+	}
+}

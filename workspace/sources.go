@@ -32,6 +32,7 @@ const (
 func (l *loader) fileUtilities() []utilitySource {
 	tools := l.root.Child("tools")
 	l.servers = map[string][]mcp.Config{}
+	l.reportMisplaced(tools)
 	return slices.Concat(
 		l.folders(tools.Child("custom"), "manifest.json", l.commands),
 		l.apis(tools.Child(pluginFolder), ".json", ".url"),
@@ -40,6 +41,48 @@ func (l *loader) fileUtilities() []utilitySource {
 		l.mcpServers(l.root.Child("mcp.json")),
 		l.mcpServers(l.root.Child(".mcp.json")),
 	)
+}
+
+// reportMisplaced names what was put in tools/ itself. Other files may be there, as
+// any project's folder can be a workspace.
+func (l *loader) reportMisplaced(tools *overlay.Entry) {
+	for _, entry := range tools.Entries() {
+		switch name := strings.ToLower(entry.Name); {
+		case name == "custom" || name == "openapi" || name == pluginFolder:
+		case name == "manifest.json":
+			l.open(entry).report(SeverityWarning, 1, "the file is ignored; to make it a utility, move it to tools/custom/NAME/")
+		case entry.Child("manifest.json") != nil:
+			l.open(entry).report(SeverityWarning, 1, "the folder is ignored; to make it a utility, move it to tools/custom/")
+		case filepath.Ext(name) == ".url" || mainDocument(entry) != nil:
+			l.open(entry).report(SeverityWarning, 1, "it is ignored; to make it a utility, move it to tools/openapi/")
+		}
+	}
+}
+
+// reportUnread names the folders and documents beside the APIs that none of them refers to.
+func (l *loader) reportUnread() {
+	read := map[string]bool{}
+	for _, b := range l.builds {
+		if b.err != nil { // it may not have come to its parts
+			return
+		}
+		for _, path := range b.paths {
+			for ; !read[path]; path = filepath.Dir(path) {
+				read[path] = true
+			}
+		}
+	}
+	for _, kind := range []string{pluginFolder, "openapi"} {
+		for _, entry := range l.root.Child("tools").Child(kind).Entries() {
+			switch extension := strings.ToLower(filepath.Ext(entry.Name)); {
+			case read[entry.Path] || mainDocument(entry) != nil:
+			case entry.IsFolder():
+				l.open(entry).report(SeverityWarning, 1, "the folder is ignored; to make it a utility, name its main file openapi.yaml, openapi.json or ai-plugin.json")
+			case kind == pluginFolder && (extension == ".yaml" || extension == ".yml"):
+				l.open(entry).report(SeverityWarning, 1, "the file is ignored; to make it a utility, move it to tools/openapi/")
+			}
+		}
+	}
 }
 
 // entries lists a folder, and reports it if that fails.
@@ -58,8 +101,8 @@ func (l *loader) apis(folder *overlay.Entry, extensions ...string) []utilitySour
 		name := strings.TrimSpace(strings.TrimSuffix(entry.Name, extension))
 		switch {
 		case entry.IsFolder():
-			if manifest := entry.Child("ai-plugin.json"); manifest != nil {
-				sources = append(sources, l.api(entry.Name, manifest))
+			if main := mainDocument(entry); main != nil {
+				sources = append(sources, l.api(entry.Name, main))
 			}
 		case slices.Contains(extensions, strings.ToLower(extension)):
 			sources = append(sources, l.api(name, entry))
@@ -68,6 +111,16 @@ func (l *loader) apis(folder *overlay.Entry, extensions ...string) []utilitySour
 		}
 	}
 	return sources
+}
+
+// mainDocument returns the file that makes a folder an API, or nil.
+func mainDocument(folder *overlay.Entry) *overlay.Entry {
+	for _, name := range []string{"ai-plugin.json", "openapi.json", "openapi.yaml", "openapi.yml", "swagger.json", "swagger.yaml", "swagger.yml"} {
+		if entry := folder.Child(name); entry != nil {
+			return entry
+		}
+	}
+	return nil
 }
 
 func (l *loader) api(name string, entry *overlay.Entry) utilitySource {
@@ -99,7 +152,7 @@ func (l *loader) api(name string, entry *overlay.Entry) utilitySource {
 			}
 			config.Warn, config.OnFile = b.warn, b.reads
 			b.reads(entry.Path)
-			ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+			ctx, cancel := context.WithTimeout(ctx, cmp.Or(config.Timeout, downloadTimeout))
 			b.stop = cancel // a cached copy is refreshed after Load returns
 			return openapi.Load(ctx, entry.Path, config)
 		}

@@ -128,3 +128,20 @@ func TestADownloadedAPIIsBoundAndOutlivesReloads(t *testing.T) {
 	save(t, "troupe.yaml", settings+", approval: staff}}")
 	equal(t, []any{toolOf(t, ws, "pets_list").Approval, downloads.Load()}, []any{troupe.NeedStaff, before})
 }
+
+func TestAFolderWithADocumentIsAnAPI(t *testing.T) {
+	ws := load(t, files{"tools/openapi/pets/OpenAPI.json": petsDocument, "tools/openapi/old/swagger.yaml": petsDocument})
+	wantProblems(t, ws)
+	equal(t, fromFiles(ws), []string{"old", "pets"})
+}
+
+func TestAMisplacedToolIsNamed(t *testing.T) {
+	ws := load(t, files{
+		"tools/manifest.json": manifest("true"), "tools/ping/manifest.json": manifest("true"), "tools/pets.url": "", "tools/lint/main.go": "",
+		"tools/openai/pets.yaml": petsDocument, "tools/openapi/shop/v2.json": petsDocument,
+		"tools/openapi/split.json":     `{"openapi": "3.0.0", "servers": [{"url": "https://example.com"}], "paths": {"/a": {"$ref": "parts/a/a.json"}}}`,
+		"tools/openapi/parts/a/a.json": `{"get": {"operationId": "a"}}`,
+	})
+	wantProblems(t, ws, "warning tools/manifest.json:1", "warning tools/openai/pets.yaml:1", "warning tools/openapi/shop:1", "warning tools/pets.url:1", "warning tools/ping:1")
+	equal(t, fromFiles(ws), []string{"split"})
+}

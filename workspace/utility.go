@@ -30,6 +30,7 @@ func (l *loader) loadUtilities(ctx context.Context) {
 		loaded = append(loaded, loadedUtility{l.loadUtility(ctx, source, misspelt[source.name]), source})
 	}
 	loaded = l.dropFragments(loaded)
+	l.reportUnread()
 	slices.SortStableFunc(loaded, func(a, b loadedUtility) int {
 		return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
 	})
@@ -98,7 +99,7 @@ func (l *loader) loadUtility(ctx context.Context, source utilitySource, misspelt
 		keys := settings.Section()
 		b := l.build(ctx, source, settings, source.configure(keys))
 		b.report(source.file, settings)
-		if good := l.previous.builds[source.name]; b.err != nil && good != nil && good.err == nil {
+		if good := l.previous.builds[source.name]; good.standsInFor(b) {
 			b = good
 		}
 		if l.builds[source.name] = b; b.utility != nil {
