@@ -10,22 +10,22 @@ import (
 	"github.com/troupe/troupe/route"
 )
 
-func payer(name string, pay *troupe.Tool) *troupe.Assistant {
-	agent := member(name, call("pay", "{}"), say("paid"))
+func payer(pay *troupe.Tool) *troupe.Assistant {
+	agent := member("b", call("pay", "{}"), say("paid"))
 	agent.Tools = []*troupe.Tool{pay}
 	return agent
 }
 
 func TestGroupThatWaitedStartsAnewWhenItIsNextCalled(t *testing.T) {
 	stopEverywhere(t, "a: a|b: paid; a: a; b: paid paid 1", func(pay *troupe.Tool) troupe.Agent {
-		inner := &group.Group{Name: "inner", Members: []troupe.Agent{member("a"), payer("b", pay)}, MaxRounds: 2}
+		inner := &group.Group{Name: "inner", Members: []troupe.Agent{member("a"), payer(pay)}, MaxRounds: 2}
 		return &group.Group{Members: []troupe.Agent{inner}, MaxRounds: 2}
 	})
 }
 
 func TestRouterInAGroupSurvivesAStopAfterEveryEvent(t *testing.T) {
 	stopEverywhere(t, "|b: paid; c: c; b: paid paid 1", func(pay *troupe.Tool) troupe.Agent {
-		desk := &route.Router{Agent: member("desk", call(route.RouteTool, `{"next_action_agent":"b"}`)), Tasks: []route.Task{{Agent: payer("b", pay)}}, Eager: true}
+		desk := &route.Router{Agent: member("desk", call(route.RouteTool, `{"next_action_agent":"b"}`)), Tasks: []route.Task{{Agent: payer(pay)}}, Eager: true}
 		return &group.Group{Members: []troupe.Agent{desk, member("c")}, MaxRounds: 3}
 	})
 }
@@ -33,7 +33,7 @@ func TestRouterInAGroupSurvivesAStopAfterEveryEvent(t *testing.T) {
 func TestGroupAsAToolSurvivesAStopAfterEveryEvent(t *testing.T) {
 	stopEverywhere(t, "|boss: ok paid 1", func(pay *troupe.Tool) troupe.Agent {
 		boss := member("boss", call("team", `{"request":"go"}`), say("ok"))
-		boss.Tools = []*troupe.Tool{troupe.AgentTool(&group.Group{Name: "team", Members: []troupe.Agent{member("a"), payer("b", pay)}, MaxRounds: 3})}
+		boss.Tools = []*troupe.Tool{troupe.AgentTool(&group.Group{Name: "team", Members: []troupe.Agent{member("a"), payer(pay)}, MaxRounds: 3})}
 		return boss
 	})
 }
@@ -65,10 +65,10 @@ func TestPersonsMessagesAreOneReplyInOrder(t *testing.T) {
 func TestAgentRemovedWhileItWaitsLeavesNoCallOpen(t *testing.T) {
 	pay := agenttest.Tool("pay", troupe.Result{Text: "paid"})
 	pay.Approval = troupe.NeedApproval
-	team := &group.Group{Members: []troupe.Agent{payer("b", pay), member("a")}, MaxRounds: 2}
+	team := &group.Group{Members: []troupe.Agent{payer(pay), member("a")}, MaxRounds: 2}
 	desk := &route.Router{
 		Agent: member("desk", call(route.RouteTool, `{"next_action_agent":"b"}`), say("Gone.")),
-		Tasks: []route.Task{{Agent: payer("b", pay)}, {Agent: member("a")}},
+		Tasks: []route.Task{{Agent: payer(pay)}, {Agent: member("a")}},
 	}
 	for want, test := range map[string]struct {
 		agent  troupe.Agent
