@@ -111,24 +111,30 @@ func (l *loader) readParameters(value *conf.Value, function *botFunction) {
 	keys := value.Section()
 	function.required = words(keys.Get("required"))
 	function.properties, function.conditional = jsonx.NewObject(), map[string]func(troupe.State) bool{}
-	for _, property := range keys.Get("properties").Pairs() {
-		schema, _ := jsonx.Parse(property.JSON()) // conf writes strict JSON
-		if !property.IsMapping() {
-			property.Warnf(`%s takes any value, since it has no schema; write one such as {"type": "string"}`, property.Key())
-			function.properties.Set(property.Key(), jsonx.NewObject())
-			continue
-		}
-		own := property.Section()
-		if when := l.readVisibility(function.file, own); when != nil {
-			function.conditional[property.Key()] = when
-		}
-		if expression := own.Get(visibilityKey); expression != nil {
-			schema.Delete(expression.Key())
-		}
-		function.properties.Set(property.Key(), schema)
+	properties := keys.Get("properties")
+	if string(properties.JSON()) == "[]" {
+		return
 	}
-	if _, err := troupe.ParseSchema(objectSchema(function.properties, nil)); err != nil {
-		value.Errorf("the parameters are no JSON Schema: %v", err)
+	for _, property := range properties.Pairs() {
+		schema, _ := jsonx.Parse(property.JSON()) // conf writes strict JSON
+		if property.IsMapping() {
+			own := property.Section()
+			if when := l.readVisibility(function.file, own); when != nil {
+				function.conditional[property.Key()] = when
+			}
+			if expression := own.Get(visibilityKey); expression != nil {
+				schema.Delete(expression.Key())
+			}
+		}
+		// BotSharp checks no schema, so one that is wrong costs only its own checks.
+		member := jsonx.Member{Name: property.Key(), Value: schema}
+		if _, err := troupe.ParseSchema(objectSchema(jsonx.NewObject(member), nil)); err != nil {
+			property.Warnf("%s takes any value: %v", property.Key(), err)
+			if member.Value = jsonx.NewObject(); schema.Get("description").Kind == jsonx.String {
+				member.Value.Set("description", schema.Get("description"))
+			}
+		}
+		function.properties.Members = append(function.properties.Members, member)
 	}
 }
 

@@ -29,27 +29,20 @@ type implementation struct {
 // An implementer is a utility whose tools may be those of function files.
 type implementer struct {
 	*troupe.Utility
-	bound []string
+	// prefix starts the names of the tools that come from a file.
+	prefix string
+	bound  []string
 	// promised is set if an agent's mcpTools say that this server has the function.
 	promised bool
 }
 
-// isCalled reports whether a utility's tool has a function's name, whole or bare.
-func isCalled(tool *troupe.Tool, utility, function string) bool {
-	return slices.ContainsFunc([]string{function, botsharp.Bare(function)}, func(name string) bool {
-		return strings.EqualFold(tool.Name, name) || utility != "" && strings.EqualFold(tool.Name, toolname.Make(utility, name))
-	})
-}
-
+// find returns the tool that has a function's whole name, or else its bare one.
 func (u implementer) find(tools []*troupe.Tool, function string) (implementation, bool) {
-	prefix := u.Name
-	if u.Name == "web" && len(tools) > 0 && tools[0].Name == "web_read" {
-		// Its tools' names are whole, and BotSharp has another for one of them.
-		prefix, function = "", strings.Replace(function, "intelligent_search", "web_search", 1)
-	}
-	for _, tool := range tools {
-		if isCalled(tool, prefix, function) {
-			return implementation{tool: tool, bound: u.bound}, true
+	for _, name := range botsharp.ToolNames(function) {
+		for _, tool := range tools {
+			if strings.EqualFold(tool.Name, name) || strings.EqualFold(tool.Name, toolname.Make(u.prefix, name)) {
+				return implementation{tool: tool, bound: u.bound}, true
+			}
 		}
 	}
 	return implementation{}, false
@@ -60,8 +53,11 @@ func (u implementer) find(tools []*troupe.Tool, function string) (implementation
 func (l *loader) implementers(isSource func(path string) bool) []implementer {
 	var all []implementer
 	for _, utility := range l.utilities {
-		if isSource(l.utilityFiles[utility.Name]) {
+		if path := l.utilityFiles[utility.Name]; isSource(path) {
 			u := implementer{Utility: utility}
+			if path != "" {
+				u.prefix = utility.Name
+			}
 			for _, binding := range l.config.utilitySettings(utility.Name).Section().Get("bind").Pairs() {
 				u.bound = append(u.bound, binding.Key())
 			}

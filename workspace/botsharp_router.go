@@ -176,7 +176,7 @@ func (a *botAgent) reasonerTemplate() *botTemplate {
 }
 
 func (a *botAgent) conversation(turn *troupe.Turn) string {
-	return botsharp.Conversation(turn.Log(), cmp.Or(max(a.maxMessages, 0), conversationLength))
+	return botsharp.Conversation(turn.History(), cmp.Or(max(a.maxMessages, 0), conversationLength))
 }
 
 func (a *botAgent) addRouterVariables(all map[string]any, state troupe.State, turn *troupe.Turn) {
@@ -227,7 +227,8 @@ func (a *botAgent) reason(ctx context.Context, request *troupe.Request, next tro
 			decider.Others = append(decider.Others, other.info.Name)
 		}
 	}
-	return botsharp.Rewrite(next.Generate(ctx, &asked), true, decider.Mend)
+	// JSON that the caller has asked for is an answer, and no decision.
+	return botsharp.Rewrite(next.Generate(ctx, &asked), request.Turn.Output() == nil, decider.Mend)
 }
 
 // reword gives the router's own tool the file's descriptions and further properties.

@@ -83,7 +83,7 @@ func TestWhatABotCannotUseIsNamed(t *testing.T) {
 	})
 	wantProblems(t, ws,
 		"warning agents/a/agent.json:1: nothing is inherited", "warning agents/a/agent.json:2: knowledgeBases is not supported",
-		`warning agents/a/agent.json:3: it is left out: unknown utility "no-such"`, `warning agents/a/agent.json:4: the provider "llama-sharp" is unknown`,
+		`warning agents/a/agent.json:3: unknown utility "no-such"`, `warning agents/a/agent.json:4: the provider "llama-sharp" is unknown`,
 		"warning agents/a/agent.json:5: redirectTo is ignored", `warning agents/a/agent.json:6: unknown key "colour"`,
 		"error agents/a/functions/bad.json:2: ", "warning agents/a/functions/off.json:1: the file holds no function",
 		"warning agents/a/responses/intent.x.1.liquid:1: ", "warning agents/a/samples.txt:3: ", "warning agents/a/templates/spare.liquid:1: ",
@@ -270,4 +270,34 @@ func TestABotRouterResumesAfterAnyEvent(t *testing.T) {
 		c.StopAt = stop
 		equal(t, c.Say("Pay"), "pay: sum 4")
 	}
+}
+
+func TestABotRouterThatIsConsultedSeesOnlyTheRequest(t *testing.T) {
+	requests := serveModel(t, call("desk", `{"request":"Open today?"}`))
+	all := desk()
+	all["agents/desk/instruction.liquid"], all["agents/front.md"] = "{{ conversation }}", front("consults: desk")
+	talkTo(t, load(t, all), "front").Say("A secret")
+	equal(t, strings.HasPrefix(requests()[1].system(), "user: Open today?\n"), true)
+}
+
+func TestABotFollowsItsFiles(t *testing.T) {
+	ws := load(t, files{"agents/a/agent.json": bot(), "agents/a/instruction.liquid": `{% link "t" %}`, "agents/a/templates/t.liquid": "One."})
+	for _, text := range []string{"Second.", "{% if"} {
+		save(t, "agents/a/templates/t.liquid", text)
+		system, _ := preview(t, ws, "a", nil)
+		equal(t, system, "Second.")
+	}
+	wantProblems(t, ws, "error agents/a/templates/t.liquid:1: ")
+}
+
+func TestImperfectSchemasLoad(t *testing.T) {
+	ws := load(t, files{
+		"agents/a/agent.json":       bot(`"llmConfig": null, "profiles": null, "utilities": null, "mode": null`),
+		"agents/a/functions/f.json": function("f", `"output": "x", "parameters": {"properties": {"n": {"type": "int", "description": "d"}, "b": {"to_read": "boolean"}}}`),
+		"agents/a/functions/g.json": function("g", `"output": "x", "channels": null, "parameters": {"properties": [], "required": ["gone"]}`),
+	})
+	wantProblems(t, ws, "warning agents/a/functions/f.json:1: n takes any value")
+	_, tools := preview(t, ws, "a", nil)
+	equal(t, string(tools[0].Parameters.JSON()), `{"type":"object","properties":{"n":{"description":"d"},"b":{"to_read":"boolean"}}}`)
+	equal(t, string(tools[1].Parameters.JSON()), `{"type":"object","properties":{}}`)
 }

@@ -91,7 +91,7 @@ func (l *loader) readUtilityEntry(f *file, value *conf.Value) (entry utilityEntr
 		conditional.When = both(whole.When, when)
 		entry.name, entry.whole = whole.Name, &conditional
 	default:
-		value.Warnf("it is left out: %v", err)
+		value.Warnf("%v; the agent runs without it", err)
 		entry.name = ""
 	}
 	return entry

@@ -11,21 +11,18 @@ import (
 
 // Conversation writes the last messages of the user and of the agents, one to a line.
 // Further lines of a message are indented, so that none passes for another speaker's.
-func Conversation(log []troupe.Event, most int) string {
+func Conversation(history []troupe.Message, most int) string {
 	var lines []string
-	add := func(speaker, text string) {
-		lines = append(lines, speaker+": "+strings.ReplaceAll(text, "\n", "\n  ")+"\r\n")
-	}
-	for i := range log {
-		e := &log[i]
-		if e.IsAnswer() && !strings.Contains(e.Path, "#") {
-			add(e.Agent, e.Text)
-		}
-		for _, seq := range e.Takes {
-			at, found := slices.BinarySearchFunc(log, seq, func(e troupe.Event, seq int64) int { return int(e.Seq - seq) })
-			if found && log[at].Type == troupe.EventMessage {
-				add("user", log[at].Text)
-			}
+	for _, m := range history {
+		line := strings.ReplaceAll(m.Text, "\n", "\n  ") + "\r\n"
+		switch {
+		case m.Role == troupe.RoleTool, len(m.Calls) > 0:
+		case m.Role == troupe.RoleAssistant:
+			lines = append(lines, m.Agent+": "+line)
+		case m.Agent == "":
+			lines = append(lines, "user: "+line)
+		default: // another agent's answer, which starts with its name
+			lines = append(lines, line)
 		}
 	}
 	return strings.Join(lines[max(len(lines)-most, 0):], "")

@@ -28,6 +28,15 @@ func Bare(name string) string {
 	return name
 }
 
+// ToolNames lists the names that a function's implementation may have, the best first.
+func ToolNames(function string) []string {
+	names := []string{function, Bare(function)}
+	if strings.EqualFold(Bare(function), "intelligent_search") {
+		names = append(names, "web_search")
+	}
+	return names
+}
+
 // Match returns the index of the name that is wanted, in any letter case, or else
 // those of the names that are the same when bare.
 func Match(wanted string, names []string) (found []int) {
