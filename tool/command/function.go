@@ -48,7 +48,7 @@ func (f *function) run(ctx context.Context, call *troupe.Invocation) (troupe.Res
 	case limited.Err() != nil:
 		return j.failure(fmt.Sprintf("The command timed out after %v, and may have done part of its work.", f.timeout)), nil
 	case exited:
-		return j.failure(fmt.Sprintf("The command failed with %v.", exit)), nil
+		return j.failure(fmt.Sprintf("The command failed with %v.%s", exit, scriptAdvice(exit, j.stderr.String()))), nil
 	}
 	return j.failure(fmt.Sprintf("The command could not run: %v.", err)), nil
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -89,4 +90,19 @@ func (j *job) failure(summary string) troupe.Result {
 		summary += "\nStderr:\n" + strings.TrimRight(stderr, "\n")
 	}
 	return troupe.Result{Text: summary, Error: true}
+}
+
+// scriptAdvice explains the shell's words for the two usual faults of a new script.
+func scriptAdvice(exit exitError, stderr string) string {
+	says := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(stderr), word) })
+	}
+	switch {
+	case exit != "exit code 126" && exit != "exit code 127": // the program did start
+	case says("required file not found", "bad interpreter", `\r'`, `\r’`, "\r: "):
+		return " If it runs a script, save that with LF line ends, not CRLF, and check its #! line."
+	case says("permission denied"):
+		return " If it runs a script, make that executable with chmod +x."
+	}
+	return ""
 }

@@ -219,3 +219,24 @@ func BenchmarkCall(b *testing.B) {
 		})
 	}
 }
+
+func TestAScriptThatCannotStartIsExplained(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		mode os.FileMode
+		want string
+	}{
+		{"#!/bin/sh\ntrue\n", 0o600, "chmod +x"},
+		{"#!/bin/sh\r\ntrue\r\n", 0o700, "CRLF"},
+		{"#!/usr/bin/env sh\r\ntrue\r\n", 0o700, "CRLF"},
+		{"#!/bin/sh\necho Permission denied >&2; exit 1\n", 0o700, "exit code 1.\n"},
+	} {
+		tool, folder := toolOf(t, needUnix(t), Config{}, object{"command": "./go.sh"})
+		if err := os.WriteFile(filepath.Join(folder, "go.sh"), []byte(c.text), c.mode); err != nil {
+			t.Fatal(err)
+		}
+		if got := call(t, tool, nil); !got.Error || !strings.Contains(got.Text, c.want) {
+			t.Errorf("%q: got %+v, want %q", c.text, got, c.want)
+		}
+	}
+}
