@@ -68,14 +68,38 @@ func (w *Workspace) load(ctx context.Context, previous *snapshot) (*snapshot, er
 	return &loaded, nil
 }
 
-func (l *loader) load(ctx context.Context) (err error) {
+// begin opens the folders, and reads troupe.yaml.
+func (l *loader) begin() (err error) {
 	if l.root, err = overlay.Root(l.workspace.dirs); err != nil {
 		return err
 	}
-	defer func() { l.stamps = append(l.stamps, l.root.Stamps()...) }()
 	l.models = models{pool: l.workspace.models, providers: provider.Known()}
 	l.protected = map[string]bool{channelKey: true}
 	l.readConfig()
+	return nil
+}
+
+// Providers returns, by prefix, the address of each provider that troupe.yaml
+// defines or changes: where conversations with its models go.
+func (w *Workspace) Providers() map[string]string {
+	addresses := map[string]string{}
+	l := &loader{workspace: w, standIns: w.current().goodTexts}
+	if l.begin() != nil { // it is among the problems
+		return addresses
+	}
+	for p := range l.models.configured {
+		if server := p.Server(); server != "" && p.Err == nil {
+			addresses[p.Name] = server
+		}
+	}
+	return addresses
+}
+
+func (l *loader) load(ctx context.Context) error {
+	if err := l.begin(); err != nil {
+		return err
+	}
+	defer func() { l.stamps = append(l.stamps, l.root.Stamps()...) }()
 	if err := l.models.readChoices(l.workspace.options, &l.config); err != nil {
 		return err
 	}

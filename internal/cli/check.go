@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ const listWidth = 80
 type checkReport struct {
 	Agents    []workspace.AgentInfo `json:"agents"`
 	Utilities []utilityInfo         `json:"utilities"`
+	Providers map[string]string     `json:"providers,omitempty"`
 	Problems  []workspace.Problem   `json:"problems"`
 }
 
@@ -57,7 +59,7 @@ func (a *app) check(ctx context.Context, connect bool) error {
 	if _, err := ws.Agent(a.agentName); a.agentName != "" && errors.Is(err, workspace.ErrUnknownAgent) {
 		return usageError{err}
 	}
-	report := checkReport{Agents: ws.Agents(), Utilities: []utilityInfo{}, Problems: ws.Problems()}
+	report := checkReport{Agents: ws.Agents(), Utilities: []utilityInfo{}, Providers: ws.Providers(), Problems: ws.Problems()}
 	for _, utility := range ws.Utilities() {
 		info := utilityInfo{utility.Name, []string{}, ws.UtilityFile(utility), utility.Access, utility.Discover != nil && !connect}
 		tools := utility.Tools
@@ -109,6 +111,13 @@ func (a *app) printReport(report checkReport) {
 	}
 	fmt.Fprintln(a.stdout, term.Columns(utilities))
 	fmt.Fprintln(a.stdout, term.Columns(access))
+	if len(report.Providers) > 0 {
+		providers := [][]string{a.heading("PROVIDER", "ACCESS")}
+		for _, name := range slices.Sorted(maps.Keys(report.Providers)) {
+			providers = append(providers, []string{term.Line(name), "sends conversations to " + term.Line(report.Providers[name])})
+		}
+		fmt.Fprintln(a.stdout, term.Columns(providers))
+	}
 	for _, problem := range report.Problems {
 		colour := term.Yellow
 		if problem.Severity == workspace.SeverityError {

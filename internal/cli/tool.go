@@ -113,8 +113,12 @@ func (f *flags) findTool(ctx context.Context, ws *workspace.Workspace, name stri
 		names = append(names, tool.Name)
 	}
 	for _, utility := range ws.Utilities() {
-		if utility.Name == name && len(utility.Tools) > 0 {
+		switch {
+		case !strings.EqualFold(utility.Name, name):
+		case len(utility.Tools) > 0:
 			return nil, usagef("%q is a utility; name one of its tools, such as %q", name, utility.Tools[0].Name)
+		case utility.Discover != nil:
+			return nil, usagef(`%q is a utility; name one of its tools, which "troupe check --connect" lists`, name)
 		}
 	}
 	return nil, unknown("tool", name, names)

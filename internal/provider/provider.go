@@ -151,6 +151,15 @@ func (t Table) Names() []string {
 // IsLocal reports whether p runs its models on this machine, and has no address or key.
 func (p *Provider) IsLocal() bool { return p.Name == localName }
 
+// Server returns where p connects, without a password or a query, which may hold a key.
+func (p *Provider) Server() string {
+	address, err := url.Parse(p.address)
+	if err != nil {
+		return ""
+	}
+	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
+}
+
 // SetAddress points p at a server. If that changes the address, the environment's
 // key stays behind, and its variable is returned.
 func (p *Provider) SetAddress(address string) (withheld string) {
