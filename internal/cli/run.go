@@ -82,11 +82,13 @@ func (a *app) run(ctx context.Context, r runFlags, args []string) error {
 			return err
 		}
 	}
-	if strings.TrimSpace(text) != "" || len(files) > 0 {
+	switch {
+	case strings.TrimSpace(text) != "" || len(files) > 0:
 		inputs = append(inputs, troupe.User(text, files...))
-	} else if !continues && s.agentOpens() {
+	case continues:
+	case s.agentOpens():
 		inputs = append(inputs, troupe.Begin())
-	} else if !continues {
+	default:
 		return usagef("the message is empty; give it as an argument or on stdin")
 	}
 	return s.runOnce(ctx, inputs)
