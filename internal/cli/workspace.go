@@ -76,11 +76,11 @@ func (f *flags) namedAgent(ws *workspace.Workspace) (troupe.Agent, error) {
 
 // utilityName returns a utility's name as the workspace spells it.
 func utilityName(ws *workspace.Workspace, name string) (string, error) {
+	if utility, err := ws.Utility(strings.TrimSpace(name)); err == nil {
+		return utility.Name, nil
+	}
 	var names []string
 	for _, utility := range ws.Utilities() {
-		if strings.EqualFold(utility.Name, strings.TrimSpace(name)) {
-			return utility.Name, nil
-		}
 		names = append(names, utility.Name)
 	}
 	return "", unknown("utility", name, names)
