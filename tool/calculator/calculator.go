@@ -76,6 +76,9 @@ type arguments struct {
 }
 
 func calculate(ctx context.Context, in arguments) (troupe.Result, error) {
+	if isSplit(in.Expressions) {
+		in.Expressions = []string{strings.Join(in.Expressions, " ")}
+	}
 	switch count := len(in.Expressions); {
 	case count == 0 || count > maxExpressions:
 		return troupe.Result{}, fmt.Errorf("give 1 to %d expressions, not %d", maxExpressions, count)
@@ -97,4 +100,18 @@ func calculate(ctx context.Context, in arguments) (troupe.Result, error) {
 		}
 	}
 	return troupe.Result{Text: strings.Join(lines, "\n"), Error: allFailed}, nil
+}
+
+// isSplit spots one expression that was sent as a list of numbers and operators, as
+// small models do. A longer piece is left alone: it might have needed brackets.
+func isSplit(pieces []string) bool {
+	for i, piece := range pieces {
+		piece = strings.TrimSpace(piece)
+		isOperator := len(piece) == 1 && strings.Contains("+-*/^", piece)
+		isNumber := piece != "" && strings.Trim(piece, "0123456789.") == ""
+		if i%2 == 0 && !isNumber || i%2 == 1 && !isOperator {
+			return false
+		}
+	}
+	return len(pieces) >= 3 && len(pieces)%2 == 1
 }
