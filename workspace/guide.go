@@ -107,6 +107,7 @@ func checkSchema(schema *conf.Value) {
 		minProperties maxProperties additionalProperties patternProperties propertyNames prefixItems contains minContains
 		maxContains dependentRequired dependentSchemas unevaluatedProperties unevaluatedItems allOf anyOf oneOf not if then
 		else nullable example deprecated readOnly writeOnly definitions $defs $ref $schema $id $comment`)
+	formats := []string{"date", "time", "date-time", "email"}
 	for _, value := range schema.Pairs() {
 		switch key := value.Key(); key {
 		case "properties", "$defs", "definitions":
@@ -119,9 +120,15 @@ func checkSchema(schema *conf.Value) {
 			}
 		case "type":
 			for _, kind := range value.List() {
-				if name := kind.Word(); kind.IsSet() && !slices.Contains(strings.Fields("string integer number boolean array object null"), name) {
+				if name := kind.Word(); slices.Contains(formats, name) {
+					kind.Errorf("%s is a format, not a type; write type: string, format: %[1]s", name)
+				} else if kind.IsSet() && !slices.Contains(strings.Fields("string integer number boolean array object null"), name) {
 					kind.Want("one of string, integer, number, boolean, array and object")
 				}
+			}
+		case "format":
+			if name := value.Text(); !slices.Contains(formats, name) {
+				value.Warnf("the format %.60q is not checked%s", name, cmp.Or(suggest.Hint(name, formats), "; use a pattern"))
 			}
 		case "pattern":
 			if _, err := regexp.Compile(value.Text()); err != nil {
@@ -136,10 +143,16 @@ func checkSchema(schema *conf.Value) {
 				value.Want("a list, in [brackets]")
 			} else if key == "required" {
 				checkRequired(value, schema)
+			} else if len(value.List()) == 0 {
+				value.Errorf("an empty enum allows no answer; list the choices")
 			}
 		default:
+			remedy := cmp.Or(suggest.Hint(key, keywords), `; a form's fields go under "properties"`)
+			if !value.IsSet() { // between braces, a comma in a sentence starts a new key
+				remedy = "; put text that has a comma in quotes"
+			}
 			if !slices.Contains(keywords, key) && !strings.HasPrefix(key, "x-") {
-				value.Errorf("%.60q is no keyword of JSON Schema%s", key, cmp.Or(suggest.Hint(key, keywords), `; a form's fields go under "properties"`))
+				value.Errorf("%.60q is no keyword of JSON Schema%s", key, remedy)
 			}
 		}
 	}
