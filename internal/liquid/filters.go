@@ -69,9 +69,7 @@ func metered(name string, f filter) func(any, *rendering, ...any) (any, error) {
 var publicFilters = sync.OnceValue(func() filterSet {
 	set := filterSet{}
 	filters.AddStandardFilters(set)
-	set.AddFilter("at_least", func(a, b float64) float64 { return max(a, b) })
-	set.AddFilter("at_most", func(a, b float64) float64 { return min(a, b) })
-	set.AddFilter("where", where)
+	addMissingFilters(set)
 	set["date"] = dateAtTurn(set["date"])
 	return set
 })
@@ -95,16 +93,6 @@ func dateAtTurn(date filter) filter {
 		}
 		return date(r, args)
 	}
-}
-
-func where(items []any, member string, wanted ...any) []any {
-	return slices.DeleteFunc(slices.Clone(items), func(item any) bool {
-		value := values.ValueOf(item).PropertyValue(values.ValueOf(member))
-		if len(wanted) == 0 {
-			return !value.Test()
-		}
-		return !value.Equal(values.ValueOf(wanted[0]))
-	})
 }
 
 // dialectFilters stand for the operators and tags that the engine lacks.
