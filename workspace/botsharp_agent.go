@@ -3,12 +3,10 @@ package workspace
 import (
 	"cmp"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/internal/conf"
-	"github.com/troupe/troupe/internal/provider"
 	"github.com/troupe/troupe/workspace/internal/botsharp"
 )
 
@@ -112,7 +110,7 @@ func (l *loader) chooseBotModel(given, model *conf.Value, a *botAgent) (givesWay
 	switch {
 	case p == nil:
 		given.Warnf("the provider %.40q is unknown, so the default model, %s, is used; define it under providers in troupe.yaml", given.Word(), instead)
-	case !m.isSetUp(p):
+	case !p.IsSetUp() && m.configured[p] == 0:
 		given.Warnf("the provider %s has no key, so the default model, %s, is used in place of %.80s", given.Word(), instead, model.Word())
 	default:
 		var err error
@@ -122,13 +120,6 @@ func (l *loader) chooseBotModel(given, model *conf.Value, a *botAgent) (givesWay
 		return false
 	}
 	return true
-}
-
-// isSetUp reports whether a provider has a key, or an address that may need none.
-func (m *models) isSetUp(p *provider.Provider) bool {
-	address := cmp.Or(map[string]string{"azure": "AZURE_OPENAI_ENDPOINT", "gemini": "GOOGLE_GEMINI_BASE_URL"}[p.Name], strings.ToUpper(p.Name)+"_BASE_URL")
-	hasKey := strings.HasPrefix(provider.Table{p}.Default().String(), p.Name+"/")
-	return hasKey || p.IsLocal() || p.Name == "ollama" || p.Err != nil || m.configured[p] != 0 || strings.TrimSpace(os.Getenv(address)) != ""
 }
 
 // inheritParts takes the parent's own functions, templates and default instruction.

@@ -151,6 +151,10 @@ func (t Table) Names() []string {
 // IsLocal reports whether p runs its models on this machine, and has no address or key.
 func (p *Provider) IsLocal() bool { return p.Name == localName }
 
+// IsSetUp reports whether p has a key, or an address that may need none. One with
+// a fault counts, so that its conversations do not go to another provider.
+func (p *Provider) IsSetUp() bool { return p.key != "" || p.keyless || p.IsLocal() || p.Err != nil }
+
 // Server returns where p connects, without a password or a query, which may hold a key.
 func (p *Provider) Server() string {
 	address, err := url.Parse(p.address)

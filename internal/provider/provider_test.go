@@ -57,6 +57,22 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func TestIsSetUp(t *testing.T) {
+	for _, c := range [][2]string{
+		{"ANTHROPIC_AUTH_TOKEN", "anthropic"}, {"GOOGLE_GEMINI_BASE_URL", "gemini"},
+		{"AZURE_OPENAI_ENDPOINT", "azure"}, {"GROQ_API_KEY", "groq"},
+	} {
+		before := Known().Find(c[1]).IsSetUp()
+		t.Setenv(c[0], "x")
+		if after := Known().Find(c[1]).IsSetUp(); before || !after {
+			t.Errorf("%s is set up: %t without %s, %t with it", c[1], before, c[0], after)
+		}
+	}
+	if !Known().Find("ollama").IsSetUp() || !Known().Find("local").IsSetUp() {
+		t.Error("a provider that needs no key is not set up")
+	}
+}
+
 func TestMain(m *testing.M) {
 	providertest.ClearEnvironment()
 	goleak.VerifyTestMain(m)
