@@ -20,12 +20,13 @@ type botLibrary struct {
 	functions map[*troupe.Tool]*botFunction
 	// protected holds the state keys that no model may set.
 	protected map[string]bool
+	workspace *Workspace
 }
 
 // readAgentFolder reads agents/ID/. Without an agent.json it only lends its parts.
 func (l *loader) readAgentFolder(entry *overlay.Entry) {
 	if l.bots == nil {
-		l.bots = &botLibrary{functions: map[*troupe.Tool]*botFunction{}, protected: l.protected}
+		l.bots = &botLibrary{functions: map[*troupe.Tool]*botFunction{}, protected: l.protected, workspace: l.workspace}
 	}
 	folder := l.readBotFolder(entry)
 	l.bots.folders = append(l.bots.folders, folder)

@@ -127,7 +127,7 @@ func (l *loader) readParameters(value *conf.Value, function *botFunction) {
 			}
 		}
 		// BotSharp checks no schema, so one that is wrong costs only its own checks.
-		member := jsonx.Member{Name: property.Key(), Value: schema}
+		member := jsonx.Member{Name: property.Key(), Value: mendSchema(schema)}
 		if _, err := troupe.ParseSchema(objectSchema(jsonx.NewObject(member), nil)); err != nil {
 			property.Warnf("%s takes any value: %v", property.Key(), err)
 			if member.Value = jsonx.NewObject(); schema.Get("description").Kind == jsonx.String {
@@ -136,6 +136,31 @@ func (l *loader) readParameters(value *conf.Value, function *botFunction) {
 		}
 		function.properties.Members = append(function.properties.Members, member)
 	}
+}
+
+// mendSchema removes, at any depth, the slips that would refuse every sensible call: a
+// required name that is no property, and an array's enum that is meant for its items.
+func mendSchema(schema jsonx.Value) jsonx.Value {
+	if enum := schema.Get("enum"); schema.Get("type").Text == "array" && len(enum.Items) > 0 && enum.Items[0].Kind != jsonx.Array {
+		items := schema.Get("items")
+		items.Set("enum", enum)
+		schema.Set("items", items)
+		schema.Delete("enum")
+	}
+	if schema.Has("items") {
+		schema.Set("items", mendSchema(schema.Get("items")))
+	}
+	properties := schema.Get("properties")
+	if len(properties.Members) == 0 {
+		return schema
+	}
+	for i, member := range properties.Members {
+		properties.Members[i].Value = mendSchema(member.Value)
+	}
+	if required := schema.Get("required"); required.Kind == jsonx.Array {
+		schema.Set("required", jsonx.NewArray(slices.DeleteFunc(required.Items, func(name jsonx.Value) bool { return !properties.Has(name.Text) })...))
+	}
+	return schema
 }
 
 const visibilityKey = "visibility_expression"

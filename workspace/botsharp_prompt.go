@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -89,6 +90,15 @@ func (a *botAgent) render(template *botTemplate, turn *troupe.Turn, values troup
 	return strings.TrimSpace(text), nil
 }
 
+// renderOrSkip is for a template that a turn can do without. It returns "" if that fails.
+func (a *botAgent) renderOrSkip(template *botTemplate, turn *troupe.Turn, values troupe.State) string {
+	text, err := a.render(template, turn, values)
+	if problem, failed := errors.AsType[Problem](err); failed {
+		a.bots.workspace.warnLate(template.file, problem, "the template is left out")
+	}
+	return text
+}
+
 // variable is the agent as templates see it.
 func (a *botAgent) variable() map[string]any {
 	return map[string]any{
@@ -138,6 +148,5 @@ func (a *botAgent) response(result troupe.Message, turn *troupe.Turn) string {
 	values := textsOf(arguments)
 	data, _ := jsonx.Parse([]byte(result.Text)) // any other text has no fields
 	maps.Copy(values, textsOf(data))
-	text, _ := a.render(choices[rand.N(len(choices))], turn, values)
-	return text
+	return a.renderOrSkip(choices[rand.N(len(choices))], turn, values)
 }

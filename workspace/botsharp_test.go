@@ -6,6 +6,7 @@ import (
 	"iter"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -300,4 +301,38 @@ func TestImperfectSchemasLoad(t *testing.T) {
 	_, tools := preview(t, ws, "a", nil)
 	equal(t, string(tools[0].Parameters.JSON()), `{"type":"object","properties":{"n":{"description":"d"},"b":{"to_read":"boolean"}}}`)
 	equal(t, string(tools[1].Parameters.JSON()), `{"type":"object","properties":{}}`)
+}
+
+func TestASlipInASchemaRefusesNoSensibleCall(t *testing.T) {
+	const object = `{"type": "object", "properties": {"name": {}, "alias": {}}, "required": ["name", "value"]}`
+	ws := load(t, files{
+		"agents/a/agent.json": bot(),
+		"agents/a/functions/f.json": function("f", `"output": "x"`,
+			`"parameters": {"properties": {"tags": {"type": "array", "enum": ["a"]}, "one": `+object+`, "many": {"type": "array", "items": {"properties": {"deep": `+object+`}}}}}`),
+	})
+	_, tools := preview(t, ws, "a", nil)
+	_, err := tools[0].Parameters.Check(`{"tags": ["a"], "one": {"name": "n"}, "many": [{"deep": {"name": "n"}}]}`)
+	must(t, err)
+	for _, wrong := range []string{`{"one": {"alias": "a"}}`, `{"tags": ["b"]}`} {
+		if _, err = tools[0].Parameters.Check(wrong); err == nil {
+			t.Errorf("%s passes", wrong)
+		}
+	}
+}
+
+func TestATemplateThatATurnGoesOnWithoutIsReportedOnce(t *testing.T) {
+	const fails = "{{ 1 | divided_by: 0 }}"
+	requests := serveModel(t, call("f", `{}`))
+	ws, _, told := watched(t, files{
+		"agents/a/agent.json":                      bot(`"utilities": [{"name": "u", "templates": ["bad", "good"]}]`),
+		"agents/a/functions/f.json":                function("f", `"output": "x"`),
+		"agents/a/functions/g.json":                function("g", `"output": "x"`, `"visibility_expression": "`+fails+`visible"`),
+		"agents/a/responses/func.f.0.liquid":       fails,
+		utilityAssistant + "templates/bad.liquid":  "Bad\n" + fails,
+		utilityAssistant + "templates/good.liquid": "Good.",
+	})
+	equal(t, talkTo(t, ws, "a").Send(troupe.User("Hi")), "a: ok")
+	equal(t, []string{requests()[1].system(), offered(requests()[1])}, []string{"Good.", "f"})
+	slices.Sort(*told)
+	equal(t, *told, []string{utilityAssistant + "templates/bad.liquid:2", "agents/a/functions/g.json:2", "agents/a/responses/func.f.0.liquid:1"})
 }

@@ -140,8 +140,11 @@ func (l *loader) gatherUtility(a *botAgent, entry utilityEntry) *troupe.Utility 
 			if part.when != nil && !part.when(turn.State()) {
 				continue
 			}
-			// A template that fails costs only its own part of the prompt.
-			if text, err := part.prompt(ctx, turn); err == nil && text != "" && !slices.Contains(texts, text) {
+			text, err := part.prompt(ctx, turn)
+			if err != nil {
+				return "", err
+			}
+			if text != "" && !slices.Contains(texts, text) {
 				texts = append(texts, text)
 			}
 		}
@@ -187,7 +190,9 @@ func (l *loader) utilityPrompt(a *botAgent, item utilityItem, folder *botFolder)
 		if a.walk(template, func(*botTemplate) {}); template.fault != nil {
 			return nil
 		}
-		return func(_ context.Context, turn *troupe.Turn) (string, error) { return a.render(template, turn, nil) }
+		return func(_ context.Context, turn *troupe.Turn) (string, error) {
+			return a.renderOrSkip(template, turn, nil), nil
+		}
 	}
 	for _, u := range l.implementers(func(path string) bool { return path == "" }) {
 		if _, ok := u.find(u.Tools, strings.TrimSuffix(item.template, ".fn")); ok {

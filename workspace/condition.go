@@ -56,6 +56,9 @@ func (l *loader) compileVisibility(f *file, source passage) func(troupe.State) b
 	return func(state troupe.State) bool {
 		now := time.Now()
 		text, err := template.Render(variables(state, now), now)
+		if err != nil {
+			l.workspace.warnLate(f, liquidProblem(f.entry.Path, err), "the condition counts as false")
+		}
 		return err == nil && strings.EqualFold(strings.TrimSpace(text), "visible")
 	}
 }

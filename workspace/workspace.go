@@ -38,7 +38,8 @@ type Options struct {
 	ToolFormat string
 	// Progress, if set, is told of downloads when a local model is first used.
 	Progress io.Writer
-	// OnProblem, if set, is told of each problem that appears after Load.
+	// OnProblem, if set, is told of each problem that appears after Load: in an edit,
+	// or in a template that a turn goes on without. Turns may call it at the same time.
 	OnProblem func(Problem)
 
 	// Utilities can be listed by agents, as the built-in ones can.
@@ -64,6 +65,8 @@ type Workspace struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	closing sync.WaitGroup
+	// warned holds, by place, the text of each file that warnLate has told of.
+	warned sync.Map
 
 	mu     sync.Mutex   // held to look for changes, and to load them
 	checks atomic.Int64 // counts those looks
