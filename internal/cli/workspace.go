@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe"
@@ -12,8 +16,8 @@ import (
 	"github.com/troupe/troupe/workspace"
 )
 
-// maxProblems is how many problems a command other than check prints.
-const maxProblems = 5
+// maxErrors is how many errors a command other than check prints.
+const maxErrors = 5
 
 func (f *flags) folders() []string {
 	if len(f.workspaces) == 0 {
@@ -44,6 +48,7 @@ func (a *app) load(ctx context.Context) (*workspace.Workspace, error) {
 	})
 	switch {
 	case err == nil:
+		a.hintAtFolders(ws)
 		return ws, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -51,15 +56,44 @@ func (a *app) load(ctx context.Context) (*workspace.Workspace, error) {
 	return nil, usageError{err} // faults in files are problems, and fail no load
 }
 
-// warnOfProblems is for a command that goes on in spite of them.
+// hintAtFolders is for a -w that is one level too high, as BotSharp's layout invites.
+func (a *app) hintAtFolders(ws *workspace.Workspace) {
+	if slices.ContainsFunc(ws.Agents(), func(agent workspace.AgentInfo) bool { return agent.File != "" }) {
+		return
+	}
+	for _, dir := range a.workspaces {
+		if found, _ := fs.Glob(os.DirFS(dir), "*/agents"); len(found) > 0 {
+			a.note(term.Yellow, "no agents were loaded from %s; -w takes each folder that holds agents/, such as %s", dir, filepath.Join(dir, filepath.Dir(found[0])))
+		}
+	}
+}
+
+// warnOfProblems is for a command that goes on in spite of them. It only counts the
+// warnings, which would otherwise bury every reply.
 func (a *app) warnOfProblems(ws *workspace.Workspace) {
-	problems := ws.Problems()
-	for _, problem := range problems[:min(len(problems), maxProblems)] {
-		a.note(term.Yellow, "%s", describeProblem(problem))
+	counts := map[workspace.Severity]int{}
+	for _, problem := range ws.Problems() {
+		if counts[problem.Severity]++; problem.Severity == workspace.SeverityError && counts[problem.Severity] <= maxErrors {
+			a.note(term.Yellow, "%s", describeProblem(problem))
+		}
 	}
-	if len(problems) > maxProblems {
-		a.note(term.Yellow, "\"troupe check\" lists %d more", len(problems)-maxProblems)
+	var rest []string
+	if n := counts[workspace.SeverityError] - maxErrors; n > 0 {
+		rest = append(rest, counted(n, "more error"))
 	}
+	if n := counts[workspace.SeverityWarning]; n > 0 {
+		rest = append(rest, counted(n, "warning"))
+	}
+	if len(rest) > 0 {
+		a.note(term.Yellow, "\"troupe check\" lists %s", strings.Join(rest, " and "))
+	}
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // namedAgent returns the agent of -a, or else the default one.
@@ -70,6 +104,12 @@ func (f *flags) namedAgent(ws *workspace.Workspace) (troupe.Agent, error) {
 		return agent, err
 	case f.agentName == "":
 		return nil, usagef("-a is needed: %s", strings.TrimPrefix(err.Error(), workspace.ErrUnknownAgent.Error()+": "))
+	}
+	// A broken agent.json may hide the name that is wanted.
+	for _, problem := range ws.Problems() {
+		if problem.Severity == workspace.SeverityError && strings.EqualFold(filepath.Base(problem.File), "agent.json") {
+			return nil, usagef("%v; it may be the one in %v", err, problem)
+		}
 	}
 	return nil, usageError{err}
 }
