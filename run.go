@@ -115,7 +115,7 @@ func (r *run) opening(s standing) []Event {
 	}
 	var declined []Event
 	if s.waits() {
-		declined = closeCalls(r.log, "the user sent a new message instead of approving it", OutcomeDenied)
+		declined = closeCalls(r.log, "the user sent a new message while it was waiting", OutcomeDenied)
 	}
 	return append(declined, Event{Type: EventTurnStart, Takes: s.takes()})
 }
