@@ -67,7 +67,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		s.Close()
 		return nil, fmt.Errorf("llama-server could not load %s: %w", config.Model, err)
 	}
-	s.output.reset()
+	s.output.Reset()
 	s.ready.Store(true)
 	return s, nil
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -148,26 +147,13 @@ func (d drain) Write(p []byte) (int, error) {
 }
 
 // A tail keeps the end of what a server printed that was not a message.
-type tail struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text = append(t.text, p...)
-	t.text = t.text[max(0, len(t.text)-8<<10):]
-	return len(p), nil
-}
+type tail struct{ proc.Tail }
 
 // reason returns the last line that states an error, or else the last line. Lines
 // of JSON are passed over: servers log their messages, which may be another caller's.
 func (t *tail) reason() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	last, stated := "", ""
-	for line := range strings.Lines(string(t.text)) {
+	for line := range strings.Lines(t.String()) {
 		if line = strings.TrimSpace(line); line == "" || strings.Contains(line, `"jsonrpc"`) {
 			continue
 		}
