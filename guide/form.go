@@ -45,7 +45,7 @@ func newForm(artifact *troupe.Schema, planned bool) (*form, error) {
 
 	var partial jsonx.Value
 	partial.Set("type", jsonx.NewString("object"))
-	partial.Set("description", jsonx.NewString("only the fields that the user has just answered"))
+	partial.Set("description", jsonx.NewString("only the fields that the user has just answered; give a list whole"))
 	partial.Set("properties", properties)
 	partial.Set("additionalProperties", jsonx.NewBool(false))
 	parameters, _ := jsonx.Parse([]byte(parametersOutline))

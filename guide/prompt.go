@@ -42,7 +42,7 @@ func (d *draft) note() string {
 	}
 	lines = append(lines, "Agenda:\n"+d.plan.String())
 	if len(d.plan) == 0 {
-		lines = append(lines, "Make an agenda now.")
+		lines = append(lines, fmt.Sprintf(`Make a short agenda now. The shortest is [{"title":"TOPIC","resource":%d}].`, d.remaining))
 	}
 	return strings.Join(lines, "\n")
 }
