@@ -107,7 +107,7 @@ func calculate(ctx context.Context, in arguments) (troupe.Result, error) {
 func isSplit(pieces []string) bool {
 	for i, piece := range pieces {
 		piece = strings.TrimSpace(piece)
-		isOperator := len(piece) == 1 && strings.Contains("+-*/^", piece)
+		isOperator := len(piece) == 1 && strings.ContainsAny(piece, "+-*/^")
 		isNumber := piece != "" && strings.Trim(piece, "0123456789.") == ""
 		if i%2 == 0 && !isNumber || i%2 == 1 && !isOperator {
 			return false
