@@ -193,9 +193,10 @@ func TestFieldsAreCheckedOneByOne(t *testing.T) {
 // shown returns what a listener has on its screen before the answer, with | for a reset.
 func shown(events []troupe.Event) (text string) {
 	for _, event := range events {
-		if event.Type == troupe.EventDelta {
+		switch event.Type {
+		case troupe.EventDelta:
 			text += event.Text
-		} else if event.Type == troupe.EventReset {
+		case troupe.EventReset:
 			text += "|"
 		}
 	}
@@ -338,4 +339,20 @@ func TestTheClosingPassCannotBeSpentOnAUtility(t *testing.T) {
 	r.Say("hi")
 	requests := r.model.Requests()
 	equal(t, []troupe.ToolChoice{requests[0].ToolChoice, requests[1].ToolChoice}, []troupe.ToolChoice{{Required: true}, {Required: true, Name: guide.Tool}})
+}
+
+func TestACallPaddedWithBlanksIsNoExample(t *testing.T) {
+	r := newRig(t, guide.Budget{},
+		turn(`"artifact":{"name":"","zip":""}`, message("Name?")), turn(`"artifact":{"name":"Ada"}`, message("Zip?")), turn(message("Well?")))
+	r.Say("hi")
+	r.Say("Ada")
+	r.Say("hm")
+	var seen []string
+	for _, m := range r.model.Requests()[2].Messages {
+		if m.Role == troupe.RoleAssistant {
+			seen = append(seen, fmt.Sprint(m.Text, len(m.Calls)))
+		}
+	}
+	equal(t, seen, []string{"Name?0", "1"})
+	agenttest.ExtendEachOther(t, r.model.Requests())
 }

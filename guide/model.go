@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/jsonx"
 )
 
 // maxTries is the turn's one model call and its two repairs.
@@ -116,13 +117,26 @@ func steering(tool string, note func(got int) (string, error)) troupe.ModelMiddl
 }
 
 // withoutEchoes drops the answers that only repeat a call's message. They would cost
-// tokens, and teach the model to answer without the tool.
+// tokens, and teach the model to answer without the tool. Where the call is padded
+// with blank fields, it goes instead: a small model would copy it for ever.
 func withoutEchoes(messages []troupe.Message) []troupe.Message {
 	kept := make([]troupe.Message, 0, len(messages))
 	for i, m := range messages {
 		if m.Role != troupe.RoleAssistant || len(m.Calls) > 0 || i == 0 || messages[i-1].Name != Tool || messages[i-1].Error {
 			kept = append(kept, m)
+		} else if n := len(kept) - 2; n >= 0 && isPadded(kept[n].Calls) {
+			kept = append(kept[:n], m)
 		}
 	}
 	return kept
+}
+
+func isPadded(calls []troupe.Call) bool {
+	if len(calls) != 1 {
+		return false
+	}
+	arguments, _ := jsonx.Parse(calls[0].Arguments)
+	return slices.ContainsFunc(arguments.Get("artifact").Members, func(m jsonx.Member) bool {
+		return m.Value.Kind == jsonx.String && m.Value.Text == ""
+	})
 }

@@ -42,7 +42,7 @@ func (d *draft) note() string {
 	}
 	lines = append(lines, "Agenda:\n"+d.plan.String())
 	if len(d.plan) == 0 {
-		lines = append(lines, fmt.Sprintf(`Make a short agenda now. The shortest is [{"title":"TOPIC","resource":%d}].`, d.remaining))
+		lines = append(lines, fmt.Sprintf(`Make a short agenda now. The shortest is [{"title":"The whole form","resource":%d}].`, d.remaining))
 	}
 	return strings.Join(lines, "\n")
 }

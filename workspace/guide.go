@@ -139,11 +139,12 @@ func checkSchema(schema *conf.Value) {
 		case "minLength", "maxLength", "minItems", "maxItems":
 			value.Count(0)
 		case "required", "enum":
-			if !value.IsList() {
+			switch {
+			case !value.IsList():
 				value.Want("a list, in [brackets]")
-			} else if key == "required" {
+			case key == "required":
 				checkRequired(value, schema)
-			} else if len(value.List()) == 0 {
+			case len(value.List()) == 0:
 				value.Errorf("an empty enum allows no answer; list the choices")
 			}
 		default:
