@@ -93,9 +93,10 @@ func TestReadmeProgramRunsInAnotherModule(t *testing.T) {
 	}
 	const module = "github.com/troupe/troupe"
 	dir := t.TempDir()
+	// The go line keeps Go from fetching the requirements of every old module.
 	for name, content := range map[string][]byte{
 		"main.go": regexp.MustCompile("(?s)```go\r?\n(package main.*?)```").FindSubmatch(readme)[1],
-		"go.mod":  fmt.Appendf(nil, "module first\nrequire %s v0.0.0\nreplace %s => %q\n", module, module, root),
+		"go.mod":  fmt.Appendf(nil, "module first\ngo 1.26\nrequire %s v0.0.0\nreplace %s => %q\n", module, module, root),
 		"go.sum":  sums,
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
