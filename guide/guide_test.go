@@ -341,6 +341,12 @@ func TestTheClosingPassCannotBeSpentOnAUtility(t *testing.T) {
 	equal(t, []troupe.ToolChoice{requests[0].ToolChoice, requests[1].ToolChoice}, []troupe.ToolChoice{{Required: true}, {Required: true, Name: guide.Tool}})
 }
 
+func TestTheOnlyToolIsForcedByName(t *testing.T) {
+	r := newRig(t, guide.Budget{}, turn(message("Name?")))
+	r.Say("hi")
+	equal(t, r.model.Requests()[0].ToolChoice, troupe.ToolChoice{Required: true, Name: guide.Tool})
+}
+
 func TestACallPaddedWithBlanksIsNoExample(t *testing.T) {
 	r := newRig(t, guide.Budget{},
 		turn(`"artifact":{"name":"","zip":""}`, message("Name?")), turn(`"artifact":{"name":"Ada"}`, message("Zip?")), turn(message("Well?")))

@@ -102,6 +102,9 @@ func steering(tool string, note func(got int) (string, error)) troupe.ModelMiddl
 				steered.Messages = withoutEchoes(request.Messages)
 				if !request.ToolChoice.None {
 					steered.ToolChoice = troupe.ToolChoice{Required: true, Name: tool}
+					if len(request.Tools) == 1 { // a call that is forced by name is made once
+						steered.ToolChoice.Name = request.Tools[0].Name
+					}
 				}
 				for chunk, err := range next.Generate(ctx, steered.WithNote(text)) {
 					if !yield(chunk, err) || err != nil {

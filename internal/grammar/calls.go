@@ -32,6 +32,10 @@ func (w writer) calls() string {
 	if m.Family == callsyntax.Channels {
 		end = w.optional(end)
 	}
+	// A small model that may repeat a forced call often does, up to the output limit.
+	if w.Choice.Required && w.Choice.Name != "" {
+		return w.rule(seq(w.anyOf(starts), call, end))
+	}
 	next := w.rule(seq(literal(l.AfterCall), w.anyOf(spellings(l.Separator)), w.anyOf(w.beforeName()), call))
 	return w.rule(seq(w.anyOf(starts), call, fmt.Sprintf("%s{0,%d}", next, maxCalls-1), end))
 }

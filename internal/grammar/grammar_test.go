@@ -101,6 +101,9 @@ func TestWhatIsAllowedParsesAndFits(t *testing.T) {
 				if r.Choice.Required && (len(got.Calls) == 0 || strings.TrimSpace(got.Text) != "") {
 					t.Fatalf("%q is not only calls: %+v", text, got)
 				}
+				if r.Choice.Name != "" && len(got.Calls) != 1 {
+					t.Fatalf("%q makes a forced call %d times", text, len(got.Calls))
+				}
 				for _, call := range got.Calls {
 					i := slices.IndexFunc(tools, func(tool *troupe.Tool) bool { return tool.Name == call.Name })
 					if repeatsKey(call.Problem) {
