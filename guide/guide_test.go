@@ -341,6 +341,14 @@ func TestTheClosingPassCannotBeSpentOnAUtility(t *testing.T) {
 	equal(t, []troupe.ToolChoice{requests[0].ToolChoice, requests[1].ToolChoice}, []troupe.ToolChoice{{Required: true}, {Required: true, Name: guide.Tool}})
 }
 
+func TestTheLastTurnEndsEvenWithoutAMessage(t *testing.T) {
+	blank := turn(`"artifact":{"name":"Ada"}`, message(""))
+	r := newRig(t, guide.Budget{Turns: 2}, turn(message("Name?")), blank, blank, blank, turn(`"artifact":{"zip":"12345"}`, message("")))
+	r.Say("hi")
+	equal(t, r.Say("Ada, 12345"), "g: 👋")
+	equal(t, []any{r.progress().Ended, string(r.progress().Artifact)}, []any{true, `{"name":"Ada","zip":"12345"}`})
+}
+
 func TestTheOnlyToolIsForcedByName(t *testing.T) {
 	r := newRig(t, guide.Budget{}, turn(message("Name?")))
 	r.Say("hi")

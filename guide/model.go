@@ -42,7 +42,7 @@ func (r *run) takeTurn(_ context.Context, call *troupe.Invocation) (troupe.Resul
 	}
 	text := strings.Join(problems, "\n") + "\nThe rest is kept. Call " + Tool + " again with only that corrected."
 	if d.message != "" {
-		text += " Your message stands, so leave it empty."
+		text += " Your first message stands."
 	}
 	return troupe.Result{Text: text, Error: true}, nil
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/troupe/troupe/internal/modelstate"
 )
 
+// wordlessFarewell ends, in any language, a last turn for which the model writes no message.
+const wordlessFarewell = "👋"
+
 var errStopped = errors.New("stopped")
 
 // A run is one go at a turn. The turn's calls are in the log, and its draft is a fold
@@ -56,7 +59,10 @@ func (r *run) take(ctx context.Context) error {
 	answer, err := r.talk(ctx)
 	d, _ := r.draft("")
 	gaveUp := errors.Is(err, troupe.ErrNoAnswer)
-	if answer.Text = d.spoken(answer.Text); err != nil && (!gaveUp || answer.Text == "") {
+	if answer.Text = d.spoken(answer.Text); gaveUp && answer.Text == "" && r.last {
+		answer.Text = wordlessFarewell
+	}
+	if err != nil && (!gaveUp || answer.Text == "") {
 		return err
 	}
 	if answer.Text == "" && len(answer.Parts) == 0 { // a tool has ended the turn, as a hand-over does
