@@ -19,6 +19,7 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	runtime.KeepAlive(main) // links the program in, so that a change to it outdates cached results
 	dir, err := os.MkdirTemp("", "troupe-test-")
 	if err != nil {
 		panic(err)
