@@ -2,7 +2,7 @@
 //
 //	support := &troupe.Assistant{
 //		Name:        "support",
-//		Model:       openai.New("gpt-5-mini"),
+//		Model:       openai.New("gpt-6-luna"),
 //		Instruction: troupe.Text("You help customers with their orders."),
 //		Tools:       []*troupe.Tool{troupe.Func("order_status", "Look up an order.", status)},
 //	}

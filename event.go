@@ -137,9 +137,23 @@ type Event struct {
 	// Credential records that an input came with one. The secret is never stored.
 	Credential bool `json:"credential,omitempty"`
 
+	// Meta has one key in the JSON, so that it can grow beside the fields of Data.
+	Meta `json:"_troupe,omitzero"`
+
 	// Data is a JSON object with the fields of an event type of an agent's own.
 	// In the event's JSON they stand beside the others, so their names must differ.
 	Data json.RawMessage `json:"-"`
+}
+
+// Meta is what the runtime notes about an [Event].
+type Meta struct {
+	// By names who sent an input: see [WithSender].
+	By string `json:"by,omitempty"`
+	// Finish, in an agent's message and in the end of its turn, says why the text is
+	// not whole. It is empty if the model said all that it had to say.
+	Finish Finish `json:"finish,omitempty"`
+	// Lasting has a notice stored, because it tells of something that was lost.
+	Lasting bool `json:"lasting,omitempty"`
 }
 
 // Wakes reports whether the event is an input that gives the runner work.

@@ -26,12 +26,16 @@ func (t EventType) builtIn() bool {
 var eventFields = sync.OnceValue(func() map[string]bool {
 	names := map[string]bool{}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Event]()) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" && !isMeta(field) {
 			names[name] = true
 		}
 	}
 	return names
 })
+
+func isMeta(field reflect.StructField) bool {
+	return len(field.Index) > 1 && reflect.TypeFor[Event]().Field(field.Index[0]).Type == reflect.TypeFor[Meta]()
+}
 
 // isEventField ignores case because encoding/json does.
 func isEventField(name string) bool { return eventFields()[strings.ToLower(strings.ToUpper(name))] }

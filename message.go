@@ -88,6 +88,9 @@ type Call struct {
 	// are mended and checked, or a JSON string if they could not be read. In a
 	// [Request] they are always an object.
 	Arguments json.RawMessage `json:"arguments"`
+	// Bound gives the state key of each argument that was filled in from state, by
+	// its path, such as "order.customer_id". See [Tool.Bind].
+	Bound map[string]string `json:"bound,omitempty"`
 	// Problem says why the call cannot run. The model gets it as the result.
 	Problem string `json:"problem,omitempty"`
 }

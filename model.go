@@ -154,6 +154,8 @@ const (
 	FinishFiltered Finish = "filtered"
 	// FinishMalformed is a call that the provider could not read.
 	FinishMalformed Finish = "malformed"
+	// FinishStopped is a reply that a person stopped. No model reports it.
+	FinishStopped Finish = "stopped"
 )
 
 // Usage counts tokens. Input includes the cached ones, and Output the reasoning.

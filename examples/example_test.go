@@ -22,7 +22,7 @@ import (
 func Example_hostedModels() {
 	address, key := os.Getenv("AZURE_OPENAI_ENDPOINT")+"/openai/v1", os.Getenv("AZURE_OPENAI_API_KEY")
 	models := []troupe.Model{
-		openai.New("gpt-5-mini"),
+		openai.New("gpt-6-luna"),
 		openai.New("my-deployment", openai.WithBaseURL(address), openai.WithAPIKey(key), openai.WithAPI(openai.Responses)),
 		anthropic.New("claude-sonnet-5-5"),
 		gemini.New("gemini-3.8-flash"),
@@ -53,7 +53,7 @@ func Example_toolFormats() {
 }
 
 func Example_stockMiddleware() {
-	hosted, spare := openai.New("gpt-5-mini"), gemini.New("gemini-3.8-flash")
+	hosted, spare := openai.New("gpt-6-luna"), gemini.New("gemini-3.8-flash")
 	log := middleware.Log{Logger: slog.Default()}
 	agent := middleware.Print(os.Stdout)(&troupe.Assistant{
 		Model:           middleware.Fallback(hosted, spare),

@@ -23,6 +23,6 @@ func Example() {
 		fmt.Println(filepath.Base(problem.File), problem.Line, problem.Message)
 	}
 	// Output:
-	// support openai/gpt-5-mini [calculator]
+	// support openai/gpt-6-luna [calculator]
 	// billing.md 2 unknown utility "calculatr" (did you mean "calculator"?)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestModelOrder(t *testing.T) {
-	for skipped, want := range []string{"openai/flag", "openai/own", "openai/env", "openai/yaml", "openai/gpt-5-mini", "local"} {
+	for skipped, want := range []string{"openai/flag", "openai/own", "openai/env", "openai/yaml", "openai/gpt-6-luna", "local"} {
 		t.Run(want, func(t *testing.T) {
 			given := []string{"openai/flag", "openai/own", "openai/env", "openai/yaml", "a-key"}
 			clear(given[:skipped])

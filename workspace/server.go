@@ -23,6 +23,8 @@ type ServerSettings struct {
 	ShowReasoning, ShowPrompts, ShowResults bool
 	// LockedState lists state that users cannot set, besides [Workspace.GuardsState].
 	LockedState []string
+	// UserState lists the only state variables that users may set and, besides their identity, read.
+	UserState []string
 	// ReadOnly refuses changes to the workspace's files.
 	ReadOnly bool
 
@@ -90,6 +92,9 @@ func readServer(keys *conf.Section) ServerSettings {
 	}
 	for _, key := range keys.Get("lockedState").Names() {
 		s.LockedState = append(s.LockedState, key.Word())
+	}
+	for _, key := range keys.Get("userState").Names() {
+		s.UserState = append(s.UserState, key.Word())
 	}
 	var shown []string
 	for _, item := range keys.Get("usersSee").Names() {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +17,6 @@ import (
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/provider/checkup"
 	"github.com/troupe/troupe/internal/textfile"
-	"github.com/troupe/troupe/tool/command"
 	"github.com/troupe/troupe/tool/mcp"
 	"github.com/troupe/troupe/tool/openapi"
 	"github.com/troupe/troupe/tool/skill"
@@ -188,30 +186,6 @@ func (l *loader) folders(parent *overlay.Entry, name string, source func(folder,
 		}
 	}
 	return sources
-}
-
-func (l *loader) commands(folder, manifest *overlay.Entry) utilitySource {
-	source := utilitySource{name: folder.Name, file: l.open(manifest), version: strconv.FormatBool(l.config.sandbox)}
-	if entry := folder.Child("prompt.liquid"); entry != nil {
-		f := l.open(entry)
-		source.prompt = compilePrompt(f, passage{f.read(), 1})
-	}
-	source.configure = func(keys *conf.Section) builder {
-		config := command.Config{
-			Name:           folder.Name,
-			Sandbox:        keys.Get("sandbox").Bool() || l.config.sandbox,
-			ReadPaths:      words(keys.Get("readPaths")),
-			Env:            texts(keys.Get("env")),
-			MaxOutputBytes: keys.Get("maxOutputBytes").Count(1),
-		}
-		return func(_ context.Context, b *build) (*troupe.Utility, error) {
-			config.Warn = b.warn
-			b.examine = func(report *checkup.Report) { examineManifest(report, manifest.Path, config) }
-			b.reads(manifest.Path)
-			return command.Load(manifest.Path, config)
-		}
-	}
-	return source
 }
 
 func (l *loader) skill(folder, entry *overlay.Entry) utilitySource {

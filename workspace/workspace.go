@@ -85,6 +85,9 @@ type AgentInfo struct {
 	// Type is "task", "router", "group" or "guide".
 	Type        string `json:"type"`
 	Description string `json:"description,omitempty"`
+	// Access says who may start a conversation with it: "public", "users" or "admins".
+	// Empty means users for the default agent, and admins for any other.
+	Access string `json:"access,omitempty"`
 	// File is empty for the built-in assistant.
 	File string `json:"file,omitempty"`
 	// Model is the chosen one, as PROVIDER/MODEL or "local". It is empty if a

@@ -38,7 +38,7 @@ func run(ctx context.Context) error {
 	}
 	defer store.Close()
 
-	runner := troupe.NewRunner(newAgent(openai.New("gpt-5-mini")), troupe.WithStore(store))
+	runner := troupe.NewRunner(newAgent(openai.New("gpt-6-luna")), troupe.WithStore(store))
 
 	var input troupe.Input = troupe.User("Please refund P123.")
 	if history, err := store.Read(ctx, "refund-1", 0, 0); err == nil {

@@ -63,7 +63,7 @@ func newAgent(model troupe.Model) troupe.Agent {
 }
 
 func main() {
-	runner := troupe.NewRunner(newAgent(openai.New("gpt-5-mini")))
+	runner := troupe.NewRunner(newAgent(openai.New("gpt-6-luna")))
 	for event, err := range runner.Send(context.Background(), "conversation-1", troupe.User("Where is P123?")) {
 		if err != nil {
 			log.Fatal(err)

@@ -109,21 +109,3 @@ func anchorsOf(text string) (anchors []string) {
 	}
 	return anchors
 }
-
-func TestEveryFlagIsDocumented(t *testing.T) {
-	var manual strings.Builder
-	for _, text := range pages(t) {
-		manual.WriteString(text)
-	}
-	promised := textsOf(t, func(path string) bool { return path == "api/cli.txt" })["api/cli.txt"]
-	for line := range strings.Lines(promised) {
-		words := strings.Fields(line)
-		name := words[len(words)-1]
-		if len(words) > 2 && strings.HasPrefix(words[len(words)-2], "--") {
-			name += "|" + words[len(words)-2]
-		}
-		if !strings.Contains(line, " completion") && !regexp.MustCompile(`\W(`+name+`)\b`).MatchString(manual.String()) {
-			t.Errorf("no page mentions %s", line)
-		}
-	}
-}

@@ -36,7 +36,7 @@ func (t Table) Parse(text string) (Name, error) {
 	case strings.EqualFold(filepath.Ext(text), ".gguf"):
 		return Name{}, fmt.Errorf("unknown model %.200q (did you mean %.206q?)", text, localName+"/"+text)
 	case !hasSlash:
-		return Name{}, fmt.Errorf("unknown model %.80q; write PROVIDER/MODEL, such as openai/gpt-5-mini, or local", text)
+		return Name{}, fmt.Errorf("unknown model %.80q; write PROVIDER/MODEL, such as openai/gpt-6-luna, or local", text)
 	}
 	if hint := suggest.Hint(name.provider, t.Names()); hint != "" {
 		return Name{}, fmt.Errorf("unknown provider %q in the model %.80q%s", prefix, text, hint)

@@ -1,7 +1,7 @@
-// Package provider turns a name such as openai/gpt-5-mini into a model.
+// Package provider turns a name such as openai/gpt-6-luna into a model.
 //
 //	providers := provider.Known()
-//	name, err := providers.Parse("openai/gpt-5-mini")
+//	name, err := providers.Parse("openai/gpt-6-luna")
 //	...
 //	var pool provider.Pool
 //	defer pool.Close()
@@ -73,10 +73,10 @@ func Known() Table {
 		p.address = p.withPath(p.address)
 	}
 	return Table{
-		known("openai", openAI, "gpt-5-mini", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
+		known("openai", openAI, "gpt-6-luna", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
 		known("anthropic", Anthropic, "claude-sonnet-5-5", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
 		known("gemini", Gemini, "gemini-3.8-flash", "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", "GEMINI_API_KEY"),
-		known("openrouter", Chat, "openai/gpt-5-mini", "https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY"),
+		known("openrouter", Chat, "openai/gpt-6-luna", "https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY"),
 		known("deepseek", Chat, "deepseek-flash", "https://api.deepseek.com", "DEEPSEEK_BASE_URL", "DEEPSEEK_API_KEY"),
 		groq, azure, ollama, {Name: localName},
 	}

@@ -44,7 +44,7 @@ func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
 		"":              "PROVIDER/MODEL",
 		"gpt-5":         "PROVIDER/MODEL",
-		"openai/":       "like openai/gpt-5-mini",
+		"openai/":       "like openai/gpt-6-luna",
 		"ollama/":       "like ollama/MODEL",
 		"opnai/gpt-5":   `did you mean "openai"`,
 		"acme/large":    "choose from openai, anthropic,",
@@ -83,7 +83,7 @@ func TestDefault(t *testing.T) {
 	for _, c := range [][3]string{
 		{"OPENAI_API_KEY", " ", "local"}, {"OLLAMA_API_KEY", "k", "local"}, {"AZURE_OPENAI_API_KEY", "k", "local"},
 		{"GROQ_API_KEY", "k", "groq/openai/gpt-oss-120b"}, {"DEEPSEEK_API_KEY", "k", "deepseek/"}, {"OPENROUTER_API_KEY", "k", "openrouter/"},
-		{"GEMINI_API_KEY", "k", "gemini/"}, {"ANTHROPIC_API_KEY", "k", "anthropic/"}, {"OPENAI_API_KEY", "k", "openai/gpt-5-mini"},
+		{"GEMINI_API_KEY", "k", "gemini/"}, {"ANTHROPIC_API_KEY", "k", "anthropic/"}, {"OPENAI_API_KEY", "k", "openai/gpt-6-luna"},
 	} {
 		t.Setenv(c[0], c[1])
 		if got := Known().Default().String(); !strings.HasPrefix(got, c[2]) {

@@ -2,7 +2,7 @@
 // it, such as Ollama, vLLM, llama.cpp, LM Studio, OpenRouter, DeepSeek, Groq and
 // Azure.
 //
-//	hosted := openai.New("gpt-5-mini") // reads OPENAI_API_KEY
+//	hosted := openai.New("gpt-6-luna") // reads OPENAI_API_KEY
 //	ollama := openai.New("qwen3", openai.WithBaseURL("http://localhost:11434/v1"), openai.WithAPIKey(""))
 //
 // A model speaks the Responses API to OpenAI itself and Chat Completions to any

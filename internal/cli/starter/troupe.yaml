@@ -2,7 +2,7 @@
 
 # The model. Without one, troupe takes a provider whose key is in the
 # environment, or else downloads a small model and runs it on this machine.
-# model: openai/gpt-5-mini
+# model: openai/gpt-6-luna
 
 # Settings of utilities, by name.
 # utilities:

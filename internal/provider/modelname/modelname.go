@@ -2,7 +2,7 @@
 // the wrappers around it.
 //
 //	ctx = modelname.Listen(ctx, func(provider, model string) { ... }) // in middleware
-//	ctx = modelname.Tell(ctx, "openai", "gpt-5-mini")                 // in a model
+//	ctx = modelname.Tell(ctx, "openai", "gpt-6-luna")                 // in a model
 package modelname
 
 import "context"

@@ -1,1 +1,1 @@
-model: openai/gpt-5-mini
+model: openai/gpt-6-luna

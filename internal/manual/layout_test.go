@@ -1,4 +1,4 @@
-package promise_test
+package manual_test
 
 import (
 	"bytes"
@@ -14,9 +14,8 @@ import (
 const module = "github.com/troupe/troupe"
 
 type listed struct {
-	ImportPath, Name, Export, Dir string
-	Standard                      bool
-	Deps, GoFiles                 []string
+	ImportPath, Dir string
+	Deps, GoFiles   []string
 }
 
 // local returns the path inside the module, which is "." for its root.
@@ -25,11 +24,9 @@ func local(importPath string) (path string, ours bool) {
 	return filepath.ToSlash(filepath.Clean(path)), ours
 }
 
-func isInternal(path string) bool { return slices.Contains(strings.Split(path, "/"), "internal") }
-
 // packages lists the module's packages and all that they import.
-func packages(t *testing.T, flags ...string) (all []listed) {
-	list := exec.CommandContext(t.Context(), "go", slices.Concat([]string{"list", "-deps", "-json"}, flags, []string{module + "/..."})...)
+func packages(t *testing.T) (all []listed) {
+	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-json", module+"/...")
 	list.Stderr = os.Stderr
 	output, err := list.Output()
 	if err != nil {
