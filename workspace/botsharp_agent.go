@@ -55,6 +55,7 @@ func (l *loader) readBotKeys(keys *conf.Section, a *botAgent) {
 	a.info.ID = cmp.Or(keys.Get("id").Word(), a.info.ID)
 	a.info.Name = cmp.Or(keys.Get("name").Word(), a.info.Name)
 	a.info.Description = keys.Get("description").Word()
+	a.info.Access = readAccess(keys.Get("access"))
 	a.readKind(keys.Get("type"))
 	disabled := keys.Get("disabled")
 	if a.off = disabled.Bool() || !disabled.IsSet(); !disabled.IsSet() {

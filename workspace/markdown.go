@@ -39,6 +39,7 @@ func (l *loader) readFrontMatter(keys *conf.Section, spec *agentSpec) {
 		name.Warnf("name is ignored: an agent has its file's name, %q; rename the file", spec.info.Name)
 	}
 	spec.info.Description = keys.Get("description").Word()
+	spec.info.Access = readAccess(keys.Get("access"))
 	spec.model = l.models.readModel(spec.file, keys.Get("model"), !l.models.override.IsZero())
 	spec.toolFormat = l.models.readFormat(keys.Get("toolFormat"))
 	spec.settings = readSettings(keys, l.config.defaults)
