@@ -25,6 +25,13 @@ func (l *loader) commands(folder, manifest *overlay.Entry) utilitySource {
 			Env:            texts(keys.Get("env")),
 			MaxOutputBytes: keys.Get("maxOutputBytes").Count(1),
 		}
+		if l.confinement == nil {
+			l.confinement = map[string]string{}
+		}
+		l.confinement[folder.Name] = "none"
+		if config.Sandbox {
+			l.confinement[folder.Name] = "sandbox"
+		}
 		return func(_ context.Context, b *build) (*troupe.Utility, error) {
 			config.Warn = b.warn
 			b.examine = func(report *checkup.Report) { examineManifest(report, manifest.Path, config) }

@@ -18,7 +18,9 @@ type snapshot struct {
 	utilities []*troupe.Utility
 	// utilityFiles holds, by name, the file of each utility that has one.
 	utilityFiles map[string]string
-	problems     []Problem
+	// confinement says, by utility, what keeps its commands from files. Others have no entry.
+	confinement map[string]string
+	problems    []Problem
 	// defaultAgent is never nil: where there is none, its err says why.
 	defaultAgent *loadedAgent
 	// protected holds the state keys that no model may set.

@@ -70,7 +70,9 @@ type Config struct {
 
 // Load reads a manifest, and runs nothing. Its error joins every fault, each with
 // its file and line. A function with a fault is left out, and the others are
-// returned along with the error; the utility is nil if there are none.
+// returned along with the error; the utility is nil if there are none. After an
+// unknown or repeated key, which may have been meant as a restriction, every tool
+// refuses its calls.
 func Load(path string, config Config) (*troupe.Utility, error) {
 	if runtime.GOOS == "windows" { // cmd expands variables before it parses.
 		return load(path, config, engine{dialect: shell.Windows})

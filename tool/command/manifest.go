@@ -26,6 +26,8 @@ type manifest struct {
 	config       Config
 	engine       engine
 	faults       []error
+	// keyFaults counts the faults that are unknown or repeated keys.
+	keyFaults int
 }
 
 func (m *manifest) report(f conf.Fault) {
@@ -40,19 +42,23 @@ func (m *manifest) report(f conf.Fault) {
 func (m *manifest) read(text string) *troupe.Utility {
 	utility := &troupe.Utility{Name: m.config.Name}
 	root := conf.ParseJSON(text, conf.Source{FirstLine: 1, Report: m.report})
+	if root != nil {
+		m.keyFaults = len(m.faults) // A file that was parsed has no faults but repeated keys.
+	}
 	var functions *conf.Value
 	if root.IsMapping() {
-		keys := root.Section()
+		keys := m.section(root)
 		functions, utility.Description = keys.Get("functions"), keys.Get("description").Word()
 		m.config.Sandbox = keys.Get("sandbox").Bool() || m.config.Sandbox
 		for _, ignored := range []string{"$schema", "name", "version", "author"} {
 			keys.Get(ignored)
 		}
-		keys.Unknown((*conf.Value).Warnf)
+		m.unknown(keys)
 	}
 	switch {
-	case len(m.faults) > 0: // The fault may be in a key that should confine every function.
+	case m.otherFaults() > 0: // The fault may be in a key that should confine every function.
 		return utility
+	case !functions.IsSet() && m.keyFaults > 0: // It is misspelt.
 	case !functions.IsSet():
 		m.report(conf.Fault{Line: max(root.Line(), 1), Message: `the manifest has no functions; write {"functions": [{"name": ..., "command": ...}]}`})
 	case len(functions.List()) == 0:
@@ -73,6 +79,9 @@ func (m *manifest) read(text string) *troupe.Utility {
 		lines[tool.Name], names = item.Line(), append(names, f.name)
 		utility.Tools, utility.Access = append(utility.Tools, tool), append(utility.Access, f.access())
 	}
+	if m.keyFaults > 0 {
+		withhold(utility)
+	}
 	if len(names) == 1 {
 		utility.Description = cmp.Or(utility.Description, utility.Tools[0].Description)
 	}
@@ -86,8 +95,8 @@ func (m *manifest) function(item *conf.Value) (*function, *troupe.Tool) {
 		item.Want(`a list of objects such as {"name": ..., "command": ...}`)
 		return nil, nil
 	}
-	faults := len(m.faults)
-	keys := item.Section()
+	faults := m.otherFaults()
+	keys := m.section(item)
 	command, confine := keys.Get("command"), keys.Get("sandbox")
 	f := &function{
 		name:    keys.Get("name").Word(),
@@ -108,8 +117,8 @@ func (m *manifest) function(item *conf.Value) (*function, *troupe.Tool) {
 		Approval:    approval(keys.Get("approval")),
 		Indication:  keys.Get("indication").Word(),
 	}
-	keys.Unknown((*conf.Value).Warnf)
-	if len(m.faults) > faults {
+	m.unknown(keys)
+	if m.otherFaults() > faults {
 		return nil, nil
 	}
 	var err error
@@ -124,7 +133,7 @@ func (m *manifest) function(item *conf.Value) (*function, *troupe.Tool) {
 			item.Errorf("%s: %v", f.name, err)
 		}
 	}
-	if len(m.faults) > faults {
+	if m.otherFaults() > faults {
 		return nil, nil
 	}
 	if f.config.Sandbox && !sandbox.Available() {

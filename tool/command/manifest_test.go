@@ -101,6 +101,41 @@ func TestAFaultCostsOnlyItsFunction(t *testing.T) {
 	}
 }
 
+func TestAnUnknownOrRepeatedKeyMakesEveryToolRefuse(t *testing.T) {
+	for _, test := range []struct{ top, function, parameter, want string }{
+		{function: `"aproval": true,`, want: `:3: unknown key "aproval" (did you mean "approval"?)`},
+		{function: `"requiresApproval": true,`, want: `(did you mean "approval"?)`},
+		{function: `"confirm": true,`, want: `choose from approval, command`},
+		{function: `"bind": {"v": "user_id"},`, want: `in troupe.yaml`},
+		{function: `"approval": true, "approval": false,`, want: `:3: approval is already set`},
+		{function: `"approval": false, "Approval": true,`, want: `:3: Approval is already set`},
+		{top: `"approval": true,`, want: `:1: unknown key "approval"; move it into each function`},
+		{top: `"needs_aproval": true,`, want: `:1: unknown key "needs_aproval"`},
+		{top: `"sandboxed": true,`, want: `(did you mean "sandbox"?)`},
+		{top: `"sandbox": true, "SANDBOX": false,`, want: `already set`},
+		{parameter: `"approval": true,`, want: `:4: unknown key "approval"; move it into each function`},
+		{parameter: `"enums": ["a"],`, want: `(did you mean "enum"?)`},
+	} {
+		path := save(t, fmt.Sprintf(`{%s "functions": [
+			{"name": "Other", "command": "echo >pwned"},
+			{%s "name": "Pay", "command": "echo >pwned",
+			 "parameters": [{%s "name": "v"}]}]}`, test.top, test.function, test.parameter))
+		utility, err := Load(path, Config{})
+		if len(fault.All(err)) != 1 || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%+v: got %v", test, err)
+		}
+		if utility == nil || len(utility.Tools) != 2 {
+			t.Fatalf("%+v: got %+v, want both tools", test, utility)
+		}
+		for _, tool := range utility.Tools {
+			if got := call(t, tool, nil); !got.Error || !strings.Contains(got.Text, "manifest") || tool.Approval != "" {
+				t.Errorf("%+v: %s gave %+v", test, tool.Name, got)
+			}
+		}
+		assertNothingRan(t, filepath.Dir(path), test.want)
+	}
+}
+
 func TestUnusableManifests(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                       ":1: the manifest has no functions",
@@ -117,12 +152,12 @@ func TestUnusableManifests(t *testing.T) {
 
 func TestLoadWarnsAndRunsNothing(t *testing.T) {
 	var warnings string
-	path := save(t, manifestOf(object{"command": "echo $(>pwned) %ARGS_V%\n\x1b[2K $ARGS_OTHER", "aproval": true}))
+	path := save(t, manifestOf(object{"command": "echo $(>pwned) %ARGS_V%\n\x1b[2K $ARGS_OTHER"}))
 	utility, err := Load(path, Config{Warn: func(err error) { warnings += err.Error() }})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`did you mean "approval"`, "write {{v}}", `write "$ARGS_OTHER"`} {
+	for _, want := range []string{"write {{v}}", `write "$ARGS_OTHER"`} {
 		if !strings.Contains(warnings, want) {
 			t.Errorf("no %q in %q", want, warnings)
 		}

@@ -38,7 +38,7 @@ func (m *manifest) parameters(list *conf.Value) (params []parameter) {
 			item.Want(`a list of objects such as {"name": ..., "description": ...}`)
 			continue
 		}
-		p := readParameter(item)
+		p := m.readParameter(item)
 		if p.Name == "" {
 			item.Errorf(`the parameter has no name; write "parameters": [{"name": ..., "description": ...}]`)
 		} else if i := slices.IndexFunc(params, func(other parameter) bool {
@@ -51,8 +51,8 @@ func (m *manifest) parameters(list *conf.Value) (params []parameter) {
 	return params
 }
 
-func readParameter(item *conf.Value) parameter {
-	keys := item.Section()
+func (m *manifest) readParameter(item *conf.Value) parameter {
+	keys := m.section(item)
 	p := parameter{required: cmp.Or(keys.Get("isRequired"), keys.Get("required")).Bool()}
 	p.Name, p.AllowDash = keys.Get("name").Word(), keys.Get("allowDash").Bool()
 	if p.key = p.Name; len(p.key) > 64 || strings.ContainsFunc(p.key, func(r rune) bool { return !isKeyCharacter(r) }) {
@@ -79,7 +79,7 @@ func readParameter(item *conf.Value) parameter {
 		p.fallback, p.required = p.typed(fallback, kind), false
 		p.schema.Set("default", p.fallback)
 	}
-	keys.Unknown((*conf.Value).Warnf)
+	m.unknown(keys)
 	return p
 }
 
