@@ -45,7 +45,7 @@ func (l *loop) compact(ctx context.Context, s *setup, request *Request, budget i
 		request.Messages = l.turn.history(l.turn.Log(), s.Samples, l.floor, everything)
 		cut = messageTokens(request.Messages) > room && capResults(request.Messages, room/2)
 	}
-	if err := l.loadFiles(ctx, request.Messages); err != nil {
+	if err := l.loadFiles(ctx, s, request.Messages); err != nil {
 		return err
 	}
 	if squeeze(request.Messages, room) || cut {

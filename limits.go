@@ -27,6 +27,11 @@ const (
 	watchDelay     = 20 * time.Millisecond
 	cancelGrace    = 2 * time.Second
 	closingTimeout = 30 * time.Second
+
+	// maxRequestTokens stands in for a context window that is not known.
+	maxRequestTokens = 4 << 20
+	// maxRequestFiles is the size at which the files of earlier turns leave a request.
+	maxRequestFiles = 16 << 20
 )
 
 func checkConversationID(id string) error {

@@ -55,10 +55,15 @@ type Part struct {
 	// URL locates a file that the provider fetches itself.
 	URL string `json:"url,omitempty"`
 	// Data is the file's content. The runner moves it to the store and sets Blob
-	// and Size, so stored events lack it; in a [Request] it is there again.
+	// and Size, so stored events lack it. In a [Request] it is there again, unless
+	// the file is one that no model reads, such as an archive: see [Turn.Open].
 	Data []byte `json:"data,omitempty"`
 	Blob string `json:"blob,omitempty"`
 	Size int    `json:"size,omitempty"`
+	// Scaled is the blob of a large photo's smaller, upright copy, and ScaledSize is
+	// its size. A [Request] has that copy as Data.
+	Scaled     string `json:"scaled,omitempty"`
+	ScaledSize int    `json:"scaled_size,omitempty"`
 }
 
 // File returns a part that holds a file. Its media type comes from the content

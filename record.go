@@ -170,14 +170,9 @@ func prepare(ctx context.Context, store Store, id string, e *Event) error {
 		if part.Data == nil {
 			continue
 		}
-		if part.MediaType == "" {
-			part.MediaType = File(part.Name, part.Data).MediaType
-		}
-		hash, err := store.PutBlob(ctx, id, part.Data)
-		if err != nil {
+		if err := storeFile(ctx, store, id, part); err != nil {
 			return err
 		}
-		part.Blob, part.Size, part.Data = hash, len(part.Data), nil
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ type setup struct {
 	tools           []*Tool
 	modelMiddleware []ModelMiddleware
 	toolMiddleware  []ToolMiddleware
+	utilities       []*Utility
 }
 
 func (l *loop) resolve(ctx context.Context) (*setup, error) {
@@ -39,6 +40,7 @@ func (l *loop) resolve(ctx context.Context) (*setup, error) {
 	box := toolbox{turn: l.turn, index: l.toolIndex}
 	box.add(a.Tools, false)
 	utilities := a.utilitiesOn(l.turn, box.holds)
+	s.utilities = utilities
 	found := l.discover(ctx, utilities)
 	for i, u := range utilities {
 		if err := s.addPrompt(ctx, l.turn, "utility "+u.Name, u.Prompt); err != nil {

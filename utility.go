@@ -20,6 +20,9 @@ type Utility struct {
 	Discover func(ctx context.Context) ([]*Tool, error)
 	// When, if set, keeps the utility off while it returns false.
 	When func(State) bool
+	// Opens, if set, reports the files that the utility's tools read for the model.
+	// A [Request] has those without their Data, for ModelMiddleware to replace.
+	Opens func(Part) bool
 
 	// ModelMiddleware and ToolMiddleware wrap all of the agent's model calls and
 	// tool calls while the utility is on, inside the agent's own.

@@ -2,6 +2,7 @@
 // and keeps those files out of the agent's own requests.
 //
 //	images := attached.Kind{Noun: "image", Tool: "read_image", Is: troupe.Part.IsImage}
+//	utility.Opens = images.Is
 //	utility.ModelMiddleware = []troupe.ModelMiddleware{images.Mention}
 //	...
 //	file, err := images.Find(images.In(call.Turn), "cat.png")

@@ -66,7 +66,7 @@ func (f *fixture) fullEvent(text string) troupe.Event {
 		Message: troupe.Message{
 			Role: troupe.RoleAssistant, Agent: text, CallID: text, Name: text, Text: text, Reasoning: text, Error: true,
 			Parts: []troupe.Part{
-				{Text: text, MediaType: "image/png", Name: text, URL: text, Data: []byte{0, 0xff}, Blob: troupe.BlobHash(nil), Size: 2},
+				{Text: text, MediaType: "image/png", Name: text, URL: text, Data: []byte{0, 0xff}, Blob: troupe.BlobHash(nil), Size: 2, Scaled: text, ScaledSize: 1},
 				{Text: "between"},
 			},
 			Calls:  []troupe.Call{{ID: "c2", Name: text, Arguments: object, Problem: text}, {ID: "c1", Arguments: quoted}},

@@ -53,6 +53,7 @@ func NewReader(config ReaderConfig) (*troupe.Utility, error) {
 		Access:          netguard.Access("downloads images from", config.AllowHosts),
 		Prompt:          troupe.Text("You cannot see images yourself. To learn what one shows, call read_image with a full question."),
 		Tools:           []*troupe.Tool{tool},
+		Opens:           r.images.Is,
 		ModelMiddleware: []troupe.ModelMiddleware{r.images.Mention},
 	}, nil
 }
@@ -140,6 +141,7 @@ type album struct {
 
 func (a *album) add(ctx context.Context, file troupe.Part) (err error) {
 	picture := troupe.Part{Name: file.Name}
+	file.Blob = cmp.Or(file.Scaled, file.Blob)
 	if picture.Data, err = attached.Load(ctx, a.turn, a.client, file, maxImageBytes); err == nil {
 		picture.MediaType, err = identify(picture.Data)
 	}

@@ -117,8 +117,13 @@ func TestChoosingImages(t *testing.T) {
 	bad := troupe.File("bomb.gif", []byte(bomb))
 	want(t, look(t, none, ``, files[0], bad), false, "saw [1.png]", "Left out bomb.gif: it has 65535 by 65535 pixels")
 	want(t, look(t, none, ``, bad), true, "the limit is 64 million")
-	large := func(name string) troupe.Part { return troupe.File(name, append(square(1), make([]byte, 17<<20)...)) }
-	want(t, look(t, none, ``, large("old.png"), large("new.png")), false, "saw [new.png]", "32 MiB together")
+	large := func(name, start string) troupe.Part {
+		return troupe.File(name, append([]byte(start), make([]byte, 17<<20)...))
+	}
+	const dot = "GIF89a\x01\x00\x01\x00\x00\x00\x00"
+	want(t, look(t, none, ``, large("old.gif", dot), large("new.gif", dot)), false, "saw [new.gif]", "32 MiB together")
+	scalable := string(square(1))
+	want(t, look(t, none, ``, large("old.png", scalable), large("new.png", scalable)), false, "saw [old.png new.png]")
 }
 
 func TestURLsAreDownloadedBehindTheGuard(t *testing.T) {

@@ -83,7 +83,8 @@ func describe(m troupe.Message) string {
 	text := speaker + ": " + m.Text
 	for _, part := range m.Parts {
 		if text += part.Text; part.MediaType != "" {
-			text += fmt.Sprintf("[%s %s]", part.Name, hash(part.URL+string(part.Data)))
+			// A request may have a stored file scaled, or not loaded.
+			text += fmt.Sprintf("[%s %.12s]", part.Name, cmp.Or(part.Blob, hash(part.URL+string(part.Data))))
 		}
 	}
 	for _, call := range m.Calls {

@@ -1,0 +1,150 @@
+package photo
+
+import (
+	"bytes"
+	"encoding/binary"
+	"image"
+	"image/color"
+)
+
+// An orientation is EXIF's number, from 1 to 8, for how a picture must be turned.
+type orientation uint16
+
+const upright orientation = 1
+
+// A header is what can be known of a picture without decoding it.
+type header struct {
+	width, height int
+	isJPEG        bool
+	orientation   orientation
+	// memory is about how many bytes decoding takes.
+	memory int64
+}
+
+func readHeader(data []byte) (h header, ok bool) {
+	const maxSide = 1 << 16
+	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil || min(config.Width, config.Height) < 1 || max(config.Width, config.Height) > maxSide {
+		return h, false
+	}
+	h = header{width: config.Width, height: config.Height, isJPEG: format == "jpeg", orientation: upright}
+	var perPixel float64
+	switch format {
+	case "jpeg":
+		perPixel = h.readJPEG(data)
+	case "png":
+		perPixel = h.readPNG(data, config.ColorModel)
+	}
+	h.memory = int64(perPixel * float64(h.width) * float64(h.height))
+	return h, perPixel > 0
+}
+
+// readJPEG goes through the segments before the pixels, and returns the bytes that a pixel takes.
+func (h *header) readJPEG(data []byte) (perPixel float64) {
+	const baseline, extended, progressive, scan, exif, adobe = 0xC0, 0xC1, 0xC2, 0xDA, 0xE1, 0xEE
+	var converted float64 // the decoder makes a second image of a JPEG in RGB or CMYK
+	for rest := data[2:]; len(rest) >= 4 && rest[0] == 0xFF && rest[1] != scan; {
+		marker, end := rest[1], 2+int(binary.BigEndian.Uint16(rest[2:]))
+		if marker == 0xFF { // padding
+			rest = rest[1:]
+			continue
+		}
+		if end < 4 || end > len(rest) {
+			return 0
+		}
+		body := rest[4:end]
+		switch rest = rest[end:]; marker {
+		case exif:
+			if tiff, ok := bytes.CutPrefix(body, []byte("Exif\x00\x00")); ok {
+				h.orientation = orientationIn(tiff)
+			}
+		case adobe:
+			if len(body) >= 12 && body[11] != 1 {
+				converted = 4
+			}
+		case baseline, extended, progressive:
+			components := body[min(6, len(body)):]
+			if perPixel = samplesPerPixel(components); marker == progressive {
+				perPixel *= 5 // every sample also has a coefficient of four bytes
+			}
+			if len(components) > 9 || bytes.HasPrefix(components, []byte("R")) {
+				converted = 4
+			}
+		}
+	}
+	if perPixel == 0 {
+		return 0
+	}
+	return perPixel + converted
+}
+
+// samplesPerPixel takes three bytes for each component: its name, its sampling across and down, and a table.
+func samplesPerPixel(components []byte) float64 {
+	all, densest := 0, 1
+	for i := 1; i < len(components); i += 3 {
+		samples := int(components[i]>>4) * int(components[i]&15)
+		all, densest = all+samples, max(densest, samples)
+	}
+	return float64(all) / float64(densest)
+}
+
+// readPNG goes through the chunks, and returns the bytes that a pixel takes at most.
+func (h *header) readPNG(data []byte, model color.Model) (perPixel float64) {
+	const signature, framing, interlaceAt = 8, 12, 28
+	for rest := data[signature:]; len(rest) >= framing; {
+		size := int64(binary.BigEndian.Uint32(rest))
+		if size > int64(len(rest)-framing) {
+			break
+		}
+		if string(rest[4:8]) == "eXIf" {
+			h.orientation = orientationIn(rest[8 : 8+size])
+		}
+		rest = rest[framing+size:]
+	}
+	if perPixel = 4; model == color.RGBA64Model || model == color.NRGBA64Model || model == color.Gray16Model {
+		perPixel = 8
+	}
+	if data[interlaceAt] != 0 { // each pass is an image of its own
+		perPixel *= 2
+	}
+	return perPixel
+}
+
+// orientationIn looks in the first directory of EXIF data, which has the layout of a TIFF file.
+func orientationIn(tiff []byte) orientation {
+	const tag, entrySize = 0x0112, 12
+	if len(tiff) < 8 {
+		return upright
+	}
+	var order binary.ByteOrder = binary.BigEndian
+	if tiff[0] == 'I' {
+		order = binary.LittleEndian
+	}
+	start := int64(order.Uint32(tiff[4:]))
+	if start+2 > int64(len(tiff)) {
+		return upright
+	}
+	entries := tiff[start+2:]
+	for n := order.Uint16(tiff[start:]); n > 0 && len(entries) >= entrySize; n, entries = n-1, entries[entrySize:] {
+		if value := orientation(order.Uint16(entries[8:])); order.Uint16(entries) == tag && value >= 1 && value <= 8 {
+			return value
+		}
+	}
+	return upright
+}
+
+// place returns where a pixel of a picture of this size stands once that is upright.
+func (o orientation) place(x, y int, size image.Point) (int, int) {
+	if o == 2 || o == 3 || o == 7 || o == 8 {
+		x = size.X - 1 - x
+	}
+	if o == 3 || o == 4 || o == 6 || o == 7 {
+		y = size.Y - 1 - y
+	}
+	if o.isSideways() {
+		return y, x
+	}
+	return x, y
+}
+
+func (o orientation) isSideways() bool { return o >= 5 }
