@@ -13,15 +13,16 @@ import (
 
 // NewMemoryStore returns a [Store] that keeps conversations until the process ends.
 func NewMemoryStore() Store {
-	return &memoryStore{logs: map[string]*memoryLog{}}
+	return &memoryStore{logs: map[string]*memoryLog{}, owners: map[string]*memoryOwner{}}
 }
 
 // eventsInATurn is the least: a message, a start, an answer and an end.
 const eventsInATurn = 4
 
 type memoryStore struct {
-	mu   sync.RWMutex // taken before a log's, never after
-	logs map[string]*memoryLog
+	mu     sync.RWMutex // taken before a log's, never after
+	logs   map[string]*memoryLog
+	owners map[string]*memoryOwner
 
 	tallyMu sync.Mutex
 	day     time.Time // of the counts
@@ -31,6 +32,7 @@ type memoryStore struct {
 type memoryLog struct {
 	mu sync.Mutex
 	Conversation
+	owner    *memoryOwner
 	deleted  bool
 	events   []Event // only ever appended to, so readers can share it
 	wakeSeq  int64   // of the last submitted input that wakes
@@ -83,8 +85,8 @@ func (s *memoryStore) Create(ctx context.Context, c Conversation) (Conversation,
 	log := s.logs[c.ID]
 	if log == nil {
 		c.UID, c.Status, c.Seq, c.Created = rand.Text(), StatusIdle, 0, time.Now().UTC()
-		c.Updated = c.Created
-		log = &memoryLog{Conversation: c, events: make([]Event, 0, eventsInATurn)}
+		c.Updated, c.Size = c.Created, 0
+		log = &memoryLog{Conversation: c, owner: s.joinOwner(c.Owner), events: make([]Event, 0, eventsInATurn)}
 		s.logs[c.ID] = log
 	}
 	return log.describe(), nil
@@ -157,6 +159,7 @@ func (s *memoryStore) Delete(ctx context.Context, id string) error {
 	delete(s.logs, id)
 	log.mu.Lock()
 	defer log.mu.Unlock()
+	s.leaveOwner(log)
 	log.deleted, log.events, log.keys, log.blobs = true, nil, nil, nil
 	if log.holder != nil {
 		log.holder.stop(storeFault{ErrLeaseLost})
@@ -298,6 +301,7 @@ func (s *memoryStore) PutBlob(ctx context.Context, id string, data []byte) (stri
 	}
 	if _, kept := log.blobs[hash]; !kept {
 		log.blobs[hash] = slices.Clip(bytes.Clone(data))
+		log.grow(len(data))
 	}
 	return hash, nil
 }
@@ -345,7 +349,8 @@ func (l *memoryLog) add(events []Event) {
 		return
 	}
 	l.events = append(l.events, events...)
-	for range events {
+	for i := range events {
+		l.grow(events[i].size())
 		l.events[l.Seq].Seq = l.Seq + 1
 		l.Seq++
 	}

@@ -10,6 +10,17 @@ import (
 // A Store keeps conversations. Its methods are safe for concurrent use, and what
 // they report as written is durable. Those that name a conversation return
 // [ErrNotFound] if there is none. Package storetest checks an implementation.
+//
+// A store may have these methods too, which the server's limits rely on.
+// troupe's own stores have them all.
+//
+//	// OwnerSize returns the sum of [Conversation.Size] over an owner's conversations.
+//	OwnerSize(ctx context.Context, owner string) (int64, error)
+//	// ReadPage is Read, but ends with the event that takes it to maxBytes or beyond,
+//	// and does not load the rest. If maxBytes is 0, only limit applies.
+//	ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]Event, error)
+//	// Writable returns an error while the disk is full or the database is read-only.
+//	Writable(ctx context.Context) error
 type Store interface {
 	// Create adds an idle conversation with c's ID, Agent, Owner and Title and a
 	// new random UID, and returns it. If the ID is taken, it changes nothing and
@@ -74,7 +85,9 @@ type Conversation struct {
 	Title  string `json:"title,omitempty"`
 	Status Status `json:"status"`
 	// Seq is that of the last event.
-	Seq     int64     `json:"seq"`
+	Seq int64 `json:"seq"`
+	// Size is the bytes of its events and blobs, or 0 if the store does not count them.
+	Size    int64     `json:"size"`
 	Created time.Time `json:"created"`
 	// Updated is when the last event was added, or else Created.
 	Updated time.Time `json:"updated"`

@@ -54,6 +54,7 @@ func TestEveryReleasedFormatOpens(t *testing.T) {
 						t.Errorf("%s has no %s event", file, kind)
 					}
 				}
+				wantSizes(t, store)
 				goOn(t, store)
 			}
 		})
@@ -117,6 +118,23 @@ func lost(want, got any) string {
 		return fmt.Sprintf(": %.200v", fmt.Sprint(got))
 	}
 	return ""
+}
+
+// wantSizes allows for events that this version writes a little differently.
+func wantSizes(t *testing.T, store troupe.Store) {
+	for _, c := range must(store.List(t.Context(), troupe.Query{})) {
+		var size int64
+		for _, event := range must(store.Read(t.Context(), c.ID, 0, 0)) {
+			event.Seq = 0
+			size += int64(len(must(event.MarshalJSON())))
+			for _, part := range event.Parts {
+				size += int64(part.Size)
+			}
+		}
+		if c.Size < size-size/20 || c.Size > size+size/20 {
+			t.Errorf("%s has the size %d, want %d", c.ID, c.Size, size)
+		}
+	}
 }
 
 // goOn shows that what was stored still means the same.

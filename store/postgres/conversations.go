@@ -14,10 +14,10 @@ import (
 // maxName lets an ID, an owner and an agent fit in one entry of an index.
 const maxName = 800
 
-const conversationColumns = `id, uid, agent, owner, title, status, seq, created, updated`
+const conversationColumns = `id, uid, agent, owner, title, status, seq, size, created, updated`
 
 func conversationFields(c *troupe.Conversation) []any {
-	return []any{text(&c.ID), text(&c.UID), text(&c.Agent), text(&c.Owner), text(&c.Title), text(&c.Status), &c.Seq, &c.Created, &c.Updated}
+	return []any{text(&c.ID), text(&c.UID), text(&c.Agent), text(&c.Owner), text(&c.Title), text(&c.Status), &c.Seq, &c.Size, &c.Created, &c.Updated}
 }
 
 func inUTC(c troupe.Conversation) troupe.Conversation {

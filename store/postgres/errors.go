@@ -86,3 +86,14 @@ func inTime(err error) error {
 	}
 	return err
 }
+
+// Some of PostgreSQL's error codes.
+const (
+	uniqueViolation   = "23505"
+	overTempFileLimit = "53400"
+)
+
+func hasCode(err error, code string) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == code
+}

@@ -61,7 +61,7 @@ func (s *Store) Submit(ctx context.Context, id, key string, events ...troupe.Eve
 	var seq int64
 	err = s.row(ctx, troupe.ErrNotFound, []any{&seq}, submitStatement, []byte(id), texts, keyHash, lastWaking, delay)
 	switch {
-	case key != "" && (errors.Is(err, troupe.ErrNotFound) || isUniqueViolation(err)):
+	case key != "" && (errors.Is(err, troupe.ErrNotFound) || hasCode(err, uniqueViolation)):
 		return s.firstUse(ctx, id, keyHash)
 	case err != nil:
 		return 0, err
@@ -108,13 +108,33 @@ func (s *Store) Append(ctx context.Context, lease troupe.Lease, events ...troupe
 
 // Read implements [troupe.Store].
 func (s *Store) Read(ctx context.Context, id string, after int64, limit int) ([]troupe.Event, error) {
+	return s.ReadPage(ctx, id, after, limit, 0)
+}
+
+// These give the number of events that a read wants, after the seq $2. The length of
+// a large event is known without loading it.
+const (
+	withinLimit = `least(seq - $2, $3::bigint)`
+	withinBytes = `least(seq - $2, $3::bigint, (
+		SELECT place - $2 FROM (
+			SELECT events.seq AS place, sum(octet_length(json)) OVER (ORDER BY events.seq ROWS UNBOUNDED PRECEDING) AS bytes
+			FROM events WHERE conversation = number AND events.seq > $2 ORDER BY events.seq LIMIT $3) AS sums
+		WHERE bytes >= $4 ORDER BY place LIMIT 1))`
+)
+
+// ReadPage is [Store.Read], but ends with the event that takes it to maxBytes, unless that is 0.
+func (s *Store) ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]troupe.Event, error) {
 	after = max(after, 0)
+	within, args := withinLimit, []any{[]byte(id), after, sqlLimit(limit)}
+	if maxBytes > 0 {
+		within, args = withinBytes, append(args, maxBytes)
+	}
 	var wanted int64
 	var texts [][]byte
 	err := s.row(ctx, troupe.ErrNotFound, []any{&wanted, &texts}, `
 		SELECT wanted, ARRAY(SELECT json FROM events
 			WHERE conversation = number AND events.seq > $2 AND events.seq <= $2 + wanted ORDER BY events.seq)
-		FROM conversations, least(seq - $2, $3::bigint) AS wanted WHERE id = $1`, []byte(id), after, sqlLimit(limit))
+		FROM conversations, `+within+` AS wanted WHERE id = $1`, args...)
 	if err != nil {
 		return nil, err
 	}

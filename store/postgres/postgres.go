@@ -89,7 +89,10 @@ func (s *Store) open(ctx context.Context) error {
 		return err
 	}
 	if s.pool, err = newPool(s.config, s.config.MaxConns, ""); err == nil {
-		if err = s.upgrade(ctx); err != nil {
+		if err = s.upgrade(ctx); err == nil {
+			err = s.measure(ctx)
+		}
+		if err != nil {
 			s.pool.close()
 		}
 	}

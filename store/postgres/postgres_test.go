@@ -290,7 +290,7 @@ func TestMigrationsAreNeverEdited(t *testing.T) {
 	for _, migration := range migrations {
 		hashes = append(hashes, troupe.BlobHash([]byte(migration))[:12])
 	}
-	if got, want := strings.Join(hashes, " "), "440a970f0b54"; got != want {
+	if got, want := strings.Join(hashes, " "), "440a970f0b54 be16ed799332"; got != want {
 		t.Errorf("the hashes are %s, want %s", got, want)
 	}
 }

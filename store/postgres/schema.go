@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 )
@@ -71,6 +70,36 @@ CREATE TABLE tallies (
 	count    bigint NOT NULL,
 	PRIMARY KEY (day, key_hash)
 );
+`, `
+ALTER TABLE conversations
+	ADD size   bigint NOT NULL DEFAULT 0, -- of its events and blobs
+	ADD passed boolean NOT NULL DEFAULT false; -- its work was passed on by a process that lacks its agent
+-- The conversations up to this number have yet to be given their sizes.
+ALTER TABLE format ADD unmeasured bigint NOT NULL DEFAULT 0;
+UPDATE format SET unmeasured = (SELECT coalesce(max(number), 0) FROM conversations);
+
+-- Triggers also count what an earlier release writes while it is being replaced.
+CREATE FUNCTION count_events() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+	UPDATE troupe.conversations SET size = size + bytes
+	FROM (SELECT conversation, sum(octet_length(json)) AS bytes FROM added GROUP BY conversation) AS grown
+	WHERE number = conversation;
+	RETURN NULL;
+END $$;
+CREATE FUNCTION count_blob() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+	UPDATE troupe.conversations SET size = size + octet_length(NEW.data) WHERE number = NEW.conversation;
+	RETURN NULL;
+END $$;
+CREATE TRIGGER count_events AFTER INSERT ON events REFERENCING NEW TABLE AS added EXECUTE FUNCTION count_events();
+CREATE TRIGGER count_blob AFTER INSERT ON blobs FOR EACH ROW EXECUTE FUNCTION count_blob();
+
+-- What the processes have told each other in the last few seconds.
+CREATE UNLOGGED TABLE signals (
+	xid    xid8 PRIMARY KEY DEFAULT pg_current_xact_id(),
+	sent   timestamptz NOT NULL DEFAULT now(),
+	sender text NOT NULL,
+	items  bytea[] NOT NULL
+);
+ALTER TABLE signals ALTER items SET STORAGE EXTERNAL; -- too short-lived to be worth compressing
 `}
 
 // The predicates that choose an index of conversations.
@@ -167,9 +196,4 @@ func migrate(ctx context.Context, locked *pool) error {
 		return err
 	}
 	return locked.exec(ctx, `UPDATE format SET river = greatest(river, $1)`, currentFormat.river)
-}
-
-func isUniqueViolation(err error) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && refusal.Code == "23505"
 }

@@ -10,7 +10,11 @@ import (
 func (s *Store) PutBlob(ctx context.Context, id string, data []byte) (string, error) {
 	hash := troupe.BlobHash(data)
 	return orZero(hash, s.write(ctx, &write{apply: existing(id, func(tx *statements, h head) error {
-		return tx.exec(`INSERT INTO blobs VALUES (?, ?, coalesce(?, x'')) ON CONFLICT DO NOTHING`, h.number, hash, data)
+		err := tx.exec(`INSERT INTO blobs VALUES (?, ?, coalesce(?, x'')) ON CONFLICT DO NOTHING`, h.number, hash, data)
+		if err != nil {
+			return err
+		}
+		return tx.exec(`UPDATE conversations SET size = size + ? WHERE number = ? AND changes() > 0`, len(data), h.number)
 	})}))
 }
 

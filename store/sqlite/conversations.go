@@ -11,10 +11,10 @@ import (
 	"github.com/troupe/troupe"
 )
 
-const selectConversations = `SELECT id, uid, agent, owner, title, status, seq, created, updated FROM conversations`
+const selectConversations = `SELECT id, uid, agent, owner, title, status, seq, size, created, updated FROM conversations`
 
 func conversationFields(c *troupe.Conversation) []any {
-	return []any{&c.ID, &c.UID, &c.Agent, &c.Owner, &c.Title, &c.Status, &c.Seq, (*micros)(&c.Created), (*micros)(&c.Updated)}
+	return []any{&c.ID, &c.UID, &c.Agent, &c.Owner, &c.Title, &c.Status, &c.Seq, &c.Size, (*micros)(&c.Created), (*micros)(&c.Updated)}
 }
 
 // micros scans a stored time.
@@ -140,6 +140,13 @@ func sqlLimit(limit int) int {
 		return -1
 	}
 	return limit
+}
+
+// OwnerSize returns the sum of the sizes of an owner's conversations.
+func (s *Store) OwnerSize(ctx context.Context, owner string) (int64, error) {
+	var size int64
+	err := s.queryOne(ctx, []any{&size}, `SELECT coalesce(sum(size), 0) FROM conversations WHERE owner = ?`, owner)
+	return orZero(size, err)
 }
 
 // Rename implements [troupe.Store].

@@ -77,13 +77,16 @@ func addEvents(tx *statements, h head, texts [][]byte) error {
 	if len(texts) == 0 {
 		return nil
 	}
+	var size int
 	for _, text := range texts {
 		h.seq++
+		size += len(text)
 		if err := tx.exec(`INSERT INTO events VALUES (?, ?, ?)`, h.number, h.seq, string(text)); err != nil {
 			return err
 		}
 	}
-	return tx.exec(`UPDATE conversations SET seq = ?, updated = ? WHERE number = ?`, h.seq, time.Now().UnixMicro(), h.number)
+	return tx.exec(`UPDATE conversations SET seq = ?, size = size + ?, updated = ? WHERE number = ?`,
+		h.seq, size, time.Now().UnixMicro(), h.number)
 }
 
 // The outer join yields a row of nulls for a conversation that has no such
@@ -92,16 +95,23 @@ const selectEvents = `SELECT uid, conversations.seq, events.seq, json FROM conve
 	LEFT JOIN events ON conversation = number AND events.seq > ?
 	WHERE id = ? ORDER BY events.seq LIMIT ?`
 
+var errPageFull = errors.New("the page is full")
+
 // Read implements [troupe.Store].
 func (s *Store) Read(ctx context.Context, id string, after int64, limit int) ([]troupe.Event, error) {
 	if after > 0 || limit > 0 {
-		page, err := s.read(ctx, id, max(after, 0), limit)
-		return page.Events, err
+		return s.ReadPage(ctx, id, after, limit, 0)
 	}
-	return s.logs.Read(id, func(after int64) (logcache.Page, error) { return s.read(ctx, id, after, 0) })
+	return s.logs.Read(id, func(after int64) (logcache.Page, error) { return s.read(ctx, id, after, 0, 0) })
 }
 
-func (s *Store) read(ctx context.Context, id string, after int64, limit int) (page logcache.Page, err error) {
+// ReadPage is [Store.Read], but ends with the event that takes it to maxBytes, unless that is 0.
+func (s *Store) ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]troupe.Event, error) {
+	page, err := s.read(ctx, id, max(after, 0), limit, maxBytes)
+	return page.Events, err
+}
+
+func (s *Store) read(ctx context.Context, id string, after int64, limit, maxBytes int) (page logcache.Page, err error) {
 	var (
 		last  = int64(-1)
 		texts [][]byte
@@ -115,10 +125,13 @@ func (s *Store) read(ctx context.Context, id string, after int64, limit int) (pa
 		if texts = append(texts, text); seq.Int64 != after+int64(len(texts)) {
 			return errDamaged
 		}
-		page.Size += len(text)
+		if page.Size += len(text); maxBytes > 0 && page.Size >= maxBytes {
+			return errPageFull
+		}
 		return nil
 	}, selectEvents, after, id, sqlLimit(limit))
 	switch {
+	case errors.Is(err, errPageFull):
 	case err != nil:
 		return page, err
 	case last < 0:

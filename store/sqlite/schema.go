@@ -59,12 +59,20 @@ CREATE TABLE tallies (
 	count INTEGER NOT NULL,
 	PRIMARY KEY (day, key)
 ) STRICT, WITHOUT ROWID;
+`, `
+ALTER TABLE conversations ADD COLUMN size INTEGER NOT NULL DEFAULT 0;
+UPDATE conversations SET size =
+	(SELECT coalesce(sum(octet_length(json)), 0) FROM events WHERE conversation = number) +
+	(SELECT coalesce(sum(octet_length(data)), 0) FROM blobs WHERE conversation = number);
+
+-- Conversations that were deleted on a full disk, and whose rows are still to be removed.
+CREATE TABLE deleted (number INTEGER PRIMARY KEY) STRICT;
 `}
 
 const (
 	currentVersion = len(migrations)
 	// currentObjects counts the tables and indexes that the migrations leave.
-	currentObjects = 12
+	currentObjects = 13
 )
 
 // readVersion returns 0 for an empty database, and refuses one that is not ours to write.

@@ -59,8 +59,10 @@ func testRaceCreate(f *fixture) {
 			}
 			return errOf(f.store.PutBlob(f.ctx, id, []byte("the same file")))
 		})
+		want := f.get(id)
 		for _, c := range got {
-			equal(f, "Create", inUTC(c), f.get(id))
+			c.Size = want.Size // which depends on whether the file was there yet
+			equal(f, "Create", inUTC(c), want)
 		}
 	}
 }

@@ -69,7 +69,7 @@ func (f *fixture) fullEvent(text string) troupe.Event {
 				{Text: text, MediaType: "image/png", Name: text, URL: text, Data: []byte{0, 0xff}, Blob: troupe.BlobHash(nil), Size: 2, Scaled: text, ScaledSize: 1},
 				{Text: "between"},
 			},
-			Calls:  []troupe.Call{{ID: "c2", Name: text, Arguments: object, Problem: text}, {ID: "c1", Arguments: quoted}},
+			Calls:  []troupe.Call{{ID: "c2", Name: text, Arguments: object, Bound: map[string]string{text: text}, Problem: text}, {ID: "c1", Arguments: quoted}},
 			Native: &troupe.Native{Provider: text, Model: text, Data: object},
 		},
 		Takes: []int64{3, 1, 1<<53 + 1}, Resumes: 4, Before: 5,
@@ -77,7 +77,7 @@ func (f *fixture) fullEvent(text string) troupe.Event {
 		Reveal: []string{text, "a"}, State: troupe.State{text: text, "removed": ""}, Switches: map[string]bool{text: true, "off": false},
 		Output: output, Usage: &troupe.Usage{Model: text, Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4, Reasoning: 5},
 		ReadOnly: true, Idempotent: true, Approve: true, Credential: true,
-		Data: object,
+		Meta: troupe.Meta{By: text, Finish: troupe.FinishStopped, Lasting: true}, Data: object,
 	}
 }
 

@@ -70,8 +70,9 @@ func testExactIDs(f *fixture) {
 }
 
 func testMissing(f *fixture) {
-	c := f.create("c")
+	f.create("c")
 	hash := f.putBlob("c", []byte("a file"))
+	c := f.get("c")
 	// An ID from a URL can be any bytes.
 	for _, id := range []string{"missing", "", "C", "%", "c\x00", "c\xff", strings.Repeat("c", 10_000)} {
 		f.allFail("of a missing conversation", f.callAll(f.ctx, id, hash), troupe.ErrNotFound)

@@ -16,6 +16,8 @@
 //   - An event that has no JSON form is refused, with those sent beside it.
 //   - A call whose context has ended returns that error and changes nothing.
 //
+// The tests of an optional method are skipped if the store lacks it.
+//
 // One handle on a store cannot show that writes survive a crash, or that processes
 // hear each other. For the second, pass Run a Store that spreads its calls over
 // two handles.
@@ -53,6 +55,7 @@ func run(t *testing.T, open func(t *testing.T) troupe.Store, patience time.Durat
 		{"Watch", watchTests()},
 		{"Blobs", blobTests()},
 		{"Tally", tallyTests()},
+		{"Optional", optionalTests()},
 		{"Concurrency", concurrencyTests()},
 	} {
 		t.Run(group.name, func(t *testing.T) {
