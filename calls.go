@@ -9,7 +9,9 @@ import (
 type callState struct {
 	Call
 	message *Event
-	start   *Event
+	// filled holds the call with its bound values, if it has any.
+	filled []Call
+	start  *Event
 	// wait is what the call needs now, and answer the first reply to that.
 	wait, answer *Event
 	// shown is set once a turn has ended on the wait, and declined once a message or
@@ -68,12 +70,20 @@ func findCall(calls []callState, id string) *callState {
 	return nil
 }
 
+// asRun returns the call as a person, a client or the tool gets it.
+func (c *callState) asRun() Call {
+	if len(c.filled) > 0 {
+		return c.filled[0]
+	}
+	return c.Call
+}
+
 func (c *callState) apply(e *Event) {
 	switch e.Type {
 	case EventToolStart:
-		c.start, c.wait, c.answer = e, nil, nil
+		c.start, c.wait, c.answer, c.filled = e, nil, nil, e.Calls
 	case EventToolWait:
-		c.wait, c.answer, c.shown, c.declined = e, nil, false, false
+		c.wait, c.answer, c.shown, c.declined, c.filled = e, nil, false, false, e.Calls
 	case EventDecision, EventClientResult:
 		if c.accepts(e) {
 			c.answer, c.approved = e, c.approved || e.Approve
@@ -103,13 +113,13 @@ func openCalls(log []Event) []callState {
 }
 
 // Waiting returns the [EventToolWait] of each call that waits for a decision or
-// for a client's result. Its Calls holds that one call.
+// for a client's result. Its Calls holds that one call, with any bound values.
 func Waiting(log []Event) []Event {
 	var waits []Event
 	for _, call := range openCalls(lastTurn(log)) {
 		if call.undecided() {
 			wait := *call.wait
-			wait.Calls = []Call{call.Call}
+			wait.Calls = []Call{call.asRun()}
 			waits = append(waits, wait)
 		}
 	}

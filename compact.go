@@ -42,7 +42,7 @@ func (l *loop) compact(ctx context.Context, s *setup, request *Request, budget i
 		if err := l.summarise(ctx, s, room); err != nil {
 			return err
 		}
-		request.Messages = l.turn.history(l.turn.Log(), s.Samples, l.floor, everything)
+		request.Messages = l.turn.history(l.turn.viewed(), s.Samples, l.floor, everything)
 		cut = messageTokens(request.Messages) > room && capResults(request.Messages, room/2)
 	}
 	if err := l.loadFiles(ctx, s, request.Messages); err != nil {
@@ -163,7 +163,7 @@ func flatten(m *Message) (cut bool) {
 // summarise lets old turns leave the history: so many that the next ones fit for
 // a long while, and the prefix that providers cache stays as it is.
 func (l *loop) summarise(ctx context.Context, s *setup, room int) error {
-	log, floor := l.turn.Log(), l.floor
+	log, floor := l.turn.viewed(), l.floor
 	previous := l.turn.summary(log)
 	if previous != nil {
 		floor = max(floor, previous.Before)

@@ -22,8 +22,10 @@ const (
 	// if it waits, Calls are the calls that it waits for.
 	EventTurnEnd EventType = "turn_end"
 	// EventToolStart is stored before the call CallID runs. Text is the tool's indication.
+	// If the tool has binds, Calls holds the call with their values.
 	EventToolStart EventType = "tool_start"
-	// EventToolWait says what the call CallID Needs before it can go on.
+	// EventToolWait says what the call CallID Needs before it can go on. Calls is as in a
+	// start, and Text is what the person who decides should know.
 	EventToolWait EventType = "tool_wait"
 	// EventToolResult settles the call CallID.
 	EventToolResult EventType = "tool_result"
@@ -152,6 +154,9 @@ type Meta struct {
 	// Finish, in an agent's message and in the end of its turn, says why the text is
 	// not whole. It is empty if the model said all that it had to say.
 	Finish Finish `json:"finish,omitempty"`
+	// Inferred says that a model has read the event's State from the user's words.
+	// No bound parameter takes such a value.
+	Inferred bool `json:"inferred,omitempty"`
 	// Lasting has a notice stored, because it tells of something that was lost.
 	Lasting bool `json:"lasting,omitempty"`
 }

@@ -15,7 +15,7 @@ const (
 // messages where a turn took them, the agent's own with their results in call
 // order, and other agents' answers as named text. Turns that were summarised are
 // replaced by their summary. Files are not loaded: see [Turn.Open].
-func (t *Turn) History() []Message { return t.history(t.Log(), nil, 0, everything) }
+func (t *Turn) History() []Message { return t.history(t.viewed(), nil, 0, everything) }
 
 // history covers the events from the seq floor, or a later summary, to the seq end.
 func (t *Turn) history(log []Event, samples []Message, floor, end int64) []Message {

@@ -21,7 +21,7 @@ func (s *settler) execute(ctx context.Context, call readyCall, emit emitter) err
 	} else if cause != nil {
 		return cause
 	}
-	invocation := &Invocation{Call: call.Call, Tool: tool, Key: callKey(s.turn.run.conversation.UID, call.ID), Turn: s.turn}
+	invocation := &Invocation{Call: call.asRun(), started: call.asRun(), Tool: tool, Key: callKey(s.turn.run.conversation.UID, call.ID), Turn: s.turn}
 	if tool.nested {
 		invocation.emit = emit
 	}

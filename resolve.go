@@ -174,16 +174,27 @@ func (b *toolbox) add(tools []*Tool, lent bool) {
 			b.index[tool.Name] = len(b.tools)
 			b.tools = append(b.tools, tool)
 		case lent && b.tools[i].Run == nil && tool.Run != nil:
-			implemented := *tool
-			implemented.Hidden = b.tools[i].Hidden
-			if b.tools[i].Approval == NeedStaff || implemented.Approval == "" {
-				implemented.Approval = b.tools[i].Approval
-			}
-			b.tools[i] = &implemented
+			b.tools[i] = b.tools[i].implementedBy(tool)
 		case !lent && b.tools[i] != tool:
 			b.problems = append(b.problems, fmt.Sprintf("two tools are named %q; the first is used, so rename the other", tool.Name))
 		}
 	}
+}
+
+// implementedBy returns a lent tool with the restrictions of the one that it stands for.
+func (t *Tool) implementedBy(lent *Tool) *Tool {
+	tool := *lent
+	tool.Hidden = t.Hidden
+	if t.Approval == NeedStaff || tool.Approval == "" {
+		tool.Approval = t.Approval
+	}
+	if t.binds == nil {
+		return &tool
+	}
+	if tool.binds == nil {
+		tool.Parameters = t.binds.whole
+	}
+	return tool.Bind(t.binds.keys)
 }
 
 // offered leaves out hidden tools, and puts revealed ones last, in the order in

@@ -79,16 +79,35 @@ func (s *settler) take(ctx context.Context, call *callState) error {
 		}
 		return s.emit(result)
 	}
-	if need := call.needs(ctx, tool, s.turn); need != "" {
+	if call.waits() {
 		s.waiting, s.held = true, s.held || !tool.overlaps()
-		if call.waits() && call.wait.Needs == need {
-			return nil
+		return nil
+	}
+	// What comes before runs first: it may set the state that this call is bound to.
+	if !tool.overlaps() {
+		if err := s.runBatch(ctx); err != nil {
+			return err
 		}
+	}
+	if tool.binds != nil {
+		filled, err := tool.binds.fill(call.asRun(), call.asRun(), s.turn.Log())
+		switch {
+		case err == nil:
+			call.filled = []Call{filled}
+		case s.held && !tool.overlaps():
+			return nil
+		default:
+			call.Problem = "The call did not run: " + err.Error()
+			return s.take(ctx, call)
+		}
+	}
+	if need, why := call.needs(ctx, tool, s.turn); need != "" {
+		s.waiting, s.held = true, s.held || !tool.overlaps()
 		// What comes before runs first, so that nobody acts on the wait too early.
 		if err := s.runBatch(ctx); err != nil {
 			return err
 		}
-		return s.emit(Event{Type: EventToolWait, Message: Message{CallID: call.ID, Name: call.Name}, Needs: need})
+		return s.emit(Event{Type: EventToolWait, Message: Message{CallID: call.ID, Name: call.Name, Text: why, Calls: call.filled}, Needs: need})
 	}
 	if tool.overlaps() {
 		s.batch = append(s.batch, readyCall{call, tool})
@@ -96,9 +115,6 @@ func (s *settler) take(ctx context.Context, call *callState) error {
 	}
 	if s.held {
 		return nil
-	}
-	if err := s.runBatch(ctx); err != nil {
-		return err
 	}
 	s.batch = append(s.batch, readyCall{call, tool})
 	return s.runBatch(ctx)
@@ -116,21 +132,6 @@ func (c *callState) decided() (Event, bool) {
 		return c.standIn(OutcomeInvalid, c.Problem), true
 	}
 	return Event{}, false
-}
-
-// needs returns what a call must wait for, or "".
-func (c *callState) needs(ctx context.Context, tool *Tool, turn *Turn) Need {
-	switch {
-	case c.waits():
-		return c.wait.Needs
-	case tool.Approval != "" && !c.approved && c.start == nil:
-		return tool.Approval
-	case tool.Run == nil:
-		return NeedResult
-	case tool.NeedsCredential && Credential(ctx) == "" && turn.hadCredential():
-		return NeedCredential
-	}
-	return ""
 }
 
 func (s *settler) runBatch(ctx context.Context) error {
@@ -164,7 +165,7 @@ func (s *settler) start(ctx context.Context, call readyCall) error {
 		return err
 	}
 	return s.emit(Event{
-		Type: EventToolStart, Message: Message{CallID: call.ID, Name: call.Name, Text: call.tool.Indication},
+		Type: EventToolStart, Message: Message{CallID: call.ID, Name: call.Name, Text: call.tool.Indication, Calls: call.filled},
 		ReadOnly: call.tool.ReadOnly, Idempotent: call.tool.Idempotent,
 	})
 }

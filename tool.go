@@ -50,6 +50,7 @@ type Tool struct {
 
 	// nested marks an agent, whose run yields events of its own.
 	nested bool
+	binds  *binds
 }
 
 // A ToolFunc runs a call. An error or a panic becomes an error result, and the
@@ -59,7 +60,8 @@ type ToolFunc func(ctx context.Context, call *Invocation) (Result, error)
 // ToolMiddleware wraps the running of calls.
 type ToolMiddleware func(next ToolFunc) ToolFunc
 
-// An Invocation is a call that is being run. Its arguments fit the tool's schema.
+// An Invocation is a call that is being run. Its arguments fit the tool's schema, and
+// include the bound ones.
 type Invocation struct {
 	Call
 	Tool *Tool
@@ -69,7 +71,9 @@ type Invocation struct {
 	// Turn gives the conversation's state, history and files.
 	Turn *Turn
 
-	emit emitter
+	// started is the call as it was stored, whatever middleware makes of Call.
+	started Call
+	emit    emitter
 }
 
 type invocationKey struct{}
@@ -89,6 +93,8 @@ type Result struct {
 	Error bool
 	// State sets variables, in the same event as the result.
 	State State
+	// Inferred says that a model chose the values in State: see [Meta].
+	Inferred bool
 	// End finishes the agent's turn once the reply's other calls are settled.
 	End Ending
 	// Reveal names hidden tools that the model gets from now on.
@@ -112,7 +118,7 @@ func (r Result) event(call Call) Event {
 	return Event{
 		Type:    EventToolResult,
 		Message: Message{CallID: call.ID, Name: call.Name, Text: cutText(r.Text, maxResultText), Parts: r.Parts, Error: r.Error},
-		State:   r.State, End: r.End, Reveal: r.Reveal,
+		State:   r.State, End: r.End, Reveal: r.Reveal, Meta: Meta{Inferred: r.Inferred},
 	}
 }
 

@@ -46,11 +46,14 @@ func (t *Turn) Since() int64 { return t.since }
 
 // Log returns the conversation's stored events, of every scope, as they are now.
 // The caller must not change them.
-func (t *Turn) Log() []Event {
+func (t *Turn) Log() []Event { return t.run.snapshot() }
+
+// viewed returns the log that the model's history is made from.
+func (t *Turn) viewed() []Event {
 	if t.view != nil {
-		return t.view(t.run.snapshot())
+		return t.view(t.Log())
 	}
-	return t.run.snapshot()
+	return t.Log()
 }
 
 // State returns a copy of the conversation's variables.
@@ -160,8 +163,9 @@ func (t *Turn) Open(ctx context.Context, part Part) ([]byte, error) {
 	return t.run.store.Blob(ctx, t.run.conversation.ID, part.Blob)
 }
 
-// View returns a turn whose Log is passed through view, which must not change
-// its argument and must keep events in order, with their seqs.
+// View returns a turn whose History is made from what view returns for the log. The
+// view must not change its argument, and must keep events in order, with their seqs.
+// State, switches, approvals and budgets are read from the real log.
 func (t *Turn) View(view func(log []Event) []Event) *Turn {
 	next := *t
 	next.view = view

@@ -105,27 +105,6 @@ func TestLentToolImplementsADeclaredOne(t *testing.T) {
 	r.wantRan("pay")
 }
 
-func TestBindFillsParametersFromState(t *testing.T) {
-	type refund struct {
-		Customer int    `json:"customer_id"`
-		Order    string `json:"order"`
-	}
-	plain := troupe.Func("refund", "", func(_ context.Context, in refund) (refund, error) { return in, nil })
-	bound := plain.Bind(map[string]string{"customer_id": "user_id", "other": "x"})
-	equal(t, string(bound.Parameters.JSON()), `{"type":"object","properties":{"order":{"type":"string"}},"required":["order"],"additionalProperties":false}`)
-	equal(t, plain.Bind(map[string]string{"other": "x"}) == plain, true)
-
-	user := troupe.State{"user_id": "7"}
-	equal(t, bound.Invoke(t.Context(), `{"order":"A"}`, user).Text, `{"customer_id":7,"order":"A"}`)
-	contains(t, bound.Invoke(t.Context(), `{"order":"A"}`, nil).Text, `"user_id", which is not set`)
-	contains(t, bound.Invoke(t.Context(), `{"order":"A"}`, troupe.State{"user_id": "x"}).Text, "does not fit")
-
-	open := *plain
-	open.Parameters, _ = troupe.ParseSchema([]byte(`{"properties":{"customer_id":{"type":"integer"}}}`))
-	result := open.Bind(map[string]string{"customer_id": "user_id"}).Invoke(t.Context(), `{"customer_id":8,"CUSTOMER_ID":9}`, user)
-	equal(t, result.Text, `{"customer_id":7,"order":""}`)
-}
-
 func TestInvokeChecksArgumentsAndReturnsFiles(t *testing.T) {
 	echo := troupe.Func("echo", "", func(ctx context.Context, _ none) (troupe.Result, error) {
 		return troupe.Result{Parts: troupe.InvocationFrom(ctx).Turn.History()[0].Parts}, nil

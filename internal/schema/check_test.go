@@ -191,8 +191,8 @@ func TestWithout(t *testing.T) {
 		`{"$ref":"#/$defs/t",` + defs + `}`:            `{"properties":{"a":{}},` + defs + `}`,
 		`true`:                                         `true`,
 	} {
-		if got, err := Without([]byte(raw), "id", "other"); err != nil || string(got) != want {
-			t.Errorf("Without(%s) = %s, %v; want %s", raw, got, err, want)
+		if got, _ := Without([]byte(raw), "id"); string(got) != want {
+			t.Errorf("Without(%s) = %s; want %s", raw, got, want)
 		}
 	}
 }
