@@ -27,7 +27,7 @@ func AgentTool(agent Agent) *Tool {
 		if !ok {
 			return Result{Text: "The agent finished without an answer."}, nil
 		}
-		return Result{Text: answer.Text, Parts: answer.Parts}, nil
+		return Result{Text: answer.Text + answer.Finish.remark(), Parts: answer.Parts}, nil
 	})
 	tool.nested, tool.Idempotent, tool.Timeout = true, true, -1
 	return tool

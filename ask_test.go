@@ -1,9 +1,11 @@
 package troupe_test
 
 import (
+	"context"
 	"testing"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/modeltest"
 )
 
 type verdict struct {
@@ -44,4 +46,60 @@ func TestAskFails(t *testing.T) {
 	wantErr(t, err, troupe.ErrWaiting)
 	r.send(troupe.Approve(r.waiting(0))) // the schema still holds
 	equal(t, r.log()[len(r.log())-2].Text, `{"reason":"","answer":1}`)
+}
+
+func TestAnInterruptedAskWithAKeyPaysOnce(t *testing.T) {
+	r := newRig(t, call("pay", "{}"), modeltest.Reply{Hang: true}, say(`{"reason":"paid","answer":1}`), say("other"))
+	r.tool("pay")
+	ctx, interrupt := context.WithCancel(t.Context())
+	r.Model = troupe.Wrap[troupe.Model](r.model, editing(func(*troupe.Request) {
+		if len(r.model.Requests()) == 1 {
+			interrupt()
+		}
+	}))
+	ask := func(ctx context.Context) (verdict, error) {
+		return troupe.Ask[verdict](ctx, r.runner(), id, troupe.User("pay"), troupe.WithKey("k"))
+	}
+	_, err := ask(ctx)
+	wantErr(t, err, context.Canceled)
+
+	for range 2 {
+		got, err := ask(t.Context())
+		wantErr(t, err, nil)
+		equal(t, got, verdict{"paid", 1})
+	}
+	r.ask("something else")
+	got, _ := ask(t.Context())
+	equal(t, got, verdict{"paid", 1})
+	r.wantRan("pay")
+
+	_, err = troupe.Ask[verdict](t.Context(), r.runner(), id, troupe.User("pay more"), troupe.WithKey("k"))
+	wantErr(t, err, troupe.ErrInvalid)
+}
+
+func TestAskReturnsTheValueAfterAnApproval(t *testing.T) {
+	for _, how := range []string{"the decision", "the key"} {
+		t.Run(how, func(t *testing.T) {
+			r := newRig(t, call("pay", "{}"), say(`{"value":[1,2]}`))
+			r.tool("pay").Approval = troupe.NeedApproval
+			ask := func() ([]int, error) {
+				return troupe.Ask[[]int](t.Context(), r.runner(), id, troupe.User("pay"), troupe.WithKey("k"))
+			}
+			for range 2 { // the repeat must not decline the call
+				_, err := ask()
+				wantErr(t, err, troupe.ErrWaiting)
+			}
+			if approve := troupe.Approve(r.waiting(0)); how == "the key" {
+				r.submit(approve)
+			} else {
+				ask = func() ([]int, error) { return troupe.Ask[[]int](t.Context(), r.runner(), id, approve) }
+			}
+			for range 2 {
+				got, err := ask()
+				wantErr(t, err, nil)
+				equal(t, got, []int{1, 2})
+			}
+			r.wantRan("pay")
+		})
+	}
 }

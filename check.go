@@ -14,7 +14,9 @@ import (
 // A verdict is a reply that was checked: a message to store, or a reason to ask again.
 type verdict struct {
 	message Message
-	notice  string
+	// finish is set if the reply is not whole, and notice says so to whoever watches.
+	finish Finish
+	notice string
 	// complaint is for the model, and fault for a person if the model never mends it.
 	complaint, fault string
 	// misshapen marks an answer that does not fit the schema asked for.
@@ -25,6 +27,9 @@ type verdict struct {
 func judgeReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (verdict, error) {
 	v := verdict{message: reply.Message()}
 	m := &v.message
+	if reply.Finish == FinishLength || reply.Finish == FinishFiltered {
+		v.finish = reply.Finish
+	}
 	forbidden := (answerNow || sent.ToolChoice.None) && len(m.Calls) > 0
 	if forbidden {
 		m.Calls, m.Native = nil, nil
@@ -38,10 +43,8 @@ func judgeReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (ve
 
 	blank := isBlank(m.Text)
 	switch {
-	case reply.Finish == FinishLength && (blank || output != nil):
-		return v, fmt.Errorf("%w: it reached %s before its answer was complete; raise maxTokens or lower reasoning", ErrNoAnswer, outputLimit(sent))
-	case reply.Finish == FinishFiltered && blank:
-		return v, fmt.Errorf("%w: the provider's content filter stopped it", ErrNoAnswer)
+	case v.finish != "" && (blank || output != nil):
+		return v, &IncompleteError{Finish: v.finish, limit: sent.MaxTokens}
 	case reply.Finish == FinishMalformed:
 		v.complaint, v.fault = "Your last tool call could not be read. Write it again, correctly, or answer without it.", "its tool calls could not be read"
 	case blank && forbidden:
@@ -56,18 +59,11 @@ func judgeReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (ve
 		}
 		m.Text = string(value)
 	case reply.Finish == FinishLength:
-		v.notice = "the answer was cut off at " + outputLimit(sent) + "; raise maxTokens for more"
+		v.notice = "the answer was cut off at " + outputLimit(sent.MaxTokens) + "; raise maxTokens for more"
 	case reply.Finish == FinishFiltered:
 		v.notice = "the provider's content filter stopped the answer"
 	}
 	return v, nil
-}
-
-func outputLimit(request *Request) string {
-	if request.MaxTokens > 0 {
-		return fmt.Sprintf("the output limit of %d tokens", request.MaxTokens)
-	}
-	return "the model's output limit"
 }
 
 // checkCall mends a call's arguments, or says in its Problem why it cannot run.

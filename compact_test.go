@@ -33,8 +33,8 @@ func TestOldTurnsLeaveInLargeBlocks(t *testing.T) {
 	}{
 		"known window":   {2000, say("SUMMARY"), "SUMMARY"},
 		"unknown window": {0, say("SUMMARY"), "SUMMARY"},
-		"empty summary":  {2000, say(""), "dropped"},
-		"failed summary": {2000, modeltest.Reply{Err: errors.New("no")}, "question"},
+		"empty summary":  {2000, say(""), "left out"},
+		"failed summary": {2000, modeltest.Reply{Err: errors.New("no")}, "left out"},
 		"endless one":    {2000, say(strings.Repeat("SUMMARY", 5000)), "SUMMARY"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -105,4 +105,32 @@ func TestWindowThatNothingFitsFails(t *testing.T) {
 	_, err := r.try(troupe.User("go"))
 	wantErr(t, err, troupe.ErrContextExceeded)
 	equal(t, len(r.model.Requests()), 1)
+}
+
+func TestFailedSummaryLeavesANoticeAndIsTriedAgain(t *testing.T) {
+	for name, failure := range map[string]modeltest.Reply{
+		"error":    {Err: errors.New("no")},
+		"blank":    say(" "),
+		"filtered": ending(say("I cannot"), troupe.FinishFiltered),
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.script(windowed(6000, failure))
+			r.Settings.ContextWindow = 2000
+			r.tool("f")
+			r.ask("my order is P123")
+			for i := 0; len(ofType(r.log(), troupe.EventNotice)) < 3; i++ {
+				if r.ask(strings.Repeat("q", 500)); i > 30 {
+					t.Fatal("no notice was stored")
+				}
+			}
+			contains(t, ofType(r.log(), troupe.EventNotice)[0].Text, "left out")
+			equal(t, len(ofType(r.log(), troupe.EventSummary)), 0)
+
+			r.script(windowed(6000, say("SUMMARY")))
+			r.ask("and now?")
+			contains(t, lastText(r.model.Requests()[0]), "P123")
+			contains(t, dialogue(r.lastRequest())[0], "SUMMARY")
+		})
+	}
 }

@@ -28,6 +28,11 @@ var (
 	ErrNoAnswer = errors.New("the model gave no usable answer")
 )
 
+// ErrUnknownOutcome, in a tool's error, says that the call may have taken effect although
+// no answer came, as when a connection breaks. So does any error that is a timeout.
+// A person then decides before the tool runs again.
+var ErrUnknownOutcome = errors.New("the outcome is unknown")
+
 // Errors of a [Model], usually inside a [ModelError].
 var (
 	// ErrContextExceeded makes an [Assistant] shorten the history and try again.

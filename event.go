@@ -45,7 +45,7 @@ const (
 	EventTakeover EventType = "takeover"
 )
 
-// Events that reach listeners but are never stored.
+// Events that reach listeners but are not stored.
 const (
 	// EventDelta is the next piece of a message's Text or Reasoning.
 	EventDelta EventType = "delta"
@@ -54,12 +54,15 @@ const (
 	// EventReset withdraws the deltas sent at its Path since the last message with text.
 	EventReset EventType = "reset"
 	// EventNotice is a line of Text for whoever watches: a retry, a fallback, a cut.
+	// One that is [Meta.Lasting] is stored.
 	EventNotice EventType = "notice"
 )
 
-func (t EventType) stored() bool {
-	return t != EventDelta && t != EventCallDelta && t != EventReset && t != EventNotice
+func (t EventType) transient() bool {
+	return t == EventDelta || t == EventCallDelta || t == EventReset || t == EventNotice
 }
+
+func (e *Event) stored() bool { return !e.Type.transient() || e.Type == EventNotice && e.Lasting }
 
 // A Status says how a turn ended, or where a conversation stands.
 type Status string

@@ -19,7 +19,7 @@ func (t EventType) builtIn() bool {
 		EventBegin, EventDecision, EventClientResult, EventCancel, EventState, EventSwitch, EventTakeover:
 		return true
 	}
-	return !t.stored()
+	return t.transient()
 }
 
 // eventFields holds the JSON names of Event's own fields.

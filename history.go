@@ -11,6 +11,11 @@ const (
 	continueText = "(Continue.)"
 )
 
+const (
+	stoppedText = "(The user stopped the request above before it was finished. Do not carry on with it unless they ask again.)"
+	droppedText = "(Some earlier messages are left out here. If you need them, say so; do not guess what they said.)"
+)
+
 // History returns the conversation as this agent's model sees it: the user's
 // messages where a turn took them, the agent's own with their results in call
 // order, and other agents' answers as named text. Turns that were summarised are
@@ -23,9 +28,15 @@ func (t *Turn) history(log []Event, samples []Message, floor, end int64) []Messa
 	var opening []Message
 	if t.branch != nil {
 		scope, floor, opening = t.branch.path, t.branch.floor+1, t.branch.input
-	} else if summary := t.summary(log); summary != nil {
-		floor = max(floor, summary.Before)
-		opening = []Message{User("Summary of the conversation so far:\n" + summary.Text)}
+	} else {
+		var summarised int64
+		if summary := t.summary(log); summary != nil {
+			summarised, opening = summary.Before, []Message{User("Summary of the conversation so far:\n" + summary.Text)}
+		}
+		if floor > summarised {
+			opening = append(opening, User(droppedText))
+		}
+		floor = max(floor, summarised)
 	}
 	events := after(log, floor-1)
 	events = events[:len(events)-len(after(events, end-1))]
@@ -47,11 +58,16 @@ func (t *Turn) history(log []Event, samples []Message, floor, end int64) []Messa
 		switch e := &events[i]; {
 		case e.Type == EventTurnStart && t.branch == nil:
 			h.addTaken(log, e.Takes)
+		case e.Type == EventTurnEnd && e.Status == StatusCancelled && t.branch == nil:
+			// After a takeover the request stands, for a person or the agent to answer.
+			if TakenOverBy(log[:len(log)-len(after(log, e.Seq))]) == "" {
+				h = append(h, User(stoppedText))
+			}
 		case e.Type != EventMessage || e.Role != RoleAssistant:
 		case e.Path == t.path:
 			h.addOwn(e, events[i+1:])
 		case len(e.Calls) == 0 && shows(scope, e.Path):
-			h = append(h, Message{Role: RoleUser, Agent: e.Agent, Text: e.Agent + ": " + e.Text, Parts: e.Parts})
+			h = append(h, Message{Role: RoleUser, Agent: e.Agent, Text: e.Agent + ": " + e.Text + e.Finish.remark(), Parts: e.Parts})
 		}
 	}
 	h.fill()

@@ -66,6 +66,9 @@ func inputEvents(ctx context.Context, inputs []Input) ([]Event, error) {
 			return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 		}
 		e.Credential = e.Wakes() && Credential(ctx) != ""
+		if sender, ok := ctx.Value(senderKey{}).(string); ok {
+			e.By = sender
+		}
 	}
 	return events, nil
 }
@@ -85,6 +88,14 @@ func checkInput(e *Event) error {
 		return fmt.Errorf("%w: %w", ErrTooLarge, err)
 	}
 	return nil
+}
+
+type senderKey struct{}
+
+// WithSender names the person or program whose inputs are sent with the context. The
+// log keeps the name with each of them, in [Meta.By].
+func WithSender(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, senderKey{}, validText(name))
 }
 
 type credentialKey struct{}

@@ -36,6 +36,8 @@ func (s *settler) execute(ctx context.Context, call readyCall, emit emitter) err
 		return emit(call.standIn(OutcomeUnknown, fmt.Sprintf("The call timed out after %v, so %s", tool.timeout(), unknownOutcome)))
 	case errors.Is(err, errTimedOut):
 		result = Result{Text: fmt.Sprintf("The call timed out after %v.", tool.timeout()), Error: true}
+	case leavesDoubt(err) && !tool.ReadOnly && !tool.nested:
+		return emit(call.standIn(OutcomeUnknown, fmt.Sprintf("The call got no answer (%s), so %s", cutText(err.Error(), 2000), unknownOutcome)))
 	case err != nil:
 		result = Result{Text: "Error: " + err.Error(), Error: true}
 	}
@@ -45,6 +47,12 @@ func (s *settler) execute(ctx context.Context, call readyCall, emit emitter) err
 	}
 	tool.applyEnding(&event)
 	return emit(event)
+}
+
+// leavesDoubt reports whether a call that failed so may have taken effect.
+func leavesDoubt(err error) bool {
+	var timed interface{ Timeout() bool }
+	return errors.Is(err, ErrUnknownOutcome) || errors.As(err, &timed) && timed.Timeout()
 }
 
 func callKey(uid, callID string) string {
@@ -63,10 +71,17 @@ func (t *Tool) applyEnding(result *Event) {
 }
 
 func (call *Invocation) retry(ctx context.Context, run ToolFunc) (Result, error) {
+	var doubt error // a later refusal does not settle it
 	for attempt := 0; ; attempt++ {
 		result, err := call.attempt(ctx, run)
-		if err == nil || attempt >= call.Tool.Retries || !call.Tool.repeatable() || call.Tool.nested {
-			return result, err
+		if err == nil {
+			return result, nil
+		}
+		if leavesDoubt(err) {
+			doubt = err
+		}
+		if attempt >= call.Tool.Retries || !call.Tool.repeatable() || call.Tool.nested {
+			return result, cmp.Or(doubt, err)
 		}
 		if err := sleep(ctx, backoff(attempt)); err != nil {
 			return Result{}, err

@@ -26,7 +26,8 @@ type run struct {
 	leased time.Time
 	// fault is the first write that failed. It may have counted all the same, so
 	// the run no longer knows the log, and must write no more.
-	fault error
+	fault  error
+	drafts drafts
 
 	// A dry run stores nothing, and ends at its first request.
 	dry       bool
@@ -145,7 +146,8 @@ func (r *run) runAgent(ctx context.Context, turn *Turn) (failure error) {
 			return nil
 		}
 		turn.stamp(&event)
-		if !event.Type.stored() {
+		r.drafts.follow(&event)
+		if !event.stored() {
 			r.listener.send(event, nil)
 			continue
 		}
@@ -175,7 +177,7 @@ func (r *run) close(cancelled bool, failure error) error {
 	switch {
 	case cancelled:
 		end.Status = StatusCancelled
-		events = closeCalls(r.log, "the turn was cancelled", OutcomeNotRun)
+		events = append(closeCalls(r.log, "the turn was cancelled", OutcomeNotRun), r.drafts.stopped()...)
 	case errors.Is(failure, ErrWaiting):
 		end.Status = StatusWaiting
 		for _, wait := range Waiting(r.log) {
@@ -183,8 +185,14 @@ func (r *run) close(cancelled bool, failure error) error {
 		}
 	case failure != nil:
 		end.Status, end.Text = StatusFailed, failure.Error()
+		if cut, ok := errors.AsType[*IncompleteError](failure); ok {
+			end.Finish = cut.Finish
+		}
 		events = closeCalls(r.log, "the turn failed", OutcomeNotRun)
 	default:
+		if answer := answerIn(lastTurn(r.log), ""); answer != nil {
+			end.Finish = answer.Finish
+		}
 		events = closeCalls(r.log, "the turn ended", OutcomeNotRun)
 	}
 	if err := r.record(append(events, end)...); err != nil {

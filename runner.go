@@ -193,7 +193,7 @@ func (r *Runner) Preview(ctx context.Context, id string, inputs ...Input) (*Requ
 		}
 		if turn.stamp(&event); event.Type == EventToolStart {
 			break
-		} else if event.Type.stored() {
+		} else if event.stored() {
 			run.imagine(event)
 		}
 	}

@@ -103,6 +103,20 @@ func TestAgentThatContainsItselfFails(t *testing.T) {
 	contains(t, fmt.Sprint(err), "nested more than 16 deep")
 }
 
+func TestAViewChangesOnlyTheHistory(t *testing.T) {
+	r := newRig(t, say("one"), say("two"))
+	r.Utilities = []*troupe.Utility{utility("refunds")}
+	r.Instruction = func(_ context.Context, turn *troupe.Turn) (string, error) { return turn.State()["tier"], nil }
+	r.agent = agentOf("trimmed", func(ctx context.Context, turn *troupe.Turn, yield func(troupe.Event, error) bool) {
+		r.Assistant.Run(ctx, turn.View(func(log []troupe.Event) []troupe.Event { return log[len(log)-2:] }))(yield)
+	})
+	r.send(troupe.Disable("refunds"), troupe.SetState(troupe.State{"tier": "basic"}), troupe.User("first"))
+	r.ask("second")
+	equal(t, dialogue(r.lastRequest()), []string{"user: second"})
+	equal(t, toolNames(r.lastRequest()), "")
+	equal(t, r.lastRequest().Instruction[0].Text, "basic")
+}
+
 func TestMiddlewareChangesTheViewAndTheText(t *testing.T) {
 	r := newRig(t, say("hello"))
 	censor := troupe.Middleware(func(next troupe.Agent) troupe.Agent {

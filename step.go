@@ -86,7 +86,7 @@ func (l *loop) accept(v verdict, usage *Usage) error {
 			return err
 		}
 	}
-	return l.emit(Event{Type: EventMessage, Message: v.message, Usage: usage})
+	return l.emit(Event{Type: EventMessage, Message: v.message, Usage: usage, Meta: Meta{Finish: v.finish}})
 }
 
 // A tap is the innermost model. It sees what middleware has made of a request.

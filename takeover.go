@@ -50,7 +50,7 @@ func leftNothingToSay(log []Event, origin *Event) bool {
 		if e := &log[i]; e.Type == EventMessage && e.Role == RoleUser {
 			// One that no turn has taken yet gets a turn of its own.
 			return e.Seq > origin.Takes[len(origin.Takes)-1]
-		} else if e.IsAnswer() && shows("", e.Path) {
+		} else if e.IsAnswer() && e.Finish != FinishStopped && shows("", e.Path) {
 			break
 		}
 	}

@@ -98,13 +98,20 @@ func (t *Turn) taken(yield func(*Event) bool) {
 // Answer returns the last answer that the agent, or one below it, has given in
 // its present task.
 func (t *Turn) Answer() (Event, bool) {
-	recent := after(t.Log(), t.since)
-	for i := len(recent) - 1; i >= 0; i-- {
-		if e := &recent[i]; e.IsAnswer() && shows(t.path, e.Path) {
-			return *e, true
-		}
+	if answer := answerIn(after(t.Log(), t.since), t.path); answer != nil {
+		return *answer, true
 	}
 	return Event{}, false
+}
+
+// answerIn returns the last answer that shows in a scope, or nil.
+func answerIn(events []Event, scope string) *Event {
+	for i := len(events) - 1; i >= 0; i-- {
+		if e := &events[i]; e.IsAnswer() && shows(scope, e.Path) {
+			return e
+		}
+	}
+	return nil
 }
 
 // Own yields the events that the agent has stored, in its own scope, for its
@@ -255,7 +262,7 @@ func shows(scope, path string) bool {
 
 // after returns the part of a log that follows seq.
 func after(log []Event, seq int64) []Event {
-	// Without a view, an event's seq is one more than its index.
+	// Outside of a view, an event's seq is one more than its index.
 	if seq > 0 && seq <= int64(len(log)) && log[seq-1].Seq == seq {
 		return log[seq:]
 	}

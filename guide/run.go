@@ -46,7 +46,9 @@ func (r *run) take(ctx context.Context) error {
 		if _, said := r.turn.Answer(); said {
 			return nil
 		}
-		return r.say(troupe.Say(stored.Text), r.before.Ended)
+		answer := troupe.Say(stored.Text)
+		answer.Finish = stored.Finish
+		return r.say(answer, r.before.Ended)
 	}
 	if r.before.Ended && r.turn.Path() == "" {
 		return ErrEnded
@@ -70,7 +72,7 @@ func (r *run) take(ctx context.Context) error {
 	}
 
 	// With the message as its Text, the event is all that a resumed turn needs.
-	event := troupe.Event{Type: EventGuide, Message: troupe.Message{Text: answer.Text}}
+	event := troupe.Event{Type: EventGuide, Message: troupe.Message{Text: answer.Text}, Meta: troupe.Meta{Finish: answer.Finish}}
 	if d.ends() {
 		if event.Usage, err = r.review(ctx, d); err != nil {
 			return err
@@ -180,7 +182,7 @@ func (r *run) review(ctx context.Context, d *draft) (*troupe.Usage, error) {
 				}
 			}
 			return event.Usage, nil
-		case event.Type == troupe.EventSummary:
+		case event.Type == troupe.EventSummary || event.Lasting:
 			if err := r.emit(event); err != nil {
 				return nil, err
 			}
