@@ -12,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/schema"
 )
 
 // controls are the settings that every utility takes.
@@ -113,7 +114,8 @@ func (c *controls) check(tools []*troupe.Tool, report func(*conf.Value, error)) 
 		}
 	}
 	for _, binding := range c.bindings {
-		if known := parameterNames(tools); !slices.Contains(known, binding.Key()) {
+		if !slices.ContainsFunc(tools, func(tool *troupe.Tool) bool { return declares(tool, binding.Key()) }) {
+			known := parameterNames(tools)
 			report(binding, fmt.Errorf("bind: no tool of %s has the parameter %.80q%s", c.utility, binding.Key(), advice(binding.Key(), known)))
 		}
 	}
@@ -137,9 +139,15 @@ func (c *controls) apply(tools []*troupe.Tool) []*troupe.Tool {
 		if need != "" && tool.Approval != troupe.NeedStaff {
 			tool.Approval = need
 		}
-		controlled[i] = tool.Bind(c.bind)
+		own := maps.Clone(c.bind)
+		maps.DeleteFunc(own, func(name, _ string) bool { return !declares(&tool, name) })
+		controlled[i] = tool.Bind(own)
 	}
 	return controlled
+}
+
+func declares(tool *troupe.Tool, parameter string) bool {
+	return len(schema.Places(tool.Parameters.JSON(), parameter)) > 0
 }
 
 func parameterNames(tools []*troupe.Tool) []string {
