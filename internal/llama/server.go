@@ -106,7 +106,7 @@ func withheld(variable string) bool {
 	contains := func(word string) bool { return strings.Contains(name, word) }
 	return slices.ContainsFunc([]string{"_KEY", "_TOKEN", "SECRET", "PASSWORD"}, contains) ||
 		strings.HasPrefix(name, "LLAMA_ARG_") &&
-			slices.ContainsFunc([]string{"HOST", "PORT", "SSL", "API_PREFIX", "MODEL", "HF_", "TOOLS", "MCP"}, contains)
+			slices.ContainsFunc([]string{"HOST", "PORT", "SSL", "API_PREFIX", "MODEL", "HF_", "TOOLS", "MCP", "AGENT", "CONNECT"}, contains)
 }
 
 func (s *Server) awaitReady(ctx context.Context) error {

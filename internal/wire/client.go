@@ -15,6 +15,7 @@ package wire
 import (
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -23,6 +24,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe/troupe/internal/netguard"
 	"github.com/troupe/troupe/internal/sse"
 )
 
@@ -82,8 +84,16 @@ func NewClient(config Config) *Client {
 	} else {
 		c.http.Transport = sharedTransport()
 	}
-	if c.http.CheckRedirect == nil {
+	if allow := c.http.CheckRedirect; allow == nil {
 		c.http.CheckRedirect = stayOnOrigin
+	} else {
+		c.http.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+			if !netguard.SameOrigin(next.URL, via[0].URL) {
+				// net/http would pass on any key that is not in Authorization.
+				maps.DeleteFunc(next.Header, func(name string, _ []string) bool { return name != "Content-Type" && name != "User-Agent" })
+			}
+			return allow(next, via)
+		}
 	}
 	c.template = &http.Request{
 		Method: http.MethodPost, URL: config.URL, Header: config.Header, Host: config.Header.Get("Host"),
@@ -94,8 +104,7 @@ func NewClient(config Config) *Client {
 
 // stayOnOrigin keeps keys and conversations from a server that nobody configured.
 func stayOnOrigin(next *http.Request, via []*http.Request) error {
-	first := via[0].URL
-	if len(via) > 5 || next.Method != http.MethodPost || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+	if len(via) > 5 || next.Method != http.MethodPost || !netguard.SameOrigin(next.URL, via[0].URL) {
 		return http.ErrUseLastResponse
 	}
 	return nil

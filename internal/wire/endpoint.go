@@ -8,14 +8,21 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/troupe/troupe/internal/netguard"
 )
 
 // An Endpoint gathers the options that every provider has.
 type Endpoint struct {
 	Config
 	BaseURL, Key string
+
+	// environmentURL is the address that the environment's key is for; empty means the maker's.
+	environmentURL string
+	keyGiven       bool
 }
 
 // NewEndpoint starts from the environment. The first key variable that is set counts.
@@ -24,6 +31,7 @@ func NewEndpoint(model, urlVariable string, keyVariables ...string) Endpoint {
 		Model: model, Header: http.Header{}, IdleTimeout: DefaultIdleTimeout,
 		URLSetting: urlVariable, KeySetting: strings.Join(keyVariables, " or "),
 	}}
+	e.environmentURL = strings.TrimSpace(e.BaseURL)
 	for _, variable := range keyVariables {
 		if e.Key = strings.TrimSpace(os.Getenv(variable)); e.Key != "" {
 			e.KeySetting = variable
@@ -42,6 +50,7 @@ func (e *Endpoint) SetBaseURL(address string) {
 
 // SetKey overrides the environment. An empty key means none.
 func (e *Endpoint) SetKey(key string) {
+	e.keyGiven = true
 	if key = strings.TrimSpace(key); key != e.Key {
 		e.Key, e.KeySetting = key, "the key that was set for this model"
 	}
@@ -50,7 +59,8 @@ func (e *Endpoint) SetKey(key string) {
 // SetHeader overrides a header of the provider's. An empty value removes it.
 func (e *Endpoint) SetHeader(name, value string) { e.Header.Set(name, strings.TrimSpace(value)) }
 
-// Base returns the base URL, or else the maker's, without a slash at its end.
+// Base returns the base URL, or else the maker's, without a slash at its end. It
+// drops the environment's key if that is for another address.
 func (e *Endpoint) Base(maker string) (*url.URL, error) {
 	address, err := url.Parse(cmp.Or(strings.TrimSpace(e.BaseURL), maker))
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
@@ -58,7 +68,22 @@ func (e *Endpoint) Base(maker string) (*url.URL, error) {
 		return nil, fmt.Errorf("%s is not an HTTP address; write it like %s", e.URLSetting, maker)
 	}
 	address.Path = strings.TrimRight(address.Path, "/")
+	if !e.keyGiven && !SameService(address.String(), cmp.Or(e.environmentURL, maker)) {
+		e.Key, e.KeySetting = "", "WithAPIKey, since "+e.KeySetting+" is not sent to another base URL"
+	}
 	return address, nil
+}
+
+// apiPath is the end of an address that a client adds if it is left out.
+var apiPath = regexp.MustCompile(`(/v\d+((alpha|beta)\d*)?)?(/chat/completions|/responses|/messages)?/*$`)
+
+// SameService reports whether a key for one base URL may go to the other. The path
+// counts, because a gateway may give each of its customers one.
+func SameService(a, b string) bool {
+	first, firstErr := url.Parse(a)
+	second, secondErr := url.Parse(b)
+	return firstErr == nil && secondErr == nil && netguard.SameOrigin(first, second) &&
+		apiPath.ReplaceAllString(first.Path, "") == apiPath.ReplaceAllString(second.Path, "")
 }
 
 // Client returns a client for address that sends the provider's own headers under

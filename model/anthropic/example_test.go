@@ -17,7 +17,7 @@ func Example() {
 	}))
 	defer server.Close()
 
-	model := anthropic.New("claude-sonnet-5-5", anthropic.WithBaseURL(server.URL), anthropic.WithAPIKey(""))
+	model := anthropic.New("claude-sonnet-5-5", anthropic.WithBaseURL(server.URL))
 	runner := troupe.NewRunner(&troupe.Assistant{Model: model})
 	fmt.Println(troupe.Ask[string](context.Background(), runner, "chat", troupe.User("What is the capital of France?")))
 	// Output: Paris. <nil>

@@ -25,15 +25,15 @@ func WithBaseURL(address string) Option {
 	return func(s *settings) { s.SetBaseURL(address) }
 }
 
-// WithAPIKey sets the key. The default, whatever the address, is
-// $ANTHROPIC_API_KEY, else $ANTHROPIC_AUTH_TOKEN as a bearer token; pass an
-// empty key to send none.
+// WithAPIKey sets the key. The default is $ANTHROPIC_API_KEY, else
+// $ANTHROPIC_AUTH_TOKEN as a bearer token, unless [WithBaseURL] changes the
+// address. An empty key sends none.
 func WithAPIKey(key string) Option {
 	return func(s *settings) { s.SetKey(key) }
 }
 
-// WithHTTPClient sends requests through client. Unless it has a CheckRedirect of
-// its own, a redirect to another server is an error.
+// WithHTTPClient sends requests through client. A redirect to another server is an
+// error, unless its CheckRedirect allows it; the key and headers then stay behind.
 func WithHTTPClient(client *http.Client) Option {
 	return func(s *settings) { s.HTTP = client }
 }

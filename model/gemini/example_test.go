@@ -17,7 +17,7 @@ func Example() {
 	}))
 	defer server.Close()
 
-	model := gemini.New("gemini-3.8-flash", gemini.WithBaseURL(server.URL), gemini.WithAPIKey(""))
+	model := gemini.New("gemini-3.8-flash", gemini.WithBaseURL(server.URL))
 	runner := troupe.NewRunner(&troupe.Assistant{Model: model})
 	fmt.Println(troupe.Ask[string](context.Background(), runner, "chat", troupe.User("What is the capital of France?")))
 	// Output: Paris. <nil>

@@ -48,10 +48,12 @@ func TestOptionsReachTheServer(t *testing.T) {
 func TestServerIsPrivate(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "sk-secret")
 	t.Setenv("LLAMA_ARG_PORT", "secret")
+	t.Setenv("LLAMA_ARG_AGENT", "secret")
+	t.Setenv("LLAMA_ARG_CONNECT", "secret")
 	t.Setenv("LLAMA_ARG_CACHE_RAM", "5")
 	m := open(t, standIn(t))
 	e := ask(t, m, saying("hi"))
-	if env := strings.Join(e.Env, "\n"); strings.Contains(env, "=sk-secret") || strings.Contains(env, "_PORT=secret") || !slices.Contains(e.Env, "LLAMA_ARG_CACHE_RAM=5") {
+	if env := strings.Join(e.Env, "\n"); strings.Contains(env, "=sk-secret") || strings.Contains(env, "T=secret") || !slices.Contains(e.Env, "LLAMA_ARG_CACHE_RAM=5") {
 		t.Error("the server must inherit the user's tuning, and neither keys nor addresses")
 	}
 	if strings.Contains(strings.Join(e.Args, " "), m.latest.loaded.server.Key) {

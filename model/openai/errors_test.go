@@ -79,6 +79,7 @@ func TestFailures(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := serve(t, answer(c.status, c.body))
+			t.Setenv("OPENAI_BASE_URL", s.URL+"/v1")
 			got := failure(t, s.model("m"), c.want)
 			if got.Temporary != c.temporary || c.status != 200 && got.Status != c.status || len(s.received()) != 1 {
 				t.Errorf("temporary %v, status %d, %d requests", got.Temporary, got.Status, len(s.received()))

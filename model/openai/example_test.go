@@ -17,7 +17,7 @@ func Example() {
 	}))
 	defer server.Close()
 
-	model := openai.New("qwen3", openai.WithBaseURL(server.URL), openai.WithAPIKey(""))
+	model := openai.New("qwen3", openai.WithBaseURL(server.URL))
 	request := &troupe.Request{Messages: []troupe.Message{troupe.User("What is the capital of France?")}}
 	for chunk, err := range model.Generate(context.Background(), request) {
 		if err != nil {

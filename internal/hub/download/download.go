@@ -31,7 +31,7 @@ const (
 type File struct {
 	Name    string // for people
 	URL     string
-	Token   string // sent as a bearer token, but not across a redirect to another domain
+	Token   string // sent as a bearer token, but not across a redirect to another origin
 	Path    string
 	Lock    string // the lock file; Path + ".lock" by default
 	Size    int64

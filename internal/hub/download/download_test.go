@@ -149,3 +149,29 @@ func TestMeterIsBriefInALog(t *testing.T) {
 		t.Errorf("got %q", log.String())
 	}
 }
+
+func TestTheTokenStaysOnItsOrigin(t *testing.T) {
+	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if token := r.Header.Get("Authorization"); token != "" {
+			t.Errorf("another port was sent %q", token)
+		}
+		serve(w, r)
+	}))
+	defer storage.Close()
+	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Header.Get("Authorization") != "Bearer secret":
+			w.WriteHeader(http.StatusUnauthorized)
+		case r.URL.Path == "/":
+			http.Redirect(w, r, "/renamed", http.StatusFound)
+		default:
+			http.Redirect(w, r, storage.URL, http.StatusFound)
+		}
+	}))
+	defer hub.Close()
+	f := fileAt(t, hub.URL)
+	f.Token = "secret"
+	if err := f.Fetch(t.Context(), io.Discard); err != nil {
+		t.Error(err)
+	}
+}

@@ -9,11 +9,14 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/troupe/troupe/internal/netguard"
 )
 
 const (
 	listingTimeout = 30 * time.Second
 	maxListing     = 32 << 20
+	maxRedirects   = 10
 )
 
 // A StatusError is a server's refusal.
@@ -45,6 +48,17 @@ func JSON[T any](ctx context.Context, address, token string, into *T) (http.Head
 	return response.Header, nil
 }
 
+// keepTokenOnOrigin is stricter than net/http, which trusts subdomains, other ports and plain HTTP.
+func keepTokenOnOrigin(next *http.Request, via []*http.Request) error {
+	if len(via) >= maxRedirects {
+		return fmt.Errorf("stopped after %d redirects", maxRedirects)
+	}
+	if !netguard.SameOrigin(next.URL, via[0].URL) {
+		next.Header.Del("Authorization")
+	}
+	return nil
+}
+
 // get asks for address from the given byte on. Only a success is returned.
 func get(ctx context.Context, transport http.RoundTripper, address, token string, from int64) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -60,7 +74,7 @@ func get(ctx context.Context, transport http.RoundTripper, address, token string
 	if from > 0 {
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", from))
 	}
-	response, err := (&http.Client{Transport: transport}).Do(request)
+	response, err := (&http.Client{Transport: transport, CheckRedirect: keepTokenOnOrigin}).Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		// Its URL is left out: after a redirect, that is long and signed.
 		return nil, fmt.Errorf("cannot reach %s: %w", request.URL.Host, failure.Err)
