@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/provider/defaults"
 	"github.com/troupe/troupe/internal/term"
 )
 
@@ -34,7 +35,7 @@ func (a *app) chatCommand() *cobra.Command {
 		Long: `Talk to an agent. Ctrl-C ends a turn, Ctrl-D leaves, and /help lists the commands.
 From a pipe, each line is a message.`,
 		Example: `  troupe chat
-  troupe chat -w demo -a support -m openai/gpt-6-luna
+  troupe chat -w demo -a support -m ` + defaults.Example + `
   troupe chat -c trip --enable http`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

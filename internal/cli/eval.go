@@ -15,6 +15,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/eval"
+	"github.com/troupe/troupe/internal/provider/defaults"
 	"github.com/troupe/troupe/internal/term"
 )
 
@@ -44,7 +45,7 @@ func (a *app) evalCommand() *cobra.Command {
 cases, by a part of the name or by the file. Tools really run, unless a case stubs them.`,
 		Example: `  troupe eval
   troupe eval refund --repeat 10 --threshold 0.8
-  troupe eval -m openai/gpt-6-luna -m local
+  troupe eval -m ` + defaults.Example + ` -m local
   troupe eval --record && troupe eval --replay --junit evals.xml
   troupe eval --save lost-order -c trip`,
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/troupe/troupe/internal/provider"
+	"github.com/troupe/troupe/internal/provider/defaults"
 )
 
 // flags holds the flags that more than one command takes.
@@ -29,7 +30,7 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 	f := root.PersistentFlags()
 	f.StringArrayVarP(&a.workspaces, "workspace", "w", nil, "workspace `DIR`; repeat it to merge several, the later winning (default .)")
 	f.StringVarP(&a.agentName, "agent", "a", "", "the `AGENT` to talk to, by name or id")
-	f.StringVarP(&a.model, "model", "m", "", "`PROVIDER/MODEL` for every agent, such as openai/gpt-6-luna or local/model.gguf")
+	f.StringVarP(&a.model, "model", "m", "", "`PROVIDER/MODEL` for every agent, such as "+defaults.Example+" or local/model.gguf")
 	f.StringVar(&a.toolFormat, "tool-format", "", "write every agent's tool calls in the text format `ID`, or leave them to the server with native")
 	f.StringVar(&a.db, "db", "", "SQLite `PATH` or postgres:// URL (default $TROUPE_DB, or .troupe/troupe.db in the first workspace)")
 	f.BoolVar(&a.json, "json", false, "print JSON")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/provider/modelname"
+	"github.com/troupe/troupe/internal/wire"
 	"github.com/troupe/troupe/model/anthropic"
 	"github.com/troupe/troupe/model/gemini"
 	"github.com/troupe/troupe/model/openai"
@@ -16,7 +17,7 @@ import (
 
 // connect always names the address and the key, so that a client never takes its
 // own maker's from the environment.
-func (p *Provider) connect(model string) troupe.Model {
+func (p *Provider) connect(model string, isDefault bool) troupe.Model {
 	if err := p.lacks(model); err != nil {
 		return Failing(err)
 	}
@@ -30,7 +31,8 @@ func (p *Provider) connect(model string) troupe.Model {
 		api := map[API]openai.API{Chat: openai.ChatCompletions, Responses: openai.Responses}[p.API]
 		client = openai.New(model, append(options(p, openai.WithBaseURL, openai.WithAPIKey, openai.WithHeader), openai.WithAPI(api))...)
 	}
-	return &reworded{client, Name{p.Name, model}, p.settingNames()}
+	name := Name{provider: p.Name, model: model, isDefault: isDefault}
+	return &reworded{client, name, p.settingNames(name)}
 }
 
 // lacks returns the setting that a hosted model cannot be asked without.
@@ -52,9 +54,13 @@ func options[O any](p *Provider, address, key func(string) O, header func(name, 
 	return all
 }
 
-// settingNames replaces a client's words for its address and key with the provider's.
-func (p *Provider) settingNames() *strings.Replacer {
-	var pairs []string
+// settingNames replaces a client's words for its settings with the provider's.
+func (p *Provider) settingNames(name Name) *strings.Replacer {
+	pairs := []string{wire.ChooseResponses, "set " + p.setting("api") + " to responses"}
+	if name.isDefault {
+		pairs = append(pairs, wire.CheckModelName, fmt.Sprintf("troupe chose %s as the default, because no model is named; "+
+			"choose another with -m %s/MODEL, TROUPE_MODEL, or model in troupe.yaml", name, p.Name))
+	}
 	for _, words := range []string{"the base URL", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"} {
 		pairs = append(pairs, words, p.addressSetting)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/troupe/troupe/internal/provider/defaults"
 	"github.com/troupe/troupe/internal/suggest"
 )
 
@@ -16,6 +17,8 @@ type Name struct {
 	provider string
 	// model is empty only for the default local model.
 	model string
+	// isDefault says that troupe chose the model.
+	isDefault bool
 }
 
 // Parse reads PROVIDER/MODEL. The provider may be in any letter case, and
@@ -23,7 +26,7 @@ type Name struct {
 func (t Table) Parse(text string) (Name, error) {
 	text = strings.TrimSpace(text)
 	prefix, model, hasSlash := strings.Cut(text, "/")
-	name := Name{strings.ToLower(strings.TrimSpace(prefix)), strings.TrimSpace(model)}
+	name := Name{provider: strings.ToLower(strings.TrimSpace(prefix)), model: strings.TrimSpace(model)}
 	p := t.Find(name.provider)
 	known := p != nil
 	switch {
@@ -36,7 +39,7 @@ func (t Table) Parse(text string) (Name, error) {
 	case strings.EqualFold(filepath.Ext(text), ".gguf"):
 		return Name{}, fmt.Errorf("unknown model %.200q (did you mean %.206q?)", text, localName+"/"+text)
 	case !hasSlash:
-		return Name{}, fmt.Errorf("unknown model %.80q; write PROVIDER/MODEL, such as openai/gpt-6-luna, or local", text)
+		return Name{}, fmt.Errorf("unknown model %.80q; write PROVIDER/MODEL, such as %s, or local", text, defaults.Example)
 	}
 	if hint := suggest.Hint(name.provider, t.Names()); hint != "" {
 		return Name{}, fmt.Errorf("unknown provider %q in the model %.80q%s", prefix, text, hint)
@@ -45,12 +48,12 @@ func (t Table) Parse(text string) (Name, error) {
 		prefix, text, strings.Join(t.Names(), ", "))
 }
 
-// Default is the usual model of the first known provider that has a key, or else
-// the default local model.
+// Default is the usual model of the first known provider that has a key and an
+// address, or else the default local model.
 func (t Table) Default() Name {
 	for _, p := range t {
-		if p.defaultModel != "" && (p.key != "" || p.keyWithheld) {
-			return Name{p.Name, p.defaultModel}
+		if p.defaultModel != "" && p.address != "" && (p.key != "" || p.keyWithheld) {
+			return Name{provider: p.Name, model: p.defaultModel, isDefault: true}
 		}
 	}
 	return Name{provider: localName}

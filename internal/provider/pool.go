@@ -38,6 +38,7 @@ type poolKey struct {
 	provider          *Provider
 	model, format     string
 	window, gpuLayers int
+	isDefault         bool
 }
 
 // Model returns the model of a name that the table has parsed. Its provider must
@@ -47,7 +48,7 @@ func (t Table) Model(pool *Pool, name Name, config Config) troupe.Model {
 	if p.Err != nil {
 		return Failing(p.Err)
 	}
-	key := poolKey{model: name.model, format: cmp.Or(config.ToolFormat, p.ToolFormat, config.DefaultFormat)}
+	key := poolKey{model: name.model, isDefault: name.isDefault, format: cmp.Or(config.ToolFormat, p.ToolFormat, config.DefaultFormat)}
 	if p.IsLocal() {
 		key.window, key.gpuLayers = config.ContextWindow, *cmp.Or(p.GPULayers, new(-1))
 	} else {
@@ -70,12 +71,12 @@ func (p *Pool) open(key poolKey) troupe.Model {
 		if key.provider == nil {
 			return p.openLocal(key)
 		}
-		return toolcall.Auto(key.provider.connect(key.model), key.model)
+		return toolcall.Auto(key.provider.connect(key.model, key.isDefault), key.model)
 	case nativeFormat:
 		if key.provider == nil {
 			return p.openLocal(key, local.WithNativeTools())
 		}
-		return key.provider.connect(key.model)
+		return key.provider.connect(key.model, key.isDefault)
 	}
 	format, err := toolcall.Lookup(key.format)
 	switch {
@@ -84,7 +85,7 @@ func (p *Pool) open(key poolKey) troupe.Model {
 	case key.provider == nil:
 		return &formatted{p.openLocal(key, local.WithFormat(format)), format}
 	}
-	return &formatted{toolcall.Wrap(key.provider.connect(key.model), format), format}
+	return &formatted{toolcall.Wrap(key.provider.connect(key.model, key.isDefault), format), format}
 }
 
 func (p *Pool) openLocal(key poolKey, options ...local.Option) troupe.Model {

@@ -18,6 +18,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/troupe/troupe/internal/provider/defaults"
+	"github.com/troupe/troupe/internal/wire"
 )
 
 const localName = "local"
@@ -27,7 +30,7 @@ type API string
 
 // The APIs.
 const (
-	// openAI is Responses or Chat Completions, by the address.
+	// openAI is Responses or Chat Completions, by the address and the server's answers.
 	openAI    API = "openai"
 	Chat      API = "chat"
 	Responses API = "responses"
@@ -64,20 +67,20 @@ type Table []*Provider
 
 // Known returns the built-in providers, as the environment sets them.
 func Known() Table {
-	groq := known("groq", Chat, "openai/gpt-oss-120b", "https://api.groq.com", "GROQ_BASE_URL", "GROQ_API_KEY")
-	azure := known("azure", Chat, "", "", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY")
-	ollama := known("ollama", Chat, "", "", "OLLAMA_HOST", "OLLAMA_API_KEY")
+	groq := known("groq", openAI, defaults.Groq, "https://api.groq.com", "GROQ_BASE_URL", "GROQ_API_KEY")
+	azure := known("azure", openAI, defaults.Azure, "", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY")
+	ollama := known("ollama", openAI, "", "", "OLLAMA_HOST", "OLLAMA_API_KEY")
 	ollama.address, ollama.keyless = ollamaAddress(ollama.address), true
 	for p, path := range map[*Provider]string{groq: "/openai/v1", azure: "/openai/v1", ollama: "/v1"} {
 		p.usualPath = path
 		p.address = p.withPath(p.address)
 	}
 	return Table{
-		known("openai", openAI, "gpt-6-luna", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
-		known("anthropic", Anthropic, "claude-sonnet-5-5", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
-		known("gemini", Gemini, "gemini-3.8-flash", "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", "GEMINI_API_KEY"),
-		known("openrouter", Chat, "openai/gpt-6-luna", "https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY"),
-		known("deepseek", Chat, "deepseek-flash", "https://api.deepseek.com", "DEEPSEEK_BASE_URL", "DEEPSEEK_API_KEY"),
+		known("openai", openAI, defaults.OpenAI, "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
+		known("anthropic", Anthropic, defaults.Anthropic, "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+		known("gemini", Gemini, defaults.Gemini, "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", "GEMINI_API_KEY"),
+		known("openrouter", openAI, defaults.OpenRouter, "https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY"),
+		known("deepseek", openAI, defaults.DeepSeek, "https://api.deepseek.com", "DEEPSEEK_BASE_URL", "DEEPSEEK_API_KEY"),
 		groq, azure, ollama, {Name: localName},
 	}
 }
@@ -131,9 +134,9 @@ func (t Table) Find(name string) *Provider {
 	return nil
 }
 
-// Add defines a provider that speaks Chat Completions, and has no address yet.
+// Add defines a provider that imitates OpenAI, and has no address yet.
 func (t *Table) Add(name string) *Provider {
-	p := &Provider{Name: strings.ToLower(name), API: Chat, keyless: true}
+	p := &Provider{Name: strings.ToLower(name), API: openAI, keyless: true}
 	p.addressSetting, p.keySetting = p.setting("baseUrl"), p.setting("apiKey")
 	*t = append(*t, p)
 	return p
@@ -164,11 +167,12 @@ func (p *Provider) Server() string {
 	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
 
-// SetAddress points p at a server. If that changes the address, the environment's
+// SetAddress points p at a server. If that is another one, the environment's
 // key stays behind, and its variable is returned.
 func (p *Provider) SetAddress(address string) (withheld string) {
 	address = p.withPath(address)
-	if strings.TrimRight(address, "/") == strings.TrimRight(p.address, "/") {
+	if wire.SameService(address, p.address) {
+		p.address = address
 		return ""
 	}
 	if p.keyWithheld = p.key != ""; p.keyWithheld {

@@ -201,3 +201,27 @@ func TestPoolSharesAndClosesModels(t *testing.T) {
 		t.Errorf("after Close: %v", err)
 	}
 }
+
+func TestADefaultThatIsNotFoundIsOwnedUpTo(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, `{"error":{"message":"The model does not exist."}}`, http.StatusNotFound)
+	}))
+	defer server.Close()
+	// Each outranks those before it.
+	for _, c := range [][3]string{
+		{"azure", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"}, {"openrouter", "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY"},
+		{"gemini", "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"}, {"anthropic", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"},
+		{"openai", "OPENAI_BASE_URL", "OPENAI_API_KEY"},
+	} {
+		t.Setenv(c[1], server.URL)
+		t.Setenv(c[2], "k")
+		name, request := Known().Default(), &troupe.Request{Messages: []troupe.Message{troupe.User("Hi")}}
+		_, err := troupe.Collect(Known().Model(&Pool{}, name, Config{}).Generate(t.Context(), request))
+		if got := fmt.Sprint(err); !strings.Contains(got, "troupe chose "+name.String()) || !strings.Contains(got, "-m "+c[0]+"/MODEL") {
+			t.Errorf("as the default: %s", got)
+		}
+		if got := failure(t, name.String()); !strings.Contains(got, "check its name") {
+			t.Errorf("when it is named: %s", got)
+		}
+	}
+}

@@ -21,6 +21,12 @@ const (
 	minRejectedSecret = 4
 )
 
+// These remedies are reworded for those who set a model up in files.
+const (
+	CheckModelName  = "check its name, and that the server offers it"
+	ChooseResponses = "choose it with openai.WithAPI"
+)
+
 // Error returns a lasting failure, as one line without secrets.
 func (c *Client) Error(cause error, fault, remedy string) *troupe.ModelError {
 	message := fmt.Sprintf("model %s at %s: %s; %s", c.config.Model, c.config.URL.Host, fault, remedy)
@@ -86,8 +92,10 @@ func (c *Client) diagnose(f *Fault, header http.Header) (fault, remedy string, t
 		return "tools are not supported", "choose a model that has them, turn them on in the server, or use a text format such as hermes", false
 	case f.rateLimited():
 		return "the rate limit was reached", "try again later", true
+	case f.WantsResponses():
+		return "this needs the Responses API", "if the server has it, " + ChooseResponses, false
 	case f.unknownModel():
-		return "the model was not found", "check its name, and that the server offers it", false
+		return "the model was not found", CheckModelName, false
 	case f.filtered():
 		return "a content filter refused the request", "reword it", false
 	case f.Status == 403:

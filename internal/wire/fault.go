@@ -137,8 +137,21 @@ func (f *Fault) toolsUnsupported() bool {
 
 func (f *Fault) unknownModel() bool {
 	return f.Says("model_not_found", "deploymentnotfound", "invalid_model", "model not exist", "not a valid model",
-		"invalid model", "unknown model", "no such model", "model_decommissioned", "no models loaded") ||
-		f.Says("model") && (f.Status == 404 || f.Status < 500 && f.Says("not found", "does not exist"))
+		"invalid model", "unknown model", "no such model", "model_decommissioned", "no models loaded", "no endpoints found for") ||
+		f.Says("model") && (f.Status == 404 || f.Status == 410 || f.Status < 500 && f.Says("not found", "does not exist"))
+}
+
+// IsBadRequest reports whether the server refused the request as it was written.
+func (f *Fault) IsBadRequest() bool { return f.Status == 400 || f.Status == 404 || f.Status == 422 }
+
+// WantsResponses reports whether Chat Completions refuses what the Responses API would serve.
+func (f *Fault) WantsResponses() bool {
+	return f.IsBadRequest() && f.Says("use /v1/responses", "only supported in v1/responses", "function tools with reasoning_effort", "chatcompletion operation does not work")
+}
+
+// LacksResponses reports whether a server has no Responses API, at all or for this model.
+func (f *Fault) LacksResponses() bool {
+	return f.wrongPath() && !f.unknownModel() || f.Status == 501 || f.IsBadRequest() && f.Says("responses api", "operationnotsupported", "operation is unsupported")
 }
 
 // wrongPath includes LM Studio's answer, which has status 200.

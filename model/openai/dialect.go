@@ -28,7 +28,12 @@ const (
 	unnamedChoice // a named tool is forced by offering only that one
 	noEncryption
 	noSummary
-	noSampling // temperature and top_p, which models refuse while they reason
+	noSampling         // temperature and top_p, which models refuse while they reason
+	toolsWithoutEffort // no reasoning beside tools, as GPT-5.6 and later demand under Chat Completions
+	noEffortNone
+	noEffortMinimal
+	noEffortLow
+	noEffortMedium
 
 	noSignedReasoning
 	noForcedCall
@@ -38,9 +43,29 @@ const (
 
 	// These may be due to one request's content, so they are not remembered.
 	forOneRequest = noSignedReasoning | noForcedCall | schemaInPrompt | noDocuments | noImages
+
+	refusedEfforts = noEffortNone | noEffortMinimal | noEffortLow | noEffortMedium
 )
 
 func (d dialect) has(quirks dialect) bool { return d&quirks != 0 }
+
+// effort returns the request's reasoning, or the next higher one that is not refused.
+func (d dialect) effort(request *troupe.Request) string {
+	effort := request.Reasoning
+	if effort == "" && d.has(toolsWithoutEffort) && len(request.Tools) > 0 {
+		return "none"
+	}
+	if effort == "none" && d.has(noEffortNone) || effort == "minimal" && d.has(noEffortMinimal) {
+		effort = "low"
+	}
+	if effort == "low" && d.has(noEffortLow) {
+		effort = "medium"
+	}
+	if effort == "medium" && d.has(noEffortMedium) {
+		effort = "high"
+	}
+	return effort
+}
 
 func guessDialect(api API, model, host string) dialect {
 	name := strings.ToLower(model)
@@ -103,7 +128,7 @@ func (d dialect) amendment(fault *wire.Fault, model *Model, request *troupe.Requ
 
 func suggestedBy(f *wire.Fault) (d dialect) {
 	// OpenRouter refuses with 404, and llama.cpp with 500.
-	if f == nil || f.Cause != nil || f.Status != 400 && f.Status != 404 && f.Status != 422 && f.Status != 500 {
+	if f.Cause != nil || f.WantsResponses() || f.Status != 400 && f.Status != 404 && f.Status != 422 && f.Status != 500 {
 		return 0
 	}
 	suggest := func(quirks dialect, phrases ...string) {
@@ -126,6 +151,9 @@ func suggestedBy(f *wire.Fault) (d dialect) {
 		suggest(noEncryption, "encrypted content", "encrypted_content")
 	}
 	suggest(noSignedReasoning, "encrypted content", "encrypted_content", "required following item", "required 'reasoning' item", "not persisted", "duplicate item")
+	if f.Says("effort", "'high'") {
+		suggest(refusedEfforts, "unsupported value", "unsupported_value", "invalid value", "supported values")
+	}
 	suggest(noSummary, "reasoning.summary", "reasoning summaries")
 	suggest(noStreamOptions, "stream_options", "include_usage")
 	suggest(mistralIDs, "length of 9", "length 9")

@@ -3,11 +3,11 @@
 // Azure.
 //
 //	hosted := openai.New("gpt-6-luna") // reads OPENAI_API_KEY
-//	ollama := openai.New("qwen3", openai.WithBaseURL("http://localhost:11434/v1"), openai.WithAPIKey(""))
+//	ollama := openai.New("qwen3", openai.WithBaseURL("http://localhost:11434/v1"))
 //
-// A model speaks the Responses API to OpenAI itself and Chat Completions to any
-// other server, unless [WithAPI] chooses. Under Responses it asks the server to
-// store nothing: reasoning comes back encrypted, in [troupe.Message.Native].
+// A model speaks the Responses API or Chat Completions: see [WithAPI]. Under
+// Responses it asks the server to store nothing: reasoning comes back encrypted,
+// in [troupe.Message.Native].
 //
 // Servers differ in what they accept. A model starts from what its name and
 // address suggest. When a server refuses the form of a request (a field, the
@@ -34,13 +34,14 @@ import (
 // A Model is one model on one server. It is safe for concurrent use, and all
 // models share their connections.
 type Model struct {
-	name   string
+	name string
+	// client words errors.
 	client *wire.Client
 	// invalid is a fault in the options, which every call reports.
-	invalid error
-	dialect atomic.Uint32
-	stale   stale
-	memo    memo
+	invalid  error
+	protocol atomic.Pointer[protocol]
+	stale    stale
+	memo     memo
 }
 
 // New returns the model of that name. It makes no request, and a fault in the
@@ -51,15 +52,13 @@ func New(model string, opts ...Option) *Model {
 	for _, opt := range opts {
 		opt(&s)
 	}
-	address, err := s.address()
-	if err == nil {
-		m.client, err = s.Client(address, s.keyHeader(address.Hostname()), makerURL, "Authorization")
-	}
+	first, err := s.protocols()
 	if err != nil {
 		m.invalid = &troupe.ModelError{Message: fmt.Sprintf("model %q: %v", model, err)}
 		return m
 	}
-	m.dialect.Store(uint32(guessDialect(s.api, model, address.Hostname())))
+	m.client = first.client
+	m.protocol.Store(first)
 	return m
 }
 
@@ -84,20 +83,20 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	if err := m.client.CheckSettings(&request.Settings); err != nil {
 		return err
 	}
-	stream, notice, err := m.post(ctx, m.stale.removeFrom(request))
+	stream, err := m.post(ctx, m.stale.removeFrom(request))
 	if err != nil {
 		return err
 	}
 	defer stream.Close()
-	if notice != "" && !yield(troupe.Chunk{Notice: notice}, nil) {
+	if stream.notice != "" && !yield(troupe.Chunk{Notice: stream.notice}, nil) {
 		return wire.ErrStopped
 	}
-	if dialect(m.dialect.Load()).has(responsesAPI) {
+	if stream.api == Responses {
 		r := response{model: m, yield: yield, stops: stopper{stops: request.Stop}}
-		return r.read(ctx, stream)
+		return r.read(ctx, stream.Stream)
 	}
 	r := reply{model: m, request: request, yield: yield}
-	return r.read(ctx, stream)
+	return r.read(ctx, stream.Stream)
 }
 
 func (m *Model) brokeOff() error {
@@ -117,38 +116,4 @@ func (m *Model) checkSize(calls, held int) error {
 		return m.client.TooLarge()
 	}
 	return nil
-}
-
-// post sends the request, in another dialect for as long as a refusal suggests one.
-func (m *Model) post(ctx context.Context, request *troupe.Request) (stream *wire.Stream, notice string, err error) {
-	known := dialect(m.dialect.Load())
-	for d := known; ; {
-		body := wire.NewBody()
-		body.Bytes = m.appendRequest(body.Bytes, d, request)
-		stream, err = m.client.Post(ctx, body)
-		if err == nil && d.ignoresChoice(stream.Header, request.ToolChoice) {
-			stream.Close()
-			d |= unnamedChoice
-			continue
-		}
-		if err == nil {
-			if d != known {
-				m.dialect.Or(uint32(d &^ forOneRequest))
-			}
-			if d.has(noSignedReasoning) {
-				m.stale.add(request)
-			}
-			return stream, notice, nil
-		}
-		fault, _ := errors.AsType[*wire.Fault](err)
-		added := d.amendment(fault, m, request)
-		if added == 0 {
-			return nil, "", err
-		}
-		if d |= added; added&(noDocuments|noImages) != 0 {
-			notice = fmt.Sprintf("model %s refused an attached file (%s), and answers without it", m.name, fault.Message)
-		} else if added == noSampling {
-			notice = fmt.Sprintf("model %s takes no temperature or topP, and answers without them", m.name)
-		}
-	}
 }

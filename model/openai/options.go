@@ -35,8 +35,10 @@ type settings struct {
 	api API
 }
 
-// WithAPI chooses the protocol. The default is the one whose path the base URL
-// ends in, else [Responses] for OpenAI itself and [ChatCompletions] elsewhere.
+// WithAPI chooses the protocol, as does a base URL that ends in its path. Without
+// a choice, a model starts with [Responses] at OpenAI and for Azure's GPT-5 and
+// later, and with [ChatCompletions] elsewhere. It changes to the other if the
+// server's refusal asks for that.
 func WithAPI(api API) Option {
 	return func(s *settings) { s.api = api }
 }
@@ -48,14 +50,14 @@ func WithBaseURL(address string) Option {
 	return func(s *settings) { s.SetBaseURL(address) }
 }
 
-// WithAPIKey sets the key. The default is $OPENAI_API_KEY, whatever the address;
-// pass an empty key to send none.
+// WithAPIKey sets the key. The default is $OPENAI_API_KEY, unless [WithBaseURL]
+// changes the address. An empty key sends none.
 func WithAPIKey(key string) Option {
 	return func(s *settings) { s.SetKey(key) }
 }
 
-// WithHTTPClient sends requests through client. Unless it has a CheckRedirect of
-// its own, a redirect to another server is an error.
+// WithHTTPClient sends requests through client. A redirect to another server is an
+// error, unless its CheckRedirect allows it; the key and headers then stay behind.
 func WithHTTPClient(client *http.Client) Option {
 	return func(s *settings) { s.HTTP = client }
 }
@@ -73,8 +75,8 @@ func WithIdleTimeout(limit time.Duration) Option {
 	return func(s *settings) { s.IdleTimeout = limit }
 }
 
-// address also settles the API.
-func (s *settings) address() (*url.URL, error) {
+// base returns the address without an API's path, which counts as a choice of that API.
+func (s *settings) base() (*url.URL, error) {
 	address, err := s.Base(makerURL + "/v1")
 	if err != nil {
 		return nil, err
@@ -85,20 +87,11 @@ func (s *settings) address() (*url.URL, error) {
 			s.api = cmp.Or(s.api, api)
 		}
 	}
-	s.api = cmp.Or(s.api, defaultAPI(s.Model, address.Hostname()))
-	if s.api != ChatCompletions && s.api != Responses {
+	if s.api != "" && s.api != ChatCompletions && s.api != Responses {
 		return nil, fmt.Errorf("unknown API %.40q; choose openai.Responses or openai.ChatCompletions", s.api)
 	}
 	address.Path = cmp.Or(address.Path, "/")
-	return address.JoinPath(string(s.api)), nil
-}
-
-// defaultAPI knows that OpenAI serves its audio and search models only under Chat Completions.
-func defaultAPI(model, host string) API {
-	if strings.HasSuffix("."+strings.ToLower(host), "."+openAIHost) && !wire.ContainsAny(model, "-audio", "-search") {
-		return Responses
-	}
-	return ChatCompletions
+	return address, nil
 }
 
 func (s *settings) keyHeader(host string) http.Header {

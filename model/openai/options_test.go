@@ -70,7 +70,7 @@ func TestEnvironmentAndHeaders(t *testing.T) {
 		{[]openai.Option{openai.WithBaseURL("http://own.test"), openai.WithAPIKey("own")}, "own.test|Bearer own|"},
 		{[]openai.Option{openai.WithAPIKey("")}, "env.test||"},
 		{[]openai.Option{openai.WithHeader("authorization", ""), openai.WithHeader("api-key", "k")}, "env.test||k"},
-		{[]openai.Option{azure}, "r.openai.azure.com||env-key"},
+		{[]openai.Option{azure, openai.WithAPIKey("own")}, "r.openai.azure.com||own"},
 		{[]openai.Option{azure, openai.WithAPIKey("eyJtoken")}, "r.openai.azure.com|Bearer eyJtoken|"},
 	} {
 		r := requestWith(t, c.opts...)

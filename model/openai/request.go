@@ -61,7 +61,7 @@ func (e *encoder) chatMembers() {
 
 func (e *encoder) sampling() {
 	s := &e.request.Settings
-	if e.has(noSampling) && s.Reasoning != "none" {
+	if e.has(noSampling) && e.effort(e.request) != "none" {
 		return
 	}
 	if s.Temperature != nil && e.member("temperature") {
@@ -89,8 +89,8 @@ func (e *encoder) chatSettings() {
 		}
 		e.raw("]")
 	}
-	if s.Reasoning != "" && e.member("reasoning_effort") {
-		e.string(s.Reasoning)
+	if effort := e.effort(e.request); effort != "" && e.member("reasoning_effort") {
+		e.string(effort)
 	}
 }
 

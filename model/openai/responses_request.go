@@ -26,7 +26,7 @@ func (e *encoder) responsesMembers() {
 	}
 	e.merged("reasoning", func() {
 		if r.Reasoning != "" && e.member("effort") {
-			e.string(r.Reasoning)
+			e.string(e.effort(r))
 		}
 		if r.Reasoning != "" && r.Reasoning != "none" && !e.has(noSummary) && e.member("summary") {
 			e.raw(`"auto"`)

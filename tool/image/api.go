@@ -19,11 +19,12 @@ import (
 	"github.com/troupe/troupe/internal/attached"
 	"github.com/troupe/troupe/internal/fetch"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/internal/provider/defaults"
+	"github.com/troupe/troupe/internal/wire"
 )
 
 const (
 	openAIHost     = "api.openai.com"
-	defaultModel   = "gpt-image-2"
 	defaultTimeout = 5 * time.Minute
 	maxReplyBytes  = 28 << 20 // the largest image, in base64
 )
@@ -36,6 +37,8 @@ type imagesAPI struct {
 	timeout time.Duration
 	order   imageOrder
 	access  []string
+	// isDefault says that troupe chose the model.
+	isDefault bool
 }
 
 // An imageOrder has no response_format, which the GPT image models refuse.
@@ -53,14 +56,18 @@ func newImagesAPI(config GeneratorConfig) (*imagesAPI, error) {
 	if err != nil || !fetch.IsWeb(base) || strings.Contains(base.Host, "*") {
 		return nil, errors.New("baseAddress: write it, or else OPENAI_BASE_URL, as a full address like https://api.openai.com/v1")
 	}
+	for _, chat := range []string{"/responses", "/chat/completions"} { // the chat model's address may name its API
+		base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), chat)
+	}
 	api := &imagesAPI{
-		address: fetch.Below(base, "images/generations"),
-		key:     strings.TrimSpace(config.APIKey),
-		timeout: cmp.Or(config.Timeout, defaultTimeout),
-		order:   imageOrder{Model: cmp.Or(config.Model, defaultModel), N: 1, Size: config.Size, Quality: config.Quality},
+		address:   fetch.Below(base, "images/generations"),
+		key:       strings.TrimSpace(config.APIKey),
+		timeout:   cmp.Or(config.Timeout, defaultTimeout),
+		order:     imageOrder{Model: cmp.Or(config.Model, defaults.Image), N: 1, Size: config.Size, Quality: config.Quality},
+		isDefault: config.Model == "",
 	}
 	// The environment's key belongs to the environment's server.
-	if owner, err := url.Parse(usual); api.key == "" && err == nil && netguard.SameOrigin(owner, base) {
+	if api.key == "" && wire.SameService(base.String(), usual) {
 		api.key = strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
 	}
 	switch {
@@ -96,6 +103,9 @@ func (a *imagesAPI) generate(ctx context.Context, prompt string) (data []byte, r
 		} `json:"data"`
 	}
 	if err := fetch.JSON(a.client, request, a.key, maxReplyBytes, &reply); err != nil {
+		if refusal, ok := errors.AsType[*fetch.StatusError](err); ok && a.isDefault && refusal.Status < 500 && strings.Contains(refusal.Said, a.order.Model) {
+			err = fmt.Errorf("%w; troupe chose %s as the default, so set model in the settings of image-generator for another", err, a.order.Model)
+		}
 		return nil, "", err
 	}
 	made := reply.Data[0]

@@ -26,7 +26,7 @@ const (
 // GeneratorConfig holds the settings of [NewGenerator]. With the zero value it
 // uses OpenAI, with the key in OPENAI_API_KEY.
 type GeneratorConfig struct {
-	// Model is the server's name for the image model. Empty means "gpt-image-2".
+	// Model is the server's name for the image model. Empty means a current one of OpenAI's.
 	Model string
 	// BaseAddress is what comes before /images/generations. It may be private.
 	// Empty means OPENAI_BASE_URL, or else OpenAI's.

@@ -150,3 +150,27 @@ func TestGeneratorSettings(t *testing.T) {
 		t.Errorf("the access is %q", access)
 	}
 }
+
+func TestADefaultModelThatIsNotFoundIsOwnedUpTo(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		order, _ := io.ReadAll(r.Body)
+		http.Error(w, fmt.Sprintf(`{"error":{"message":%q}}`, "No such model in "+string(order)), http.StatusNotFound)
+	})
+	want(t, draw(t, GeneratorConfig{BaseAddress: address}), true, "troupe chose")
+	if got := draw(t, GeneratorConfig{BaseAddress: address, Model: "mine"}); strings.Contains(got.Text, "troupe chose") {
+		t.Error(got.Text)
+	}
+}
+
+func TestAnAddressForChatAlsoServesImages(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "k")
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/images/generations" && r.Header.Get("Authorization") == "Bearer k" {
+			fmt.Fprint(w, inline(square(1)))
+		}
+	})
+	for _, end := range []string{"/v1/responses", "/v1/chat/completions/"} {
+		t.Setenv("OPENAI_BASE_URL", address+end)
+		want(t, draw(t, GeneratorConfig{}), false, "is ready")
+	}
+}

@@ -1,0 +1,112 @@
+package openai_test
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/openai"
+)
+
+const toolsNeedResponses = `{"error":{"message":"Function tools with reasoning_effort are not supported for gpt-6-luna in /v1/chat/completions. ` +
+	`To use function tools, use /v1/responses or set reasoning_effort to 'none'.","type":"invalid_request_error","param":"reasoning_effort"}}`
+
+// A gateway serves a model that cannot both reason and call tools under Chat Completions.
+type gateway struct {
+	*server
+	asked []string
+}
+
+func newGateway(t *testing.T, hasResponses bool) *gateway {
+	g := &gateway{}
+	g.server = serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
+		api := path.Base(r.URL.Path)
+		g.mu.Lock()
+		g.asked = append(g.asked, api)
+		g.mu.Unlock()
+		switch {
+		case api == "responses" && hasResponses:
+			fmt.Fprint(w, completed())
+		case api == "responses":
+			http.NotFound(w, r)
+		case member(t, body, "tools") != "" && member(t, body, "reasoning_effort") != `"none"`:
+			answer(400, toolsNeedResponses)(w, r, body)
+		default:
+			fmt.Fprint(w, hello)
+		}
+	})
+	return g
+}
+
+func withTool(reasoning string) *troupe.Request {
+	request := ask()
+	request.Tools, request.Reasoning = []*troupe.Tool{{Name: "clock"}}, reasoning
+	return request
+}
+
+func TestToolsWorkWithModelsThatWantResponses(t *testing.T) {
+	for _, c := range []struct {
+		name, base   string
+		hasResponses bool
+		// want is what two calls in a row ask for.
+		want, notice string
+	}{
+		{"Azure", "/openai/v1", true, "responses responses", ""},
+		{"a gateway", "/v1", true, "completions responses responses", ""},
+		{"a gateway without Responses", "/v1", false, "completions responses completions completions", "without reasoning"},
+		{"Azure without Responses", "/openai/v1", false, "responses completions completions completions", "without reasoning"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			g := newGateway(t, c.hasResponses)
+			model := openai.New("gpt-6-luna", openai.WithBaseURL(g.URL+c.base))
+			_, notice := generate(t, model, withTool(""))
+			generate(t, model, withTool(""))
+			if got := strings.Join(g.asked, " "); got != c.want || !strings.Contains(notice, c.notice) || c.notice == "" && notice != "" {
+				t.Errorf("asked %s, with the notice %q", got, notice)
+			}
+		})
+	}
+}
+
+func TestAChosenAPIAndAChosenEffortAreKept(t *testing.T) {
+	g := newGateway(t, true)
+	_, err := troupe.Collect(g.model("gpt-6-luna", openai.WithAPI(openai.ChatCompletions)).Generate(t.Context(), withTool("high")))
+	if !strings.Contains(fmt.Sprint(err), "needs the Responses API") || len(g.asked) != 1 {
+		t.Errorf("asked %v, and got %v", g.asked, err)
+	}
+}
+
+func TestARefusedEffortStepsUp(t *testing.T) {
+	for _, api := range []openai.API{openai.ChatCompletions, openai.Responses} {
+		for _, c := range [][3]string{{"none", "low", "low"}, {"minimal", "low", "low"}, {"none", "high", "high"}, {"medium", "low", "medium"}} {
+			asked, lowest, want := c[0], c[1], c[2]
+			efforts := []string{"none", "minimal", "low", "medium", "high"}
+			supported, used := efforts[slices.Index(efforts, lowest):], make(chan string, 2)
+			s := serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
+				effort, reply := member(t, body, "reasoning_effort"), hello
+				if api == openai.Responses {
+					effort, reply = member(t, member(t, body, "reasoning"), "effort"), completed()
+				}
+				if effort = strings.Trim(effort, `"`); !slices.Contains(supported, effort) {
+					answer(400, fmt.Sprintf(`{"error":{"message":"Unsupported value: '%s' is not supported with the 'm' model. Supported values are: '%s'.",`+
+						`"param":"reasoning.effort","code":"unsupported_value"}}`, effort, strings.Join(supported, "', '")))(w, r, body)
+					return
+				}
+				used <- effort
+				fmt.Fprint(w, reply)
+			})
+			model, request := s.model("gpt-6.1-sol", openai.WithAPI(api)), ask()
+			request.Reasoning = asked
+			_, notice := generate(t, model, request)
+			tries := len(s.received())
+			generate(t, model, request)
+			if got := <-used; got != want || strings.HasSuffix(notice, "uses "+want) != (asked != want) || len(s.received()) != tries+1 {
+				t.Errorf("%s, %v: used %s after %d and %d requests, with the notice %q", api, c, got, tries, len(s.received())-tries, notice)
+			}
+		}
+	}
+}
