@@ -31,8 +31,8 @@ func (b *binds) names() []string {
 // body_customer_id, order.customer_id and customer.id.
 //
 // The values are filled in before a person or a client is asked, and the call runs
-// with what they saw. Calls fail while a key is unset, if a model has set it, or if the
-// tool has no parameter of a name.
+// with what they saw. Calls fail while a key is unset, if a model or a server's
+// user has set it, or if the tool has no parameter of a name.
 func (t *Tool) Bind(keys map[string]string) *Tool {
 	if len(keys) == 0 {
 		return t
@@ -141,8 +141,8 @@ func bindable(log []Event, key string) (string, error) {
 		if !set || log[i].Type == EventClientResult {
 			continue
 		}
-		if log[i].Inferred {
-			return "", fmt.Errorf("it needs the state variable %q from the program, but a model has set it", key)
+		if log[i].Untrusted {
+			return "", fmt.Errorf("it needs the state variable %q from the program, but a model or the user has set it", key)
 		}
 		if value != "" {
 			return value, nil

@@ -123,10 +123,10 @@ func TestBindsHoldForClientsLentToolsAndWrappers(t *testing.T) {
 }
 
 func TestABindTakesStateFromAnEarlierCallButNotFromAModel(t *testing.T) {
-	for inferred, want := range map[bool]string{false: `{"customer_id":7}`, true: "a model has set it"} {
+	for inferred, want := range map[bool]string{false: `{"customer_id":7}`, true: "a model or the user has set it"} {
 		r := newRig(t, call("login", `{}`).Call("refund", `{}`), say("done"))
 		r.toolDoing("login", func(context.Context) (troupe.Result, error) {
-			return troupe.Result{State: seven, Inferred: inferred}, nil
+			return troupe.Result{State: seven, Untrusted: inferred}, nil
 		}).Approval = troupe.NeedApproval
 		r.Tools = append(r.Tools, echo(t, refundSchema).Bind(customer))
 		r.ask("go")

@@ -157,9 +157,9 @@ type Meta struct {
 	// Finish, in an agent's message and in the end of its turn, says why the text is
 	// not whole. It is empty if the model said all that it had to say.
 	Finish Finish `json:"finish,omitempty"`
-	// Inferred says that a model has read the event's State from the user's words.
+	// Untrusted says that a model or a server's user chose the event's State.
 	// No bound parameter takes such a value.
-	Inferred bool `json:"inferred,omitempty"`
+	Untrusted bool `json:"untrusted,omitempty"`
 	// Lasting has a notice stored, because it tells of something that was lost.
 	Lasting bool `json:"lasting,omitempty"`
 }

@@ -93,8 +93,8 @@ type Result struct {
 	Error bool
 	// State sets variables, in the same event as the result.
 	State State
-	// Inferred says that a model chose the values in State: see [Meta].
-	Inferred bool
+	// Untrusted says that a model chose the values in State: see [Meta].
+	Untrusted bool
 	// End finishes the agent's turn once the reply's other calls are settled.
 	End Ending
 	// Reveal names hidden tools that the model gets from now on.
@@ -118,7 +118,7 @@ func (r Result) event(call Call) Event {
 	return Event{
 		Type:    EventToolResult,
 		Message: Message{CallID: call.ID, Name: call.Name, Text: cutText(r.Text, maxResultText), Parts: r.Parts, Error: r.Error},
-		State:   r.State, End: r.End, Reveal: r.Reveal, Meta: Meta{Inferred: r.Inferred},
+		State:   r.State, End: r.End, Reveal: r.Reveal, Meta: Meta{Untrusted: r.Untrusted},
 	}
 }
 

@@ -77,7 +77,7 @@ func (r *run) take(ctx context.Context) error {
 		if event.Usage, err = r.review(ctx, d); err != nil {
 			return err
 		}
-		event.State, event.Inferred = r.stateOf(d.form.ordered(d.answers)), true
+		event.State, event.Untrusted = r.stateOf(d.form.ordered(d.answers)), true
 	}
 	if event.Data, err = json.Marshal(d.progress()); err != nil {
 		return err

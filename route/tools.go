@@ -155,7 +155,7 @@ func (r *Router) route(_ context.Context, call *troupe.Invocation) (troupe.Resul
 			return slices.ContainsFunc(task.Requires, func(f Field) bool { return f.Name == key })
 		})
 	})
-	return troupe.Result{Text: "Handed to " + r.find(c.Agent).name() + ".", State: state, Inferred: len(state) > 0}, nil
+	return troupe.Result{Text: "Handed to " + r.find(c.Agent).name() + ".", State: state, Untrusted: len(state) > 0}, nil
 }
 
 const handedBack = "Handed back: "

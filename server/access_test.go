@@ -80,26 +80,6 @@ func TestStreamEndsWithItsToken(t *testing.T) {
 	equal(t, outline(r.ann.open("").by(brief).listen().until("")), "state")
 }
 
-func TestUserCannotSetGuardedState(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.options.Settings.LockedState = []string{"verified"} }, withFiles(map[string]string{
-		"troupe.yaml":    "utilities: {http: {bind: {request_url: home}}}",
-		"agents/gold.md": "---\nutilities: [{name: calculator, when: tier == 'gold'}]\n---\n",
-	}))
-	c := r.ann.open(`{"state":{"colour":"red"}}`)
-	for _, key := range []string{"user_id", "USER_ID", "user_email", "user_name", "home", "tier", "Verified"} {
-		for _, value := range []string{`"x"`, `""`, "null"} {
-			body := `{"state":{"` + key + `":` + value + `}}`
-			c.at("PATCH", "", body).want(403, key)
-			r.ann.do("POST /api/conversations", body).want(403, key)
-		}
-	}
-	equal(t, c.settled().State, troupe.State{"colour": "red", "user_id": "ann", "user_name": "Ann", "user_email": "ann@example.com"})
-	c.by(r.admin).at("PATCH", "", `{"state":{"tier":"gold"}}`).want(200, `"tier":"gold"`)
-
-	unverified := caller{r, tokenFor("cat", jwt.MapClaims{"email": "ann@example.com", "email_verified": false})}
-	equal(t, unverified.open("").settled().State, troupe.State{"user_id": "cat"})
-}
-
 func TestUserSeesOnlyWhatTheWorkspaceAllows(t *testing.T) {
 	secrets := []string{"secret-thought", "secret-instruction", "secret-result", "secret-advice", "secret-cause"}
 	for _, test := range []struct {

@@ -27,17 +27,17 @@ type agentEntry struct {
 }
 
 func (s *Server) listAgents(r *request, _ none) (agentList, error) {
-	out := agentList{Agents: []agentEntry{}}
-	if agent, err := s.catalog.agent(""); err == nil {
-		out.Default = agent.Describe().Name
-	}
-	for _, info := range s.catalog.list() {
+	out, defaultName := agentList{Agents: []agentEntry{}}, s.catalog.nameOfDefault()
+	for _, info := range s.agentsFor(r) {
 		agent, err := s.catalog.agent(info.ID)
 		if err != nil { // it has just been removed
 			continue
 		}
+		if info.Name == defaultName {
+			out.Default = defaultName
+		}
 		if !r.caller.Admin {
-			info.File, info.Model, info.Functions = "", "", []string{}
+			info.File, info.Model, info.Functions, info.Members = "", "", []string{}, nil
 		}
 		profile := agent.Describe()
 		entry := agentEntry{info, []string{}, profile.SpeaksFirst}

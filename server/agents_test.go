@@ -11,11 +11,11 @@ import (
 )
 
 func TestEditingAgents(t *testing.T) {
-	r := newRig(t, withFiles(map[string]string{"agents/sums.md": "---\n# mine\nutilities: [calculator]\n---\nAdd up.\n", "agents/broken.md": "{% if %}"}))
-	r.ann.do("GET /api/agents", "").want(200, `{"id":"sums","name":"sums","type":"task","functions":[],"utilities":["calculator"]`, `"default":"helper"`)
+	r := newRig(t, withFiles(map[string]string{"agents/sums.md": "---\n# mine\nutilities: [calculator]\naccess: users\n---\nAdd up.\n", "agents/broken.md": "{% if %}"}))
+	r.ann.do("GET /api/agents", "").want(200, `{"id":"sums","name":"sums","type":"task","access":"users","functions":[],"utilities":["calculator"]`, `"default":"helper"`)
 	r.admin.do("GET /api/problems", "").want(200, "broken.md")
 	r.admin.do("POST /api/conversations", `{"agent":"broken"}`).want(409, "broken.md")
-	r.ann.do("POST /api/conversations", `{"agent":"broken"}`).want(409, "until an admin")
+	r.ann.do("POST /api/conversations", `{"agent":"broken"}`).want(400, "unknown agent")
 	r.admin.do("GET /api/agents/helper", "").want(200, `"editable":false`)
 
 	sums := as[workspace.Definition](r.admin.do("GET /api/agents/sums", "").want(200))
@@ -56,7 +56,7 @@ func newGuide(r *rig) {
 		Name string `json:"name"`
 	}](&troupe.Assistant{Name: "intake", Model: model})
 	r.check(err)
-	r.options.Agents = append(r.options.Agents, intake)
+	r.offer(intake)
 }
 
 func TestArtifactsAreTheirOwners(t *testing.T) {

@@ -2,12 +2,37 @@ package server
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/troupe/troupe"
 )
+
+// sendOrJoin is send for callers who wait for the answer, and who repeat a request when its
+// connection breaks. The same message as the one that is being answered is such a repeat.
+func (s *Server) sendOrJoin(r *request, key string, message troupe.Event, before ...troupe.Input) (int64, error) {
+	if key == "" && r.conversation.Status == troupe.StatusRunning {
+		log, err := s.log(r)
+		if err != nil {
+			return 0, err
+		}
+		if last := lastWaking(log); last != nil && troupe.StatusOf(log) == troupe.StatusRunning && last.By == r.caller.Sender() && sameMessage(last, &message) {
+			r.acted = true
+			return last.Seq, nil
+		}
+	}
+	return s.send(r, key, message, before...)
+}
+
+// lastWaking returns the latest input that gave the runner work, or nil.
+func lastWaking(log []troupe.Event) *troupe.Event {
+	for i := len(log) - 1; i >= 0; i-- {
+		if log[i].Wakes() {
+			return &log[i]
+		}
+	}
+	return nil
+}
 
 // await passes on the events of the turn that deals with the input at seq, on whichever
 // node that runs, and returns the log at its end. hear gets nil when there is a pause.
@@ -43,16 +68,6 @@ func (s *Server) await(r *request, seq int64, hear func(*troupe.Event)) ([]troup
 	return log, nil
 }
 
-func failureOf(end *troupe.Event) error {
-	switch end.Status {
-	case troupe.StatusFailed:
-		return refuse(http.StatusBadGateway, "%s", end.Text)
-	case troupe.StatusCancelled:
-		return refuse(http.StatusConflict, "the turn was cancelled")
-	}
-	return nil
-}
-
 // explain says what a conversation waits for, to a client that has only text.
 func (w waits) explain(id string) string {
 	if w.TakenOverBy != "" {
@@ -67,7 +82,8 @@ func (w waits) explain(id string) string {
 		case troupe.NeedResult:
 			needs = "its result"
 		}
-		lines = append(lines, fmt.Sprintf("(The call to %s waits for %s, on the web page or at /api/conversations/%s/calls/%s.)", call.Name, needs, id, call.ID))
+		lines = append(lines, fmt.Sprintf("(The call to %s waits for %s, on the web page or at /api/conversations/%s/calls/%s.%s)",
+			call.Name, needs, id, call.ID, strings.TrimRight(" "+call.Text, " ")))
 	}
 	return strings.Join(lines, "\n")
 }

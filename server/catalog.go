@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type catalog struct {
 	workspace   *workspace.Workspace
 	agents      []troupe.Agent
 	defaultName string
+	access      map[string]string
 }
 
 func (c *catalog) inGo(name string) troupe.Agent {
@@ -49,10 +51,20 @@ func (c *catalog) agent(name string) (troupe.Agent, error) {
 	return nil, fmt.Errorf("%w %.80q%s", workspace.ErrUnknownAgent, name, cmp.Or(suggest.Hint(name, names), "; choose from "+strings.Join(names, ", ")))
 }
 
+// nameOfDefault returns "" if there is no default agent that can run.
+func (c *catalog) nameOfDefault() string {
+	if agent, err := c.agent(""); err == nil {
+		return agent.Describe().Name
+	}
+	return ""
+}
+
 func (c *catalog) list() []workspace.AgentInfo {
 	var infos []workspace.AgentInfo
 	for _, agent := range c.agents {
-		infos = append(infos, describe(agent))
+		info := describe(agent)
+		info.Access = c.access[info.Name]
+		infos = append(infos, info)
 	}
 	if c.workspace != nil {
 		infos = append(infos, slices.DeleteFunc(c.workspace.Agents(), func(info workspace.AgentInfo) bool { return c.inGo(info.Name) != nil })...)
@@ -109,6 +121,19 @@ func (c *catalog) utilities() []*troupe.Utility {
 		}
 	}
 	return all
+}
+
+// binds reports whether a tool that the server knows of takes a parameter from a state
+// variable. Any other such tool refuses a value that a user has set.
+func (c *catalog) binds(key string) bool {
+	var tools []*troupe.Tool
+	for _, agent := range c.agents {
+		tools = append(tools, agent.Describe().Tools...)
+	}
+	for _, utility := range c.utilities() {
+		tools = append(tools, utility.Tools...)
+	}
+	return slices.ContainsFunc(tools, func(tool *troupe.Tool) bool { return slices.Contains(slices.Collect(maps.Values(tool.Bound())), key) })
 }
 
 func findUtility(utilities []*troupe.Utility, name string) *troupe.Utility {

@@ -25,10 +25,10 @@ type model struct {
 
 func modelOf(agent string) model { return model{ID: agent, Object: "model", OwnedBy: "troupe"} }
 
-func (s *Server) listModels(*request, none) (modelList, error) {
+func (s *Server) listModels(r *request, _ none) (modelList, error) {
 	list := modelList{"list", []model{}}
-	for _, info := range s.catalog.list() {
-		list.Data = append(list.Data, modelOf(info.Name))
+	for _, name := range s.namesFor(r) {
+		list.Data = append(list.Data, modelOf(name))
 	}
 	return list, nil
 }
@@ -69,11 +69,17 @@ func (s *Server) complete(r *request) error {
 		c.reply.Chunk = func(chunk *chat.Completion) { c.send(chunk) }
 	}
 	calls, err := answer(c)
+	if err != nil && c.acted {
+		err = s.final(r, err)
+	}
 	switch {
 	case err != nil && c.Stream && c.stream.close():
 		p := s.problemOf(r, err)
 		c.send(chat.ErrorOf(p.Status, p.Detail))
 	case err != nil:
+		if hasEnded(err) { // the model has had its retries
+			r.out.Header().Set("X-Should-Retry", "false")
+		}
 		return err
 	case c.Stream:
 		c.reply.Finish(calls)
@@ -91,7 +97,10 @@ func (s *Server) prepare(c *completion) (err error) {
 	name := c.Model
 	if c.conversation.ID != "" {
 		name = c.conversation.Agent
-		if named, err := s.catalog.agent(c.Model); c.Model != "" && err == nil && !strings.EqualFold(named.Describe().Name, name) {
+		if err := s.checkStillOpen(c.request); err != nil {
+			return err
+		}
+		if named, err := s.agentFor(c.request, c.Model, http.StatusNotFound); c.Model != "" && err == nil && !strings.EqualFold(named.Describe().Name, name) {
 			return invalid("this conversation is with %q; give that as the model", name)
 		}
 	}
@@ -109,15 +118,6 @@ func (c *completion) send(body any) {
 	c.stream.send(0, text)
 }
 
-// forbidRetry keeps OpenAI's SDKs from sending the request again, which would run tools twice.
-func (c *completion) forbidRetry() {
-	if c.stream != nil {
-		c.stream.mu.Lock()
-		defer c.stream.mu.Unlock()
-	}
-	c.out.Header().Set("X-Should-Retry", "false")
-}
-
 func (c *completion) hear(event *troupe.Event) {
 	if event != nil {
 		c.reply.Add(event)
@@ -128,7 +128,7 @@ func (c *completion) hear(event *troupe.Event) {
 
 // split returns the calls that are the client's to run, and the others.
 func (c *completion) split(log []troupe.Event) (own []troupe.Call, rest waits) {
-	all := waitsIn(log)
+	all := c.waitsIn(log)
 	rest.TakenOverBy = all.TakenOverBy
 	for _, call := range all.Waiting {
 		if call.Needs == troupe.NeedResult && c.Offers(call.Name) {
@@ -175,15 +175,14 @@ func (s *Server) answerStored(c *completion) ([]troupe.Call, error) {
 		seq, err = s.settle(c.request, news.Results...)
 	}
 	if news.Message != nil && err == nil {
-		seq, err = s.send(c.request, key, *news.Message, news.Before...)
+		seq, err = s.sendOrJoin(c.request, key, *news.Message, news.Before...)
 	}
-	if err != nil {
+	// With a key, a repeat only waits for the same turn.
+	if c.acted = c.acted && key == ""; err != nil {
 		return nil, err
 	}
-	if key == "" {
-		c.forbidRetry()
-	}
 	log, err := s.await(c.request, seq, c.hear)
+	c.acted = c.acted || hasEnded(err)
 	own, rest := c.split(log)
 	if len(own) == 0 && err == nil {
 		c.reply.Note(rest.explain(c.conversation.ID))

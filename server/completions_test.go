@@ -174,7 +174,7 @@ func TestFailedCompletionIsNotSentAgain(t *testing.T) {
 		r := newRig(t)
 		for i, options := range [][]option.RequestOption{nil, {option.WithHeader("X-Troupe-Conversation", r.ann.open("").id)}} {
 			_, err := complete(r.ann, asking("fail"), options...)
-			equal(t, []int{refusal(t, err).StatusCode, len(r.requests)}, []int{502, i + 1})
+			equal(t, []int{refusal(t, err).StatusCode, len(r.requests)}, []int{[]int{502, 400}[i], i + 1})
 		}
 	})
 }
@@ -200,7 +200,7 @@ func TestCompletionOfTeams(t *testing.T) {
 				return modeltest.Call(route.RouteTool, `{"next_action_agent":"helper"}`)
 			})
 			critic := &troupe.Assistant{Name: "critic", Model: modeltest.Func(func(*troupe.Request) modeltest.Reply { return modeltest.Say("No.") })}
-			r.options.Agents = append(r.options.Agents,
+			r.offer(
 				&route.Router{Agent: &troupe.Assistant{Name: "desk", Model: desk}, Tasks: []route.Task{{Agent: r.helper}}},
 				&group.Group{Name: "pair", Members: []troupe.Agent{r.helper, critic}, MaxRounds: 2})
 		})

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/workspace"
 )
 
 const maxTitle = 200
@@ -74,20 +73,6 @@ func (s *Server) create(r *request, agent troupe.Agent, key string, title *strin
 	return err
 }
 
-// agentFor gives an unknown name the status ifUnknown, and tells only admins why an agent is broken.
-func (s *Server) agentFor(r *request, name string, ifUnknown int) (troupe.Agent, error) {
-	agent, err := s.catalog.agent(name)
-	switch {
-	case err == nil:
-		return agent, nil
-	case errors.Is(err, workspace.ErrUnknownAgent):
-		return nil, refuse(ifUnknown, "%v", err)
-	case r.caller.Admin:
-		return nil, refuse(http.StatusConflict, "the agent cannot run: %v", err)
-	}
-	return nil, refuse(http.StatusConflict, "the agent cannot run until an admin mends its file")
-}
-
 func (s *Server) changeConversation(r *request, in changes) (standing, error) {
 	inputs, err := s.settingsIn(r, in)
 	if err == nil {
@@ -109,11 +94,10 @@ func (s *Server) settingsIn(r *request, in changes) ([]troupe.Input, error) {
 		return nil, invalid("the title is over the limit of %d characters", maxTitle)
 	}
 	var inputs []troupe.Input
-	state, err := s.stateIn(r, in.State)
-	if err != nil {
+	if set, err := s.withState(r, troupe.SetState(nil), in.State); err != nil {
 		return nil, err
-	} else if len(state) > 0 {
-		inputs = append(inputs, troupe.SetState(state))
+	} else if len(set.State) > 0 {
+		inputs = append(inputs, set)
 	}
 	switches := map[string]bool{}
 	for name, on := range in.Switches {
@@ -124,12 +108,20 @@ func (s *Server) settingsIn(r *request, in changes) ([]troupe.Input, error) {
 		if err != nil {
 			return nil, invalid("switches: %v", err)
 		}
+		if !r.caller.Admin && isRule(utility) {
+			return nil, forbidden("%s holds rules for the agent, so only an admin may switch it off", utility.Name)
+		}
 		switches[utility.Name] = on
 	}
 	if len(switches) > 0 {
 		inputs = append(inputs, troupe.Event{Type: troupe.EventSwitch, Switches: switches})
 	}
 	return inputs, nil
+}
+
+// isRule reports whether to switch a utility off might let an agent do more, not less.
+func isRule(u *troupe.Utility) bool {
+	return len(u.Tools) == 0 && u.Discover == nil || len(u.ToolMiddleware) > 0
 }
 
 func (s *Server) deleteConversation(r *request, _ none) (none, error) {

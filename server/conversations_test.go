@@ -123,7 +123,7 @@ func TestListRenameAndDelete(t *testing.T) {
 }
 
 func TestListTakesAnAgentInAnyLetterCase(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.options.Agents = append(r.options.Agents, &troupe.Assistant{Name: "other"}) })
+	r := newRig(t, func(r *rig) { r.offer(&troupe.Assistant{Name: "other"}) })
 	r.ann.open(`{"title":"A"}`)
 	r.ann.open(`{"title":"B","agent":"other"}`)
 	equal(t, r.ann.list("agent=OTHER"), []string{"B"})

@@ -21,7 +21,7 @@ type receipt struct {
 func (s *Server) accept(r *request, key string, forward bool, inputs ...troupe.Input) (int64, error) {
 	// Not only when it is created, because a crash may come between the two writes.
 	if r.conversation.Seq == 0 && r.owns() {
-		inputs = append([]troupe.Input{troupe.SetState(identity(r.caller))}, inputs...)
+		inputs = append([]troupe.Input{troupe.SetState(r.caller.Identity())}, inputs...)
 	}
 	if len(inputs) == 0 {
 		return r.conversation.Seq, nil
@@ -30,11 +30,16 @@ func (s *Server) accept(r *request, key string, forward bool, inputs ...troupe.I
 	if forward {
 		credential = s.credential(r)
 	}
-	return s.submit(r.Context(), r.conversation.ID, key, credential, inputs...)
+	seq, err := s.submit(troupe.WithSender(r.Context(), r.caller.Sender()), r.conversation.ID, key, credential, inputs...)
+	r.acted = r.acted || mayHaveStored(err)
+	return seq, err
 }
 
 // send admits and stores inputs that end in a message. To repeat a key is no error.
 func (s *Server) send(r *request, key string, message troupe.Event, before ...troupe.Input) (int64, error) {
+	if err := s.checkStillOpen(r); err != nil {
+		return 0, err
+	}
 	if _, err := s.agentFor(r, r.conversation.Agent, http.StatusConflict); err != nil {
 		return 0, err
 	}
@@ -53,10 +58,14 @@ func (s *Server) checkRepeat(r *request, seq int64, message *troupe.Event, err e
 		return err
 	}
 	first, err := s.store.Read(r.Context(), r.conversation.ID, seq-1, 1)
-	if err == nil && (first[0].Role != message.Role || first[0].Text != strings.ToValidUTF8(message.Text, "\uFFFD") || !slices.EqualFunc(first[0].Parts, message.Parts, samePart)) {
+	if err == nil && !sameMessage(&first[0], message) {
 		return errKeyReused
 	}
 	return err
+}
+
+func sameMessage(stored, given *troupe.Event) bool {
+	return stored.Role == given.Role && stored.Text == strings.ToValidUTF8(given.Text, "\uFFFD") && slices.EqualFunc(stored.Parts, given.Parts, samePart)
 }
 
 func samePart(stored, given troupe.Part) bool {
@@ -95,11 +104,10 @@ func (s *Server) answerCall(r *request, in answer) (receipt, error) {
 		input = troupe.Deny(id, in.Reason)
 		input.Approve = *in.Approve
 	default:
-		state, err := s.stateIn(r, in.State)
-		if err != nil {
+		var err error
+		if input, err = s.withState(r, troupe.Complete(id, troupe.Result{Text: string(*in.Result), Error: in.Error}), in.State); err != nil {
 			return receipt{}, err
 		}
-		input = troupe.Complete(id, troupe.Result{Text: string(*in.Result), Error: in.Error, State: state})
 	}
 	seq, err := s.settle(r, input)
 	return receipt{seq}, err
@@ -124,6 +132,9 @@ func (s *Server) settle(r *request, answers ...troupe.Event) (int64, error) {
 	if !wakes { // it is a repeat or a conflict, whatever the limits
 		seq, err := s.accept(r, "", true, inputs...)
 		return cmp.Or(slices.Max(earlier), seq), err
+	}
+	if err := s.checkStillOpen(r); err != nil {
+		return 0, err
 	}
 	done, err := s.admit(r)
 	if err != nil {

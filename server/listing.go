@@ -104,7 +104,7 @@ func (s *Server) listWaiting(r *request, _ none) (waitingPage, error) {
 	for _, c := range page.Conversations {
 		log, err := s.store.Read(r.Context(), c.ID, 0, 0)
 		if err == nil {
-			out.Conversations = append(out.Conversations, waitingConversation{c, waitsIn(log)})
+			out.Conversations = append(out.Conversations, waitingConversation{c, r.waitsIn(log)})
 		} else if !errors.Is(err, troupe.ErrNotFound) {
 			return out, err
 		}

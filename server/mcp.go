@@ -3,7 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -15,7 +15,7 @@ import (
 )
 
 type mcpInput struct {
-	Message      string `json:"message" jsonschema:"what to say to the agent"`
+	Message      string `json:"message" jsonschema:"what to say to the agent; leave it empty, with a conversation, to get the answer to the last message"`
 	Conversation string `json:"conversation,omitempty" jsonschema:"from an earlier result, to go on with that conversation"`
 }
 
@@ -23,6 +23,7 @@ type mcpOutput struct {
 	Text         string        `json:"text"`
 	Conversation string        `json:"conversation" jsonschema:"pass it back to go on"`
 	Status       troupe.Status `json:"status" jsonschema:"done, or waiting if a person must act first"`
+	Finish       troupe.Finish `json:"finish,omitempty" jsonschema:"length or filtered, if the answer is not whole"`
 }
 
 // serveMCP keeps no session, so that any node can answer any request.
@@ -30,7 +31,7 @@ func (s *Server) serveMCP(r *request) error {
 	offered := mcp.NewServer(&mcp.Implementation{Name: "troupe", Version: "1"}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}, SchemaCache: s.mcpSchemas,
 	})
-	agents := s.catalog.list()
+	agents := s.agentsFor(r)
 	names := make([]string, len(agents))
 	for i, info := range agents {
 		names[i] = info.Name
@@ -40,12 +41,10 @@ func (s *Server) serveMCP(r *request) error {
 		mcp.AddTool(offered, tool, func(ctx context.Context, call *mcp.CallToolRequest, in mcpInput) (*mcp.CallToolResult, mcpOutput, error) {
 			own := *r // a batch makes several calls at once
 			out, err := s.talk(&own, names[i], in, progressOf(ctx, call))
-			if err != nil {
-				detail := s.problemOf(&own, err).Detail
-				if out.Conversation != "" {
-					detail += " (conversation: " + out.Conversation + ")"
-				}
-				return nil, out, errors.New(detail)
+			if err != nil && own.acted {
+				return nil, out, fmt.Errorf("%w To read it, call this tool with an empty message. (conversation: %s)", s.final(&own, err), own.conversation.ID)
+			} else if err != nil {
+				return nil, out, s.problemOf(&own, err)
 			}
 			return &mcp.CallToolResult{Content: []mcp.Content{
 				&mcp.TextContent{Text: out.Text}, &mcp.TextContent{Text: "(conversation: " + out.Conversation + ")"},
@@ -69,6 +68,10 @@ func progressOf(ctx context.Context, call *mcp.CallToolRequest) func(text string
 		steps++
 		_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: steps, Message: text}) // the result matters, not this
 	}
+}
+
+var cutBecause = map[troupe.Finish]string{
+	troupe.FinishLength: "it reached the model's output limit", troupe.FinishFiltered: "the provider's content filter stopped it",
 }
 
 func (s *Server) talk(r *request, name string, in mcpInput, progress func(string)) (out mcpOutput, err error) {
@@ -96,14 +99,18 @@ func (s *Server) talk(r *request, name string, in mcpInput, progress func(string
 			progress(event.Text)
 		}
 	})
-	reply.Note(waitsIn(log).explain(out.Conversation))
-	if out.Text, out.Status = reply.Text(), troupe.StatusDone; troupe.StatusOf(log) == troupe.StatusWaiting {
+	reply.Note(r.waitsIn(log).explain(out.Conversation))
+	if reply.Cut != "" {
+		reply.Note("(This answer is not complete: " + cutBecause[reply.Cut] + ".)")
+	}
+	if out.Text, out.Status, out.Finish = reply.Text(), troupe.StatusDone, reply.Cut; troupe.StatusOf(log) == troupe.StatusWaiting {
 		out.Status = troupe.StatusWaiting
 	}
 	return out, err
 }
 
-// open stores the message, in a new conversation unless it names one.
+// open stores the message, in a new conversation unless it names one. Without a message,
+// it returns the latest input that called for an answer.
 func (s *Server) open(r *request, agent troupe.Agent, in mcpInput) (seq int64, err error) {
 	if in.Conversation != "" {
 		err = s.reach(r, in.Conversation)
@@ -116,8 +123,15 @@ func (s *Server) open(r *request, agent troupe.Agent, in mcpInput) (seq int64, e
 	if !strings.EqualFold(r.conversation.Agent, agent.Describe().Name) {
 		return 0, invalid("that conversation is with %q; call its tool", r.conversation.Agent)
 	}
-	seq, err = s.send(r, "", troupe.Event{Type: troupe.EventMessage, Message: troupe.User(in.Message)})
-	if err != nil && in.Conversation == "" { // nobody will learn its id
+	if in.Message == "" && in.Conversation != "" {
+		log, err := s.log(r)
+		if last := lastWaking(log); last != nil {
+			return last.Seq, nil
+		}
+		return 0, cmp.Or(err, invalid("the conversation has no message yet; give one"))
+	}
+	seq, err = s.sendOrJoin(r, "", troupe.Event{Type: troupe.EventMessage, Message: troupe.User(in.Message)})
+	if err != nil && in.Conversation == "" && !r.acted { // nobody will learn its id
 		_ = s.store.Delete(r.Context(), r.conversation.ID)
 	}
 	return seq, err

@@ -29,7 +29,7 @@ func (c caller) mcp(options *mcp.ClientOptions) *mcp.ClientSession {
 }
 
 func TestMCP(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.options.Agents = append(r.options.Agents, &troupe.Assistant{Name: "Order Inquiry"}) })
+	r := newRig(t, func(r *rig) { r.offer(&troupe.Assistant{Name: "Order Inquiry"}) })
 	var mu sync.Mutex
 	var streamed strings.Builder
 	ann, bob := r.ann.mcp(&mcp.ClientOptions{ProgressNotificationHandler: func(_ context.Context, note *mcp.ProgressNotificationClientRequest) {

@@ -31,6 +31,8 @@ type request struct {
 	user *user
 	// conversation is the one that the request names, and that the caller may reach.
 	conversation troupe.Conversation
+	// acted is set once an input may be stored, or a side effect has started.
+	acted bool
 }
 
 // body returns the whole body.

@@ -80,7 +80,8 @@ func tokenFor(user string, more jwt.MapClaims) string {
 }
 
 // A rig is a running server whose model does as it is told: "call NAME JSON" (several
-// with ";"), "hang" until the gate opens, "fail", or else it echoes.
+// with ";"), "hang" until the gate opens, "fail", "end with FINISH TEXT", or else it echoes.
+// It also fails after a tool named trip.
 type rig struct {
 	*testing.T
 	options server.Options
@@ -112,11 +113,11 @@ func newRig(t *testing.T, configure ...func(*rig)) *rig {
 		Logger: slog.New(slog.NewJSONHandler(logWriter{r}, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Settings: &workspace.ServerSettings{
 			OIDC:  workspace.OIDC{Issuer: issuer.Issuer(), Audience: "troupe", AdminClaim: "realm.roles", AdminValue: "staff"},
-			Drain: time.Millisecond, UserRequestsPerMinute: -1,
+			Drain: time.Millisecond, UserRequestsPerMinute: -1, UserState: []string{"a", "city"},
 		},
 	}
 	r.admin = caller{r, adminToken}
-	r.ann = caller{r, tokenFor("ann", jwt.MapClaims{"name": "Ann", "email": "ann@example.com"})}
+	r.ann = caller{r, tokenFor("ann", jwt.MapClaims{"name": "Ann", "email": "ann@example.com", "email_verified": true})}
 	r.bob = caller{r, tokenFor("bob", jwt.MapClaims{"realm": map[string]any{"roles": []string{"staffer"}}})}
 	r.eve = caller{r, tokenFor("eve", jwt.MapClaims{"name": "Eve", "realm": map[string]any{"roles": []string{"x", "staff"}}})}
 	for _, change := range configure {
@@ -124,6 +125,17 @@ func newRig(t *testing.T, configure ...func(*rig)) *rig {
 	}
 	r.start()
 	return r
+}
+
+// offer serves more agents, to users too.
+func (r *rig) offer(agents ...troupe.Agent) {
+	r.options.Agents = append(r.options.Agents, agents...)
+	if r.options.Access == nil {
+		r.options.Access = map[string]string{}
+	}
+	for _, agent := range agents {
+		r.options.Access[agent.Describe().Name] = "users"
+	}
 }
 
 // withFiles adds a workspace, whose model is never called.
@@ -215,12 +227,17 @@ func (r *rig) generate(ctx context.Context, request *troupe.Request) iter.Seq2[t
 	}
 	reply := modeltest.Say("you said " + last.Text)
 	switch {
+	case last.Role == troupe.RoleTool && last.Name == "trip":
+		reply = modeltest.Reply{Err: errors.New("secret-cause")}
 	case last.Role == troupe.RoleTool:
 		reply = modeltest.Say(last.Name + map[bool]string{false: " worked", true: " failed"}[last.Error])
 	case request.Output != nil:
 		reply = modeltest.Say(`{"n": 1}`)
 	case last.Text == "fail":
 		reply = modeltest.Reply{Err: errors.New("secret-cause")}
+	case strings.HasPrefix(last.Text, "end with "):
+		finish, text, _ := strings.Cut(last.Text[len("end with "):], " ")
+		reply = modeltest.Reply{Chunks: []troupe.Chunk{{Text: text, Finish: troupe.Finish(finish)}}}
 	case last.Text == "hang":
 		return func(yield func(troupe.Chunk, error) bool) {
 			if yield(troupe.Chunk{Text: "Let me "}, nil) {

@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -35,6 +36,9 @@ type Options struct {
 	// DefaultAgent is for conversations that name none. If it is empty, that is the
 	// first of Agents, or else the workspace's default.
 	DefaultAgent string
+	// Access says who may start a conversation with each of Agents, by its name: "public",
+	// "users" or "admins". Without an entry, the default agent is for users, and any other for admins.
+	Access map[string]string
 	// Store is in memory if it is nil. The server does not close it.
 	Store troupe.Store
 	// Token is the bearer token of an admin.
@@ -86,10 +90,13 @@ func New(options Options) (*Server, error) {
 	}
 	s := &Server{
 		store: options.Store, logger: cmp.Or(options.Logger, slog.Default()),
-		catalog: &catalog{workspace: options.Workspace, agents: options.Agents, defaultName: options.DefaultAgent},
+		catalog: &catalog{workspace: options.Workspace, agents: options.Agents, defaultName: options.DefaultAgent, access: maps.Clone(options.Access)},
 		users:   users{byID: map[string]*user{}}, wallets: wallets{byID: map[string]*wallet{}},
 	}
-	var err error
+	err := checkAccess(options)
+	if err != nil {
+		return nil, err
+	}
 	if s.settings, err = settingsOf(options); err != nil {
 		return nil, err
 	}

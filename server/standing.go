@@ -33,12 +33,13 @@ type waitingCall struct {
 	troupe.Call
 	Agent string      `json:"agent"`
 	Needs troupe.Need `json:"needs"`
+	Text  string      `json:"text,omitempty" jsonschema:"what the person who decides should know"`
 }
 
-func waitsIn(log []troupe.Event) waits {
+func (r *request) waitsIn(log []troupe.Event) waits {
 	w := waits{Waiting: []waitingCall{}, TakenOverBy: troupe.TakenOverBy(log)}
 	for _, wait := range troupe.Waiting(log) {
-		w.Waiting = append(w.Waiting, waitingCall{wait.Calls[0], wait.Agent, wait.Needs})
+		w.Waiting = append(w.Waiting, waitingCall{r.view.Of(&wait).Calls[0], wait.Agent, wait.Needs, wait.Text})
 	}
 	return w
 }
@@ -48,7 +49,7 @@ func (s *Server) getConversation(r *request, _ none) (standing, error) {
 	if err != nil {
 		return standing{}, err
 	}
-	out := standing{Conversation: r.conversation, State: troupe.StateOf(log), Utilities: []switchState{}, waits: waitsIn(log)}
+	out := standing{Conversation: r.conversation, State: r.view.State(troupe.StateOf(log)), Utilities: []switchState{}, waits: r.waitsIn(log)}
 	// The log is ahead of the stored status, which changes only when a run lets go.
 	out.Status, out.Seq = troupe.StatusOf(log), int64(len(log))
 	out.ActiveAgent = cmp.Or(activeAgent(log), out.Agent)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,29 +9,21 @@ import (
 	"github.com/troupe/troupe/server/internal/access"
 )
 
-// identity sets even the keys that a token lacks, since no model may set what a caller has.
-func identity(caller access.Caller) troupe.State {
-	return troupe.State{"user_id": caller.ID, "user_name": caller.Name, "user_email": caller.Email}
-}
-
-// stateIn refuses a user the variables that say who they are, or what agents may do for them.
-func (s *Server) stateIn(r *request, given map[string]scalar) (troupe.State, error) {
-	state := make(troupe.State, len(given))
+// withState returns an input that also sets state, if the caller may set it.
+func (s *Server) withState(r *request, input troupe.Event, given map[string]scalar) (troupe.Event, error) {
+	input.State, input.Untrusted = make(troupe.State, len(given)), !r.caller.Admin && len(given) > 0
 	for key, value := range given {
 		switch {
 		case strings.TrimSpace(key) == "":
-			return nil, invalid("state: a variable needs a name")
-		case !r.caller.Admin && s.isLocked(key):
-			return nil, forbidden("state: only an admin may set %.80q", key)
+			return input, invalid("state: a variable needs a name")
+		case r.caller.Admin:
+		case !slices.Contains(s.settings.UserState, key):
+			return input, forbidden("state: only an admin may set %.80q; users may set what server.userState lists, which is %s",
+				key, cmp.Or(strings.Join(s.settings.UserState, ", "), "nothing"))
+		case access.IsIdentity(strings.ToLower(key)) || s.catalog.binds(key):
+			return input, forbidden("state: only an admin may set %.80q, because tools trust it", key)
 		}
-		state[key] = string(value)
+		input.State[key] = string(value)
 	}
-	return state, nil
-}
-
-func (s *Server) isLocked(key string) bool {
-	key = strings.TrimSpace(key)
-	_, isIdentity := identity(access.Caller{})[strings.ToLower(key)]
-	return isIdentity || slices.ContainsFunc(s.settings.LockedState, func(locked string) bool { return strings.EqualFold(locked, key) }) ||
-		s.catalog.workspace != nil && s.catalog.workspace.GuardsState(key)
+	return input, nil
 }

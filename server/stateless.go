@@ -7,6 +7,9 @@ import (
 	"github.com/troupe/troupe/server/internal/chat"
 )
 
+// stateless is the id of a conversation that is not stored.
+const stateless = "(stateless)"
+
 // answerStateless runs a turn on a log that is thrown away, and declines what only a person could allow.
 func (s *Server) answerStateless(c *completion) ([]troupe.Call, error) {
 	if c.agent.Describe().SpeaksFirst {
@@ -17,14 +20,14 @@ func (s *Server) answerStateless(c *completion) ([]troupe.Call, error) {
 		return nil, err
 	}
 	if c.caller.ID != "" {
-		inputs = append([]troupe.Input{troupe.SetState(identity(c.caller))}, inputs...)
+		inputs = append([]troupe.Input{troupe.SetState(c.caller.Identity())}, inputs...)
 	}
 	done, err := s.admitUnstored(c.request)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	c.conversation = troupe.Conversation{ID: "(stateless)", Agent: c.Model, Owner: c.caller.ID}
+	c.conversation = troupe.Conversation{ID: stateless, Agent: c.Model, Owner: c.caller.ID}
 	ctx, cancel := s.whileAlive(troupe.WithCredential(c.Context(), s.credential(c.request)))
 	defer cancel()
 	meter := s.newMeter(troupe.NewMemoryStore(), c.conversation)
@@ -32,7 +35,6 @@ func (s *Server) answerStateless(c *completion) ([]troupe.Call, error) {
 	if err := chat.Store(ctx, meter.Store, c.conversation, history); err != nil {
 		return nil, err
 	}
-	c.forbidRetry()
 	for len(inputs) > 0 {
 		log, err := c.take(ctx, s.runner(served{Agent: c.agent, meter: meter}, meter), meter, inputs)
 		own, rest := c.split(log)
@@ -52,7 +54,12 @@ func (c *completion) take(ctx context.Context, runner *troupe.Runner, meter *met
 		if err != nil {
 			return nil, err
 		}
-		meter.hear(&event)
+		if meter.hear(&event); event.Type == troupe.EventToolStart && !event.ReadOnly {
+			// Clients repeat a request whose connection breaks before its response has begun.
+			if c.acted = true; c.stream != nil {
+				c.stream.flush()
+			}
+		}
 		seen := c.view.Of(&event)
 		if seen == nil {
 			continue

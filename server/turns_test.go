@@ -65,9 +65,9 @@ func TestCancel(t *testing.T) {
 	c.post("hang").want(202)
 	stream.until(troupe.EventDelta)
 	c.at("POST", "/cancel", "").want(202)
-	equal(t, outline(stream.until(troupe.EventTurnEnd)), "cancel|turn_end:cancelled")
+	equal(t, outline(stream.until(troupe.EventTurnEnd)), "cancel|message:Let me |turn_end:cancelled")
 	c.say("Hi")
-	equal(t, c.answers(), []string{"you said Hi"})
+	equal(t, c.answers(), []string{"Let me ", "you said Hi"})
 }
 
 func TestUnfinishedTurnGoesOnAfterARestart(t *testing.T) {
@@ -206,7 +206,7 @@ func TestTakeover(t *testing.T) {
 	staff.at("DELETE", "/takeover", "").want(202)
 	equal(t, c.settled().Status, troupe.StatusIdle)
 	c.say("Thanks")
-	equal(t, c.answers(), []string{"I am here.", "you said Thanks"})
+	equal(t, c.answers(), []string{"Let me ", "I am here.", "you said Thanks"})
 }
 
 func TestCredentialsGoOnlyWithTheirOwnTurn(t *testing.T) {

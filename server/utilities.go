@@ -94,7 +94,7 @@ func (s *Server) tryTool(r *request, in trial) (trialResult, error) {
 	if err != nil {
 		return trialResult{}, err
 	}
-	state, err := s.stateIn(r, in.State)
+	set, err := s.withState(r, troupe.SetState(nil), in.State)
 	if err != nil {
 		return trialResult{}, err
 	}
@@ -115,6 +115,6 @@ func (s *Server) tryTool(r *request, in trial) (trialResult, error) {
 	}
 	ctx, cancel := s.whileAlive(troupe.WithCredential(r.Context(), s.credential(r)))
 	defer cancel()
-	result := tool.Invoke(ctx, cmp.Or(string(in.Arguments), "{}"), state, files...)
+	result := tool.Invoke(ctx, cmp.Or(string(in.Arguments), "{}"), set.State, files...)
 	return trialResult{result.Text, result.Error, result.Parts, result.State}, nil
 }

@@ -21,8 +21,6 @@ type ServerSettings struct {
 
 	// These show users what otherwise only admins see.
 	ShowReasoning, ShowPrompts, ShowResults bool
-	// LockedState lists state that users cannot set, besides [Workspace.GuardsState].
-	LockedState []string
 	// UserState lists the only state variables that users may set and, besides their identity, read.
 	UserState []string
 	// ReadOnly refuses changes to the workspace's files.
@@ -89,9 +87,6 @@ func readServer(keys *conf.Section) ServerSettings {
 		// Browsers leave the usual port out.
 		usual := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
 		s.Origins = append(s.Origins, address.Scheme+"://"+strings.TrimSuffix(address.Host, usual))
-	}
-	for _, key := range keys.Get("lockedState").Names() {
-		s.LockedState = append(s.LockedState, key.Word())
 	}
 	for _, key := range keys.Get("userState").Names() {
 		s.UserState = append(s.UserState, key.Word())

@@ -112,6 +112,9 @@ func (a *app) printEvent(e *troupe.Event) {
 func describeEvent(e *troupe.Event) (label, detail string) {
 	label = string(e.Type)
 	words := []string{e.CallID, string(e.Status), string(e.Needs), string(e.Outcome)}
+	if e.Finish != "" {
+		words = append(words, "("+string(e.Finish)+")")
+	}
 	switch {
 	case e.Type == troupe.EventMessage && e.Role == troupe.RoleUser:
 		label = "user"
@@ -130,8 +133,11 @@ func describeEvent(e *troupe.Event) (label, detail string) {
 	for _, name := range slices.Sorted(maps.Keys(e.Switches)) {
 		words = append(words, name+"="+onOrOff(e.Switches[name]))
 	}
+	if e.By != "" && e.Role != troupe.RoleUser { // on every message, it would bury the dialogue
+		words = append(words, "by "+term.Line(e.By))
+	}
 	detail = joinFilled(": ", joinFilled(" ", words...), contentOf(&e.Message))
-	if e.Type == troupe.EventMessage {
+	if e.Type == troupe.EventMessage || e.Type == troupe.EventToolWait || e.Type == troupe.EventToolStart {
 		return label, joinFilled("\n", detail, listCalls(e.Calls))
 	}
 	return label, joinFilled(" ", detail, string(e.Data))

@@ -27,7 +27,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Run one turn. The reply goes to stdout and progress to stderr. Without TEXT, or
 if it is "-", the message is read from stdin. With --json, each event is a line.
 
-Exit codes: 0 done, 1 failed, 2 wrong usage, 3 waiting for a decision or a result.`,
+Exit codes: 0 done, 1 failed or cut off, 2 wrong usage, 3 waiting for a decision or a result.`,
 		Example: `  troupe run "What is 1234 * 5678?"
   troupe run -c trip --attach map.png "Where is this?"
   git diff | troupe run -a reviewer

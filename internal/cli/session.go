@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"os/user"
 	"slices"
 	"strings"
 
@@ -138,7 +139,16 @@ func (s *session) send(ctx context.Context, inputs ...troupe.Input) error {
 	if err := s.persist(ctx); err != nil {
 		return err
 	}
-	return s.follow(ctx, s.runner.Send(ctx, s.id, inputs...))
+	return s.follow(ctx, s.runner.Send(troupe.WithSender(ctx, sender()), s.id, inputs...))
+}
+
+// sender names the person at the keyboard in the log.
+func sender() string {
+	var name string
+	if account, err := user.Current(); err == nil {
+		name = account.Username
+	}
+	return joinFilled(" ", name, "(command line)")
 }
 
 // resume does the conversation's pending work, and returns as send does.
@@ -151,6 +161,7 @@ func (s *session) resume(ctx context.Context) error {
 
 func (s *session) follow(ctx context.Context, events iter.Seq2[troupe.Event, error]) error {
 	var status troupe.Status
+	var finish troupe.Finish
 	var failure error
 	s.waits = nil
 	for event, err := range events {
@@ -159,7 +170,7 @@ func (s *session) follow(ctx context.Context, events iter.Seq2[troupe.Event, err
 		}
 		s.stored, s.settings = true, nil
 		if event.Type == troupe.EventTurnEnd {
-			status = event.Status
+			status, finish = event.Status, event.Finish
 		}
 		s.display.show(&event)
 		if event.Type == troupe.EventToolResult {
@@ -178,6 +189,8 @@ func (s *session) follow(ctx context.Context, events iter.Seq2[troupe.Event, err
 		return failure
 	case status == troupe.StatusCancelled:
 		return errCancelled
+	case finish != "":
+		return fmt.Errorf("the answer is not complete (%s)", finish)
 	case status != troupe.StatusWaiting:
 		return nil
 	}

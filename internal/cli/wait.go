@@ -12,13 +12,15 @@ import (
 type wait struct {
 	troupe.Call
 	needs troupe.Need
+	// why is what the person should know, if anything.
+	why string
 }
 
 func waitsOf(log []troupe.Event) []wait {
 	var waits []wait
 	for _, e := range troupe.Waiting(log) {
 		for _, call := range e.Calls {
-			waits = append(waits, wait{call, e.Needs})
+			waits = append(waits, wait{call, e.Needs, e.Text})
 		}
 	}
 	return waits
@@ -29,7 +31,7 @@ func (w wait) describe() string {
 	if w.needs == troupe.NeedResult {
 		return "needs a result: " + describeCall(w.Call)
 	}
-	return "needs approval: " + describeCall(w.Call)
+	return joinFilled(" · ", "needs approval: "+describeCall(w.Call), w.why)
 }
 
 // explainWait prints the commands that continue a waiting turn.

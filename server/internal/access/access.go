@@ -2,12 +2,14 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
 	"time"
 
+	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/workspace"
 )
 
@@ -31,6 +33,21 @@ type Caller struct {
 	// Credential is the caller's own token, as an Authorization header; never the server's.
 	Credential string `json:"-"`
 }
+
+// Identity returns the state that says who the caller is. It sets even the keys that a
+// token lacks, since no model may set what a caller has.
+func (c Caller) Identity() troupe.State {
+	return troupe.State{"user_id": c.ID, "user_name": c.Name, "user_email": c.Email}
+}
+
+// IsIdentity reports whether a state variable is one of [Caller.Identity].
+func IsIdentity(key string) bool {
+	_, is := Caller{}.Identity()[key]
+	return is
+}
+
+// Sender is the caller's name in the log.
+func (c Caller) Sender() string { return cmp.Or(c.ID, "(server token)") }
 
 // A Gate checks requests. It is safe for concurrent use.
 type Gate struct {

@@ -71,7 +71,7 @@ func (i *issuer) identify(ctx context.Context, text string) (Caller, error) {
 		return Caller{}, ErrBadToken
 	}
 	caller := Caller{ID: token.Subject, Name: all.text("name"), Admin: i.isAdmin(all), Expires: token.Expiry, Credential: "Bearer " + text}
-	if strings.Trim(string(all["email_verified"]), `"`) != "false" {
+	if strings.Trim(string(all["email_verified"]), `"`) == "true" {
 		caller.Email = all.text("email")
 	}
 	return caller, nil

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ type Reply struct {
 	usage               usage
 	content, reasoning  strings.Builder
 	begun               bool
+	// Cut says why the answer is not whole, once the turn has ended.
+	Cut troupe.Finish
 
 	// draft is the message that is being written, and sent is what the client has of it.
 	// They differ only after a reset, since a stream cannot take anything back.
@@ -46,6 +49,8 @@ func (r *Reply) Add(e *troupe.Event) {
 		r.usage.Total = r.usage.Prompt + r.usage.Completion
 	}
 	switch {
+	case e.Type == troupe.EventTurnEnd:
+		r.Cut = e.Finish
 	case inBranch(e.Path):
 	case r.exact:
 		if e.IsAnswer() {
@@ -125,9 +130,11 @@ func (r *Reply) Note(text string) {
 // Text returns the content so far.
 func (r *Reply) Text() string { return r.content.String() }
 
+var finishReasons = map[troupe.Finish]string{troupe.FinishLength: "length", troupe.FinishFiltered: "content_filter"}
+
 // Finish ends the stream with the calls that the client must run, and returns the whole.
 func (r *Reply) Finish(calls []troupe.Call) *Completion {
-	whole, finish := said{Role: string(troupe.RoleAssistant), Reasoning: r.reasoning.String()}, "stop"
+	whole, finish := said{Role: string(troupe.RoleAssistant), Reasoning: r.reasoning.String()}, cmp.Or(finishReasons[r.Cut], "stop")
 	if text := r.Text(); text != "" || len(calls) == 0 {
 		if whole.Content = &text; r.exact {
 			r.stream(said{Content: &text}, nil)
