@@ -9,13 +9,16 @@ declare namespace Api {
   }
 
   interface Part { text?: string; media_type?: string; name?: string; url?: string; data?: string; blob?: string; size?: number }
-  interface Call { id: string; name: string; arguments: Json; problem?: string }
+  interface Call { id: string; name: string; arguments: Json; bound?: Record<string, string>; problem?: string }
+  /** Its text says why a person must decide. */
+  interface Wait extends Call { needs: Need; text?: string }
   interface Usage { model?: string; input: number; output: number; cache_read?: number }
   /** A delta has no seq and no time. */
   interface Event {
     seq: number; time: string; type: string; path?: string; role?: string; agent?: string; call_id?: string; name?: string;
     text?: string; parts?: Part[]; reasoning?: string; calls?: Call[]; error?: boolean; takes?: number[]; status?: string;
     needs?: Need; outcome?: string; state?: Record<string, string>; switches?: Record<string, boolean>; usage?: Usage; approve?: boolean;
+    _troupe?: { by?: string; finish?: string; lasting?: boolean };
   }
   interface Progress extends Event {
     artifact: Record<string, Json> | null; agenda: { title: string; resource: number }[] | null; remaining?: number; ended: boolean;
@@ -24,7 +27,7 @@ declare namespace Api {
 
   interface Conversation { id: string; agent: string; owner?: string; title?: string; status: string; seq: number; updated: string }
   interface Switch { name: string; description?: string; on: boolean }
-  interface Waiting extends Conversation { waiting: (Call & { agent: string; needs: Need })[]; taken_over_by?: string }
+  interface Waiting extends Conversation { waiting: Wait[]; taken_over_by?: string }
   interface Standing extends Waiting { state: Record<string, string> | null; active_agent: string; utilities: Switch[] }
   interface Listing<T> { conversations: T[]; next?: string }
 

@@ -186,16 +186,36 @@ func (p *tab) seeValue(name, want string) {
 	})
 }
 
-// click uses the mouse on the last control with this name.
+// aim returns where to click the last control with this name, in the card that shows a text if one is given.
+func (p *tab) aim(name, card string) (at []float64) {
+	p.tb.Helper()
+	p.until(func() (err error) {
+		if at, err = try[[]float64](p, probe+".aim", name, card); err != nil {
+			return fmt.Errorf("aiming at %q: %w", name, err)
+		}
+		return nil
+	})
+	return at
+}
+
+// clickAt uses the mouse. A count of 2 makes it the second click of a double click.
+func (p *tab) clickAt(at []float64, count int64) {
+	p.tb.Helper()
+	for _, phase := range []input.DispatchMouseEventType{"mousePressed", "mouseReleased"} {
+		_, err := chromedp.Call(p.ctx, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: phase, X: at[0], Y: at[1], Button: "left", ClickCount: count})
+		p.check(err)
+	}
+}
+
 func (p *tab) click(name string) {
 	p.tb.Helper()
-	p.until(func() error {
-		at, err := try[[]float64](p, probe+".aim", name)
-		if err != nil {
-			return fmt.Errorf("clicking %q: %w", name, err)
-		}
-		return chromedp.Do(p.ctx, chromedp.MouseClickXY(at[0], at[1]))
-	})
+	p.clickAt(p.aim(name, ""), 1)
+}
+
+func (p *tab) focus(name, card string) {
+	p.tb.Helper()
+	p.aim(name, card)
+	p.holds(probe+".focus", name, card)
 }
 
 // write replaces the text in a field.

@@ -282,6 +282,7 @@ func TestStaffTakeOverAndHandBack(t *testing.T) {
 	s.see(".decision", "B1001")
 	s.visit("#/inbox")
 	s.click("Take over")
+	s.click("Cancel the calls and take over")
 	s.see(".banner", "The agent is paused")
 	s.send("I will see to it myself.")
 	s.answered("I will see to it myself.")

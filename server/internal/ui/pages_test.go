@@ -162,6 +162,6 @@ func TestAChatNeedsNoMouse(t *testing.T) {
 	})
 	s.press(kb.Enter)
 	s.answered("Done.")
-	s.see("summary:focus-visible", "refunds_Issue")
+	s.see(".verdict:focus", "Approved")
 	s.see("[aria-live].unseen", "helper: Done.")
 }

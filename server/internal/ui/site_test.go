@@ -2,6 +2,7 @@ package ui_test
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -35,8 +36,9 @@ type site struct {
 	url   string
 
 	// down answers as a proxy without its server does. loseReceipts lets a message in, and its answer not out.
-	down, loseReceipts atomic.Bool
-	streams            atomic.Int32
+	// stale lets the page write, and not read.
+	down, loseReceipts, stale atomic.Bool
+	streams                   atomic.Int32
 }
 
 func start(tb testing.TB, configure ...func(*workspace.ServerSettings)) *site {
@@ -89,7 +91,7 @@ func (s *site) proxy(next http.Handler) http.HandlerFunc {
 		case s.loseReceipts.Load() && strings.HasSuffix(r.URL.Path, "/messages"):
 			next.ServeHTTP(httptest.NewRecorder(), r)
 			http.Error(w, "", http.StatusGatewayTimeout)
-		case s.down.Load():
+		case s.down.Load(), s.stale.Load() && r.Method == http.MethodGet:
 			http.Error(w, "", http.StatusServiceUnavailable)
 		default:
 			next.ServeHTTP(w, r)
@@ -130,8 +132,8 @@ func (s *site) conversation() string {
 	return call[string](s.tab, `() => location.hash.split("/").at(-1)`)
 }
 
-// asAdmin is another client of the API.
-func (s *site) asAdmin(method, path, body string) {
+// asAdmin is another client of the API. It returns the id in the answer, if there is one.
+func (s *site) asAdmin(method, path, body string) (answer struct{ ID string }) {
 	s.tb.Helper()
 	request, err := http.NewRequestWithContext(s.tb.Context(), method, s.url+"api/"+path, strings.NewReader(body))
 	s.check(err)
@@ -142,14 +144,21 @@ func (s *site) asAdmin(method, path, body string) {
 	if response.StatusCode >= http.StatusBadRequest {
 		s.tb.Fatalf("%s %s: %s", method, path, response.Status)
 	}
+	_ = json.NewDecoder(response.Body).Decode(&answer)
+	return answer
+}
+
+func (s *site) log(id string) []troupe.Event {
+	s.tb.Helper()
+	log, err := s.store.Read(s.tb.Context(), id, 0, 0)
+	s.check(err)
+	return log
 }
 
 // userMessages returns those that the open conversation has stored.
 func (s *site) userMessages() (texts []string) {
 	s.tb.Helper()
-	log, err := s.store.Read(s.tb.Context(), s.conversation(), 0, 0)
-	s.check(err)
-	for _, event := range log {
+	for _, event := range s.log(s.conversation()) {
 		if event.Role == troupe.RoleUser {
 			texts = append(texts, event.Text)
 		}

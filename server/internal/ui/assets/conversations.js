@@ -1,5 +1,5 @@
 // What can be done to a conversation from more than one page.
-import { request, url } from "./api.js";
+import { get, request, url } from "./api.js";
 import { askFor, formDialog } from "./dialog.js";
 import { el } from "./dom.js";
 import { titleOf } from "./format.js";
@@ -34,5 +34,17 @@ export function askToDelete(conversation) {
   });
 }
 
-/** @param {string} id */
-export const takeOver = (id) => request("PUT", url`conversations/${id}/takeover`);
+/**
+ * Takes a conversation over. It asks first if that would cancel calls.
+ * @param {string} id
+ * @param {() => unknown} [then]
+ */
+export async function takeOver(id, then) {
+  const take = () => request("PUT", url`conversations/${id}/takeover`).then(then);
+  /** @type {Api.Standing} */
+  const { waiting } = await get(url`conversations/${id}`);
+  if (waiting.length === 0) return take();
+  const warning = el("p", "", "This cancels ", el("b", "", waiting.map(({ name }) => name).join(", ")),
+    ", and any approved call that has not started. Handing the chat back does not restore them.");
+  formDialog({ title: "Take this chat over?", action: "Cancel the calls and take over", danger: true }, [warning], take);
+}

@@ -18,7 +18,7 @@ export function openDialog(title, ...content) {
 }
 
 /**
- * Opens a form, which closes once submit has succeeded.
+ * Opens a form, which closes once submit has succeeded. A stray click beside it does not close it.
  * @param {{title: string, action: string, danger?: boolean}} words
  * @param {Child[]} fields
  * @param {() => unknown} submit
@@ -29,15 +29,17 @@ export function formDialog({ title, action, danger }, fields, submit) {
     await submit();
     dialog.close();
   }));
+  dialog.setAttribute("closedby", "closerequest");
+  return dialog;
 }
 
 /**
  * Asks for one line of text.
- * @param {{title: string, action: string, label: string, value?: string, hint?: string, maxlength?: number}} words
+ * @param {{title: string, action: string, label: string, value?: string, maxlength?: number}} words
  * @param {(text: string) => unknown} submit
  */
-export function askFor({ label, value, hint, maxlength, ...words }, submit) {
+export function askFor({ label, value, maxlength, ...words }, submit) {
   const input = el("input", { value, maxlength, autofocus: true });
-  formDialog(words, [field(label, input, hint)], () => submit(input.value.trim()));
+  formDialog(words, [field(label, input)], () => submit(input.value.trim()));
   input.select();
 }

@@ -16,6 +16,7 @@ const paths = {
   form: "M7 3h10a2 2 0 0 1 2 2v14a2 2 0 0 1-2 2H7a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2M9 8h6M9 12h6M9 16h3",
   handover: "M4 6v3a5 5 0 0 0 5 5h11M15.5 9.5L20 14l-4.5 4.5",
   inbox: "M3 13l3-8h12l3 8v5a1 1 0 0 1-1 1H4a1 1 0 0 1-1-1zM3 13h5.5l1 2.5h5l1-2.5H21",
+  info: `${ring}M12 11v5.5M12 7.5v.5`,
   inspect: "M4 6h8M8 12h9M14 18h6",
   leave: "M10 4H6a2 2 0 0 0-2 2v12a2 2 0 0 0 2 2h4M10 12h10M16 8l4 4-4 4",
   menu: "M4 7h16M4 12h16M4 17h16",

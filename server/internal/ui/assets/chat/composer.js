@@ -30,12 +30,16 @@ export class Composer {
   #input = el("textarea", { rows: 1, "aria-label": "Message", dir: "auto" });
   #previews = el("div", "files");
   #stop;
+  /** Settles once every file that has been chosen is read. @type {Promise<unknown>} */
+  #read = Promise.resolve();
+  #reading = el("p", { class: "reading hint", role: "status", hidden: true });
 
   /**
    * @param {string} key Under which unsent text is kept.
-   * @param {{send: (message: Message) => unknown, stop?: () => unknown}} actions The box is emptied once send has succeeded.
+   * @param {{send: (message: Message) => unknown, sent?: () => unknown, stop?: () => unknown}} actions
+   *   Once send has succeeded, the message leaves the box, and sent is called.
    */
-  constructor(key, { send, stop = () => {} }) {
+  constructor(key, { send, sent, stop = () => {} }) {
     this.#key = key;
     this.#files = kept(`files:${key}`, []);
     this.#input.value = kept(`text:${key}`, "");
@@ -44,10 +48,13 @@ export class Composer {
     this.#stop.hidden = true;
 
     const submit = iconButton("send", "Send", async () => {
+      await this.#read;
       const message = { text: this.#input.value.trim(), files: this.#files };
       if (!message.text && !message.files.length) return;
       await send(message);
-      this.#set({ text: this.#input.value.trim() === message.text ? "" : this.#input.value, files: [] });
+      const text = this.#input.value.trimStart();
+      this.#set({ text: text.startsWith(message.text) ? text.slice(message.text.length).trimStart() : text, files: this.#files.filter((file) => !message.files.includes(file)) });
+      await sent?.();
     });
     submit.className = "button square round primary";
     const picker = el("input", { type: "file", multiple: true, hidden: true, "aria-label": "Files" });
@@ -66,7 +73,7 @@ export class Composer {
       event.preventDefault();
       this.#attach(data.files);
     });
-    this.element = el("div", "composer", this.#previews,
+    this.element = el("div", "composer", this.#previews, this.#reading,
       el("div", "line", picker, iconButton("attach", "Attach files", () => picker.click()), this.#input, this.#stop, submit));
     this.#drawFiles();
     requestAnimationFrame(() => this.#fit());
@@ -88,6 +95,15 @@ export class Composer {
     this.#input.focus();
   }
 
+  /** Leaves what is in the box for the composer that has another key. @param {string} key */
+  async moveTo(key) {
+    await this.#read;
+    const rest = { text: this.#input.value, files: this.#files };
+    this.#set({ text: "", files: [] });
+    this.#key = key;
+    this.#set(rest);
+  }
+
   /** @param {HTMLElement} area */
   takeDropsOn(area) {
     area.addEventListener("dragover", (event) => {
@@ -105,9 +121,17 @@ export class Composer {
   }
 
   /** @param {FileList | null} chosen */
-  async #attach(chosen) {
+  #attach(chosen) {
+    const files = [...(chosen ?? [])];
+    return (this.#read = this.#read.then(() => this.#readAll(files)));
+  }
+
+  /** @param {File[]} files */
+  async #readAll(files) {
     const room = Math.floor(me.max_body * 0.74); // base64 adds a third
-    for (const file of [...(chosen ?? [])]) {
+    for (const file of files) {
+      this.#reading.hidden = false;
+      this.#reading.textContent = `Reading ${file.name}…`;
       try {
         if (this.#files.reduce((sum, { size }) => sum + size, file.size) > room) {
           throw new Error(`${file.name} does not fit. A message can carry ${fileSize(room)} of files.`);
@@ -118,6 +142,7 @@ export class Composer {
         complain(error);
       }
     }
+    this.#reading.hidden = true;
   }
 
   /** @param {Message} message */

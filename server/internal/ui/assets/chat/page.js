@@ -53,6 +53,7 @@ class Chat {
   #connection = el("p", { class: "connection", role: "status" });
   #banner = el("div", "banner");
   #bannerText = "";
+  #declines = el("p", "declines hint", "A call is waiting. Sending a message declines it, even if the message says yes.");
 
   #transcript;
   #inspector;
@@ -91,7 +92,7 @@ class Chat {
     this.#guideTab = guideTab;
     const chat = el("div", "page chat",
       topBar(this.#agent.element, this.#title, el("span", "spacer"), guideTab.opener, this.#switches.element, me.admin && inspectorTab.opener, chatMenu(() => this.#standing)),
-      this.#connection, scroller, el("div", "column dock", jump, this.#banner, this.#composer.element));
+      this.#connection, scroller, el("div", "column dock", jump, this.#banner, this.#declines, this.#composer.element));
     this.#composer.takeDropsOn(chat);
     this.element = el("div", "split", chat, this.#panel.element);
 
@@ -138,12 +139,13 @@ class Chat {
 
   /** Does what only an event that has just happened calls for. @param {Api.Event} event */
   #react({ type, seq, role, agent, path, text = "", state, status }) {
-    const notice = type === "notice" ? text : "";
+    const notice = type === "notice" && !seq ? text : "";
     if (seq || notice !== this.#notice) this.#drawSoon();
     this.#notice = notice;
     if (type === "turn_start" || type === "turn_end") listChanged();
     if (state || turningPoints.includes(type)) this.#refreshSoon();
     if (type === "message" && role === "assistant" && text && !path?.includes("#")) announce(`${agent}: ${text}`);
+    if (type === "notice" && seq) announce(text);
     if (type === "tool_wait") announce("A tool call is waiting for a decision.");
     if (status === "failed") announce(`No answer. ${text}`);
   }
@@ -169,13 +171,14 @@ class Chat {
   }
 
   #draw() {
-    const { id, active_agent: agent, status, seq } = this.#standing;
+    const { id, active_agent: agent, status, seq, waiting } = this.#standing;
     const working = !this.#staff && !this.#refusal && (this.#turnOpen || (status === "running" && seq >= this.#log.length));
     this.#activity.hidden = !working;
     this.#activity.textContent = this.#notice || `${agent} is working`;
     this.#composer.update(this.#speaksAsStaff ? "Reply to the user" : this.#staff ? "Message staff" : `Message ${agent}`, working);
     showPending(this.#pending, lettersFor(id, this.#log), (message) => this.#composer.restore(message));
     this.#drawBanner();
+    this.#declines.hidden = working || this.#composer.element.hidden || waiting.length === 0 || waiting.some(({ needs }) => needs === "staff");
 
     const { opener } = this.#guideTab;
     opener.hidden = !this.#guide.progress;

@@ -1,5 +1,6 @@
 import { iconButton } from "../controls.js";
 import { el } from "../dom.js";
+import { noticeMoves } from "../steady.js";
 
 /**
  * Keeps the end of growing content in view, until the reader scrolls up.
@@ -14,6 +15,7 @@ export function followEnd(content, signal) {
     following = jump.hidden = true;
     scroller.scrollTop = scroller.scrollHeight;
     lastTop = scroller.scrollTop;
+    noticeMoves(true);
   };
   const jump = iconButton("down", "Go to the latest message", () => (toEnd(), scroller.focus()));
   jump.className = "button square round jump";

@@ -13,16 +13,16 @@ const maxSilence = 45_000;
  */
 
 /**
- * Reads all the events that a conversation has now.
+ * Reads all the events that a conversation has now, or those after a seq.
  * @param {string} id
  * @param {AbortSignal} signal
  */
-export async function history(id, signal) {
+export async function history(id, signal, after = 0) {
   /** @type {Api.Event[]} */
   const events = [];
   for (let more = true; more; ) {
     /** @type {{events: Api.Event[], more: boolean}} */
-    const page = await get(url`conversations/${id}/events?after=${events.at(-1)?.seq ?? 0}`, signal);
+    const page = await get(url`conversations/${id}/events?after=${events.at(-1)?.seq ?? after}`, signal);
     events.push(...page.events);
     more = page.more;
   }

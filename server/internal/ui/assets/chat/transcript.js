@@ -1,5 +1,7 @@
 import { el } from "../dom.js";
 import { capitalized } from "../format.js";
+import { bySender } from "../session.js";
+import { cancels } from "./call-state.js";
 import { CallCard } from "./call.js";
 import { agentMessage, note, userMessage } from "./message.js";
 import { Thread } from "./thread.js";
@@ -7,12 +9,20 @@ import { Thread } from "./thread.js";
 /** The calls by which guides and routers work. Their effects are shown, and the inspector has the calls. */
 const plumbing = ["take_turn", "route_to_agent", "fallback_to_router"];
 
+/** Why a reply is not whole. @type {Record<string, string | undefined>} */
+const finishes = {
+  length: "This reply was cut off, because it reached the model's output limit.",
+  filtered: "The model's provider refused this reply, or cut it short.",
+};
+
 /** Folds events into the rows of a chat. An event adds a row or changes a card, and touches nothing else. */
 export class Transcript {
   thread = new Thread();
   #conversation;
   /** @type {Map<string, CallCard>} */
   #cards = new Map();
+  /** Those without a result. @type {Set<CallCard>} */
+  #unsettled = new Set();
   /** The cards of a parallel group's members in this turn, by path. @type {Map<string, CallCard>} */
   #members = new Map();
   /** The threads that may have drafts. @type {Set<Thread>} */
@@ -20,6 +30,10 @@ export class Transcript {
   /** Whom each router has handed the conversation to, by its path. @type {Map<string, string>} */
   #holders = new Map();
   #staff = "";
+  /** The input that is ending this turn. @type {Api.Event | undefined} */
+  #cancel;
+  /** The finish that a reply of this turn is marked with, so that the turn's end need not repeat it. */
+  #marked = "";
 
   /** @param {Api.Conversation} conversation */
   constructor(conversation) {
@@ -34,7 +48,10 @@ export class Transcript {
   /** @param {Api.Event} event */
   take(event) {
     const { type, path = "", name = "", text } = event;
+    if (type === "notice") return event.seq && text ? this.thread.add(() => note("info", text)) : undefined;
     if (event.call_id) return this.#cards.get(event.call_id)?.take(event);
+    if (cancels(event)) this.#cancel ??= event;
+    if (cancels(event) || type === "turn_end") this.#tellUnsettled(event);
     const branch = this.#branchOf(path);
     const thread = branch?.thread ?? this.thread;
     switch (type) {
@@ -60,6 +77,14 @@ export class Transcript {
         return thread.add(() => note("file", "The agent now works from a summary of the earlier messages"));
       case "question":
         return thread.add(() => note("person", text || "Your turn"));
+    }
+  }
+
+  /** @param {Api.Event} event */
+  #tellUnsettled(event) {
+    for (const card of this.#unsettled) {
+      if (card.settled) this.#unsettled.delete(card);
+      else card.take(event);
     }
   }
 
@@ -96,22 +121,37 @@ export class Transcript {
     const calls = event.calls?.filter((call) => !plumbing.includes(call.name)) ?? [];
     thread.settleDraft(event);
     if (event.text || event.reasoning || event.parts) thread.add(() => agentMessage(event, id), speaker);
+    const marked = this.#markFinish(thread, event._troupe?.finish);
+    if (!branch) this.#marked = marked;
     for (const call of calls) {
       const card = new CallCard(call, this.#conversation, branch);
       this.#cards.set(call.id, card);
+      this.#unsettled.add(card);
       thread.add(() => card.draw(), speaker);
     }
   }
 
+  /**
+   * Says why a reply ended early, and returns the finish if it did.
+   * @param {Thread} thread
+   */
+  #markFinish(thread, finish = "") {
+    const words = finish === "stopped" ? `Stopped${bySender(this.#cancel)} before the reply was complete.` : finishes[finish];
+    if (words) thread.add(() => note(finish === "stopped" ? "stop" : "info", words));
+    return words ? finish : "";
+  }
+
   /** @param {Api.Event} end */
-  #endTurn({ status, text, calls = [] }) {
+  #endTurn({ status, text, _troupe: { finish } = {} }) {
+    const [marked, stopped] = [this.#marked, `Stopped${bySender(this.#cancel)}.`];
     this.dropDrafts();
-    // Only here does a user get the arguments of a call that waits inside a branch.
-    for (const call of calls) this.#cards.get(call.id)?.complete(call);
-    if (status === "waiting") return;
+    this.#marked = "";
+    if (status === "waiting" && !this.#staff) return;
+    this.#cancel = undefined;
     for (const card of this.#members.values()) card.finish(status === "done");
     this.#members.clear();
-    if (status === "cancelled" && !this.#staff) this.thread.add(() => note("stop", "Stopped"));
+    if (finish !== marked && finish !== "stopped") this.#markFinish(this.thread, finish);
+    if (status === "cancelled" && marked !== "stopped" && !this.#staff) this.thread.add(() => note("stop", stopped));
     if (status === "failed") this.thread.add(() => note("alert", el("b", "", "No answer. "), text));
   }
 

@@ -5,6 +5,7 @@ import { el, sync } from "../dom.js";
 import { plural } from "../format.js";
 import { frame } from "../frame.js";
 import { icon } from "../icons.js";
+import { keep, keepTyped } from "../keep.js";
 import { getProblems, problemView } from "../problems.js";
 import { me } from "../session.js";
 import { poll } from "../timing.js";
@@ -47,10 +48,13 @@ function askForAgent() {
   const name = el("input", { required: true, autofocus: true, autocomplete: "off", placeholder: "travel-planner" });
   const description = el("input", { placeholder: "Plans trips and compares routes." });
   const instruction = el("textarea", { rows: 6, placeholder: "You help people plan their travel. Ask for the dates first." });
+  const inputs = Object.entries({ name, description, instruction });
+  for (const [key, input] of inputs) keepTyped(`new-agent:${key}`, input);
   const fields = [field("Name", name, "It becomes the name of the agent's file."), field("Description", description), field("Instruction", instruction)];
   formDialog({ title: "New agent", action: "Create" }, fields, async () => {
     /** @type {Api.Definition} */
     const made = await request("POST", "agents", { body: { name: name.value.trim(), description: description.value, instruction: instruction.value } });
+    for (const [key] of inputs) keep(`new-agent:${key}`, undefined);
     location.hash = url`#/agents/${made.name}`;
   });
 }

@@ -28,25 +28,36 @@ export async function startPage(signal, name) {
     return frame("New chat", [], emptyState("agents", name ? `There is no agent named ${name}` : "No agent can run", el("a", { class: "button", href: "#/agents" }, "See the agents")));
   }
 
+  const slot = `switches:${agent.name}`;
   /** @type {Map<string, boolean>} */
-  const switched = new Map();
+  const switched = new Map(kept(slot, []));
   /** @type {Omit<Api.Switch, "on">[]} */
   const utilities = me.admin ? /** @type {{utilities: Api.Utility[]}} */ (await get("utilities", signal)).utilities : agent.utilities.map((name) => ({ name }));
   const showSwitches = () => switches.update(utilities.map(({ name, description }) => ({ name, description, on: switched.get(name) ?? agent.utilities.includes(name) })));
   const switches = utilitySwitches((utility, on) => {
     if (on === agent.utilities.includes(utility)) switched.delete(utility);
     else switched.set(utility, on);
+    keep(slot, [...switched]);
     showSwitches();
   });
   showSwitches();
 
+  let id = "";
   /** @param {import("../chat/outbox.js").Message} [message] */
   const begin = async (message) => {
-    const { id, seq } = await create({ agent: agent.name, title: message && titleFrom(message), begin: !message, switches: Object.fromEntries(switched) });
-    if (message) send({ ...message, conversation: id, staff: false, after: seq });
+    // A switch that was kept may be that of a utility which has left the workspace since.
+    const known = [...switched].filter(([name]) => utilities.some((utility) => utility.name === name));
+    const made = await create({ agent: agent.name, title: message && titleFrom(message), begin: !message, switches: Object.fromEntries(known) });
+    id = made.id;
+    keep(slot, undefined);
+    if (message) send({ ...message, conversation: id, staff: false, after: made.seq });
+  };
+  const open = async () => {
+    await composer?.moveTo(id);
     if (!signal.aborted) location.hash = url`#/chat/${id}`;
   };
-  const composer = agent.speaks_first ? undefined : new Composer("new", { send: begin });
+  /** @type {Composer | undefined} */
+  const composer = agent.speaks_first ? undefined : new Composer("new", { send: begin, sent: open });
   composer?.update(`Message ${agent.name}`);
 
   const link = agentLink();
@@ -55,7 +66,7 @@ export async function startPage(signal, name) {
   const page = el("div", "page", topBar(link.element, el("span", "spacer"), switches.element),
     el("div", "scroller", el("div", "column start", avatar(agent.name), el("h2", "", `Chat with ${agent.name}`),
       el("p", "hint", agent.description || "Ask anything, or drop in a file."),
-      composer?.element ?? button([icon("play"), "Start the conversation"], () => begin(), "primary"),
+      composer?.element ?? button([icon("play"), "Start the conversation"], () => begin().then(open), "primary"),
       others(agents.filter((other) => other !== agent)))));
   composer?.takeDropsOn(page);
   return page;

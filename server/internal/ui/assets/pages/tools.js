@@ -1,6 +1,6 @@
 // Every utility, and what is wrong in the workspace's files, as they change.
 import { get, url } from "../api.js";
-import { needs } from "../chat/call.js";
+import { needs } from "../chat/call-state.js";
 import { badge, button, pairs } from "../controls.js";
 import { el, fill, fold, sync } from "../dom.js";
 import { plural } from "../format.js";
