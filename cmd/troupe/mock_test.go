@@ -23,6 +23,7 @@ const mockKey = "sk-right"
 //	stall                    begins an answer and hangs; asked again, it answers
 //	call TOOL JSON; stall    the same, after a call
 //	drop                     begins an answer and breaks off; asked again, it answers
+//	end REASON               begins an answer and ends it with that finish reason
 //	refuse                   fails with status 400
 //
 // It answers anything else with "heard " and the message. In its folder it keeps
@@ -159,6 +160,7 @@ func (m *mock) reply(w http.ResponseWriter, r *http.Request, messages []mockMess
 	m.mu.Unlock()
 
 	w.Header().Set("Content-Type", "text/event-stream")
+	finish := "stop"
 	switch {
 	case order == "stall" && times == 1, strings.HasSuffix(order, "; stall") && times == 2:
 		stream(w, "half an ")
@@ -169,6 +171,9 @@ func (m *mock) reply(w http.ResponseWriter, r *http.Request, messages []mockMess
 	case verb == "drop" && times == 1:
 		stream(w, "half an ")
 		return
+	case verb == "end":
+		stream(w, "half an")
+		finish = rest
 	case verb == "refuse":
 		fail(w, http.StatusBadRequest, "invalid_prompt", "The prompt was refused.")
 		return
@@ -180,7 +185,7 @@ func (m *mock) reply(w http.ResponseWriter, r *http.Request, messages []mockMess
 	default:
 		stream(w, "heard "+said)
 	}
-	fmt.Fprint(w, `data: {"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
+	fmt.Fprintf(w, `data: {"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`+"\n\ndata: [DONE]\n\n", finish)
 }
 
 func (m *mock) call(w http.ResponseWriter, calls []string) {

@@ -133,7 +133,7 @@ func describeEvent(e *troupe.Event) (label, detail string) {
 	for _, name := range slices.Sorted(maps.Keys(e.Switches)) {
 		words = append(words, name+"="+onOrOff(e.Switches[name]))
 	}
-	if e.By != "" && e.Role != troupe.RoleUser { // on every message, it would bury the dialogue
+	if e.By != "" && e.By != sender() {
 		words = append(words, "by "+term.Line(e.By))
 	}
 	detail = joinFilled(": ", joinFilled(" ", words...), contentOf(&e.Message))
