@@ -31,8 +31,15 @@ func ParseSchema(text []byte) (*Schema, error) {
 	return &Schema{text: compact.Bytes(), compiled: compiled}, nil
 }
 
-// SchemaFor derives a schema from a Go type. A field's "jsonschema" tag is its
-// description; pointers and fields tagged omitempty or omitzero are optional.
+// SchemaFor derives a schema from a Go type. Pointers and fields tagged omitempty
+// or omitzero are optional. A field's "jsonschema" tag holds its description, JSON
+// Schema keywords, or both:
+//
+//	Fruit string `json:"fruit" jsonschema:"enum=apple,enum=pear"`
+//	Count int    `json:"count" jsonschema:"how many to buy,minimum=1,maximum=99"`
+//
+// A keyword that is unknown, malformed or unfit for its field is an error.
+// docs/schemas.md lists the keywords.
 func SchemaFor[T any]() (*Schema, error) {
 	text, err := schema.For(reflect.TypeFor[T]())
 	if err != nil {

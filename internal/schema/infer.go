@@ -17,7 +17,7 @@ import (
 )
 
 // For returns the schema of the JSON that encoding/json reads into t. Properties
-// are in field order, and a field's jsonschema tag is its description. Pointers and
+// are in field order, and a field's tags describe and constrain it. Pointers and
 // fields tagged omitempty or omitzero are optional; nothing is nullable. A struct
 // allows no other properties. A type that contains itself is written with $ref.
 func For(t reflect.Type) (json.RawMessage, error) {
@@ -165,6 +165,9 @@ func (in *inferrer) object(t reflect.Type) (jsonx.Value, error) {
 	schema, properties := keywords("type", "object"), jsonx.NewObject()
 	var required []jsonx.Value
 	for _, f := range jsonFields(t) {
+		if f.Tag.Get("jsonschema") == "-" {
+			continue
+		}
 		property, err := in.schema(f.Type)
 		if err != nil {
 			return schema, fmt.Errorf("field %s: %w", f.Name, err)
@@ -172,8 +175,8 @@ func (in *inferrer) object(t reflect.Type) (jsonx.Value, error) {
 		if f.quoted && slices.Contains([]string{"integer", "number", "boolean"}, property.Get("type").Text) {
 			property = keywords("type", "string")
 		}
-		if description := f.Tag.Get("jsonschema"); description != "" {
-			property.Set("description", jsonx.NewString(description))
+		if err := f.constrain(&property); err != nil {
+			return schema, fmt.Errorf("field %s: %w", f.Name, err)
 		}
 		properties.Set(f.key, property)
 		if !f.optional {
