@@ -70,5 +70,5 @@ func TestArtifactsAreTheirOwners(t *testing.T) {
 		return len(as[struct{ Artifacts []any }](who.do("GET /api/agents/intake/artifacts", "").want(200, `"fields":["name"]`)).Artifacts)
 	}
 	equal(t, []int{count(r.ann), count(r.admin)}, []int{1, 2})
-	r.bob.do("GET /api/agents/intake/artifacts?format=csv", "").want(200, ",'=bob\n")
+	r.bob.do("GET /api/agents/intake/artifacts?format=csv", "").want(200, ",'=bob,\n")
 }

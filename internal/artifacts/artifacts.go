@@ -116,17 +116,19 @@ func WriteCSV(w io.Writer, rows []Row) error {
 	return csv.NewWriter(w).WriteAll(Table(rows, spreadsheetText))
 }
 
-// Table has a header, and a column for each of the [Fields]. Each text passes through cell.
+// Table has a header, a column for each of the [Fields], and a last one that names the
+// required fields that are missing. Each text passes through cell.
 func Table(rows []Row, cell func(text string) string) [][]string {
 	fields := Fields(rows)
-	own := []string{"conversation", "updated", "ended"}
-	table := [][]string{own}
+	own := []string{"conversation", "updated", "ended", "missing"}
+	header := slices.Clone(own[:3])
 	for _, field := range fields {
 		if slices.Contains(own, strings.ToLower(field)) { // a reader that goes by name would lose one column
 			field = "artifact." + field
 		}
-		table[0] = append(table[0], cell(field))
+		header = append(header, cell(field))
 	}
+	table := [][]string{append(header, own[3])}
 	for _, row := range rows {
 		line := []string{cell(row.Conversation), row.Updated.Format(time.RFC3339), strconv.FormatBool(row.Ended)}
 		artifact, _ := jsonx.Parse(row.Artifact) // the store holds only JSON
@@ -140,7 +142,7 @@ func Table(rows []Row, cell func(text string) string) [][]string {
 				line = append(line, value.Text)
 			}
 		}
-		table = append(table, line)
+		table = append(table, append(line, cell(strings.Join(row.Missing, ", "))))
 	}
 	return table
 }

@@ -56,9 +56,29 @@ func TestRowsOfAStoreInUse(t *testing.T) {
 			rows[i].Updated = time.Time{}
 		}
 		var out strings.Builder
-		want := strings.ReplaceAll("conversation,updated,ended,name\na@later\nb@'=b\nc@'=c\n", "@", ",0001-01-01T00:00:00Z,false,")
+		want := strings.ReplaceAll("conversation,updated,ended,name,missing\na@later,\nb@'=b,\nc@'=c,\n", "@", ",0001-01-01T00:00:00Z,false,")
 		if err := artifacts.WriteCSV(&out, rows); err != nil || out.String() != want {
 			t.Errorf("got %q, %v", out.String(), err)
 		}
 	})
+}
+
+func TestTheCSVNamesWhatIsMissing(t *testing.T) {
+	ctx, store := t.Context(), troupe.NewMemoryStore()
+	data := `{"artifact":{"missing":"a cat"},"fields":["=day","name","missing"],"missing":["=day","name"],"ended":true}`
+	if _, err := store.Create(ctx, troupe.Conversation{ID: "a"}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := store.Submit(ctx, "a", "", troupe.Event{Type: guide.EventGuide, Message: troupe.Message{Agent: "intake"}, Data: json.RawMessage(data)}); err != nil {
+		t.Fatal(err)
+	}
+	rows, err := artifacts.Rows(ctx, store, troupe.Query{}, "intake")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	err = artifacts.WriteCSV(&out, rows)
+	if got := out.String(); err != nil || !strings.Contains(got, ",name,artifact.missing,missing\n") || !strings.HasSuffix(got, `,true,,,a cat,"'=day, name"`+"\n") {
+		t.Errorf("got %q, %v", got, err)
+	}
 }
