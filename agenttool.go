@@ -29,7 +29,7 @@ func AgentTool(agent Agent) *Tool {
 		}
 		return Result{Text: answer.Text + answer.Finish.remark(), Parts: answer.Parts}, nil
 	})
-	tool.nested, tool.Idempotent, tool.Timeout = true, true, -1
+	tool.nested, tool.Idempotent, tool.Contained, tool.Timeout = true, true, true, -1
 	return tool
 }
 

@@ -26,6 +26,9 @@ type Tool struct {
 	// Idempotent says that a second run with the same [Invocation.Key] is harmless.
 	// A call that is neither this nor ReadOnly never runs twice.
 	Idempotent bool
+	// Contained says that the tool acts only on its own conversation, as one that picks
+	// an agent does. The replay of an eval runs it, although it is not ReadOnly.
+	Contained bool
 	// Parallel lets calls overlap with others even though they change things.
 	Parallel bool
 	// Retries is how often a ReadOnly or Idempotent tool is run again after an error.

@@ -9,7 +9,7 @@
 //	}
 //
 // Cases are YAML files, which docs/evals.md describes. Tools really run, unless a
-// case stubs them; a call that needs approval is declined, unless the case approves it.
+// case stubs them or is replayed; a call that needs approval is declined, unless the case approves it.
 package eval
 
 import (
@@ -50,9 +50,11 @@ type Mode int
 const (
 	// Live asks the models.
 	Live Mode = iota
-	// Record also writes their replies, unless the run ends in an error.
+	// Record also writes their replies and the results of tools that change things,
+	// unless the run ends in an error.
 	Record
-	// Replay asks no model. A request that was not recorded is an error.
+	// Replay asks no model, and runs only tools that are ReadOnly or Contained. A request
+	// or another call that was not recorded is an error.
 	Replay
 )
 

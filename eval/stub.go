@@ -38,7 +38,7 @@ func (r *run) stubTools(next troupe.ToolFunc) troupe.ToolFunc {
 			return result, nil
 		}
 		if r.tape != nil {
-			r.tape.Hide(call.Key, "CALL-KEY")
+			return r.tape.Call(ctx, call, next)
 		}
 		return next(ctx, call)
 	}

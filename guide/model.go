@@ -20,7 +20,7 @@ var errNoTries = fmt.Errorf("%w: it wrote no usable message in %d tries", troupe
 func (r *run) assistant(steer troupe.ModelMiddleware) *troupe.Assistant {
 	utility := &troupe.Utility{Name: "guided conversation", Prompt: troupe.Text(r.instruction()), Tools: []*troupe.Tool{{
 		Name: TurnTool, Description: "Fill in the form, and speak to the user.", Parameters: r.form.parameters,
-		Unchecked: true, Idempotent: true, End: troupe.EndQuietly, Run: r.takeTurn,
+		Unchecked: true, Idempotent: true, Contained: true, End: troupe.EndQuietly, Run: r.takeTurn,
 	}}}
 	return &troupe.Assistant{Resolve: func(ctx context.Context, turn *troupe.Turn) (own *troupe.Assistant, err error) {
 		if own = r.Assistant; own.Resolve != nil {

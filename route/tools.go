@@ -51,7 +51,7 @@ func (r *Router) routerUtility(returns []move) (*troupe.Utility, error) {
 	}
 	utility.Tools = []*troupe.Tool{{
 		Name: RouteTool, Description: "Hand the conversation to the agent that suits the user's last message.",
-		Parameters: parameters, Idempotent: true, End: troupe.EndQuietly, Run: r.route,
+		Parameters: parameters, Idempotent: true, Contained: true, End: troupe.EndQuietly, Run: r.route,
 	}}
 	utility.ModelMiddleware = []troupe.ModelMiddleware{func(next troupe.Model) troupe.Model {
 		return troupe.ModelFunc(func(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
@@ -205,6 +205,6 @@ var fallback = sync.OnceValue(func() *troupe.Tool {
 	}
 	tool := troupe.Func(FallbackTool, "Give the conversation back if the user's last message is not yours to handle.",
 		func(_ context.Context, in input) (string, error) { return handedBack + in.Reason, nil })
-	tool.Idempotent, tool.End = true, troupe.EndHandBack
+	tool.Idempotent, tool.Contained, tool.End = true, true, troupe.EndHandBack
 	return tool
 })

@@ -40,7 +40,7 @@ func (b *botLibrary) builtInFunction(name string) *troupe.Tool {
 // builtInFunction takes only its schema from In, since a file may word it otherwise.
 func builtInFunction[In any](name, description string, run troupe.ToolFunc) *troupe.Tool {
 	parameters, _ := troupe.SchemaFor[In]() // a struct of plain fields
-	return &troupe.Tool{Name: name, Description: description, Parameters: parameters, Idempotent: true, Run: run}
+	return &troupe.Tool{Name: name, Description: description, Parameters: parameters, Idempotent: true, Contained: true, Run: run}
 }
 
 func respond(_ context.Context, call *troupe.Invocation) (troupe.Result, error) {

@@ -115,7 +115,7 @@ func (l *loader) implement(f *botFunction) {
 		f.implementation = implementation{tool: &troupe.Tool{}, anyArguments: true}
 		switch {
 		case f.output != nil:
-			f.implementation.tool = &troupe.Tool{Idempotent: true, Run: l.bots.renderOutput(f.output)}
+			f.implementation.tool = &troupe.Tool{Idempotent: true, Contained: true, Run: l.bots.renderOutput(f.output)}
 		case len(f.servers) == 0:
 			warn(`nothing implements %s, so a call waits for the client's result; add a manifest's function of that name, or an "output"`, f.name)
 		}

@@ -42,7 +42,8 @@ func (a *app) evalCommand() *cobra.Command {
 		Use:   "eval [NAME or FILE]...",
 		Short: "Run the cases in evals/",
 		Long: `Hold the conversations in evals/*.yaml, and check what the agents do. Arguments choose
-cases, by a part of the name or by the file. Tools really run, unless a case stubs them.`,
+cases, by a part of the name or by the file. Tools really run, unless a case stubs them.
+A replay runs no tool that may change things: it takes the result from the recording.`,
 		Example: `  troupe eval
   troupe eval refund --repeat 10 --threshold 0.8
   troupe eval -m ` + defaults.Example + ` -m local
@@ -65,7 +66,7 @@ cases, by a part of the name or by the file. Tools really run, unless a case stu
 	f.IntVar(&e.parallel, "parallel", 4, "hold at most `N` conversations at once")
 	f.DurationVar(&e.timeout, "timeout", 5*time.Minute, "the `TIME` that one run may take")
 	f.BoolVar(&e.record, "record", false, "write the models' replies to evals/recordings/")
-	f.BoolVar(&e.replay, "replay", false, "take the models' replies from evals/recordings/, and call no model")
+	f.BoolVar(&e.replay, "replay", false, "answer from evals/recordings/: call no model, and no tool that changes things")
 	f.StringVar(&e.junit, "junit", "", "also write a JUnit report to `FILE`")
 	f.StringVar(&e.save, "save", "", "run nothing, but write the conversation of -c to evals/`NAME`.yaml")
 	a.addConversationFlag(cmd, "the conversation `ID` for --save")

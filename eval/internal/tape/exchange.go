@@ -43,14 +43,17 @@ type call struct {
 
 var branchID = regexp.MustCompile(`#[^/]*`)
 
+func callerOf(turn *troupe.Turn) string {
+	return cmp.Or(branchID.ReplaceAllString(turn.Path(), "#"), turn.Conversation().Agent)
+}
+
 func exchangeOf(request *troupe.Request, hide func(string) string) exchange {
 	clean := func(text string) string { // as it will be when it is read back, on any system
 		return strings.ReplaceAll(string([]rune(hide(text))), "\r\n", "\n")
 	}
 	e := exchange{Caller: "a tool", Time: time.Now(), Instruction: strings.Split(clean(request.System()), "\n"), Tools: []string{}}
 	if turn := request.Turn; turn != nil {
-		e.Caller = cmp.Or(branchID.ReplaceAllString(turn.Path(), "#"), turn.Conversation().Agent)
-		e.Time = turn.Started().Local()
+		e.Caller, e.Time = callerOf(turn), turn.Started().Local()
 	}
 	e.Time = e.Time.Truncate(time.Second)
 	for _, tool := range request.Tools {

@@ -22,33 +22,34 @@ const (
 type file struct {
 	Format   int        `json:"format"`
 	Requests []exchange `json:"requests"`
+	Results  []outcome  `json:"results,omitempty"`
 }
 
-func readFile(path string) ([]exchange, error) {
+func readFile(path string) (file, error) {
 	if _, err := os.Stat(path); err != nil {
-		return nil, err
+		return file{}, err
 	}
 	text, err := textfile.Read(path, maxFile)
 	if err != nil {
-		return nil, err
+		return file{}, err
 	}
 	return decode(text)
 }
 
-func decode(text string) ([]exchange, error) {
+func decode(text string) (file, error) {
 	var f file
 	if err := json.Unmarshal([]byte(text), &f); err != nil {
-		return nil, err
+		return file{}, err
 	}
 	if f.Format != format {
-		return nil, fmt.Errorf("its format is %d, and this version reads %d", f.Format, format)
+		return file{}, fmt.Errorf("its format is %d, and this version reads %d", f.Format, format)
 	}
 	last := map[string]exchange{}
 	for i := range f.Requests {
 		e := &f.Requests[i]
 		before := last[e.Caller]
 		if e.Kept < 0 || e.Kept > len(before.Messages) {
-			return nil, fmt.Errorf("request %d keeps messages that were never sent", i+1)
+			return file{}, fmt.Errorf("request %d keeps messages that were never sent", i+1)
 		}
 		if e.Instruction == nil {
 			e.Instruction = before.Instruction
@@ -59,13 +60,13 @@ func decode(text string) ([]exchange, error) {
 		e.Kept, e.Messages = 0, slices.Concat(before.Messages[:e.Kept], e.Messages)
 		last[e.Caller] = *e
 	}
-	return f.Requests, nil
+	return f, nil
 }
 
-func encode(exchanges []exchange) ([]byte, error) {
-	f := file{Format: format, Requests: []exchange{}}
+func encode(whole file) ([]byte, error) {
+	f := file{Format: format, Requests: []exchange{}, Results: whole.Results}
 	last := map[string]exchange{}
-	for _, e := range exchanges {
+	for _, e := range whole.Requests {
 		before := last[e.Caller]
 		last[e.Caller] = e
 		if slices.Equal(e.Instruction, before.Instruction) {
@@ -89,11 +90,15 @@ func encode(exchanges []exchange) ([]byte, error) {
 }
 
 // writeFile leaves a file alone if only its times would change.
-func writeFile(path string, exchanges []exchange) error {
-	if old, err := readFile(path); err == nil && slices.EqualFunc(byCaller(old), byCaller(exchanges), sameExchange) {
+func writeFile(path string, f file) error {
+	if old, err := readFile(path); err == nil && slices.EqualFunc(byCaller(old.Requests), byCaller(f.Requests), sameExchange) &&
+		slices.EqualFunc(old.Results, f.Results, sameOutcome) {
 		return nil
 	}
-	data, err := encode(exchanges)
+	data, err := encode(f)
+	if len(data) > maxFile {
+		err = fmt.Errorf("it is over the limit of %d MiB; stub the tools with the largest results", maxFile>>20)
+	}
 	if err == nil {
 		err = replace(path, data)
 	}

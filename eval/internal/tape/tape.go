@@ -1,4 +1,5 @@
-// Package tape records the model calls of one conversation in a file, and plays them back.
+// Package tape records the model calls of one conversation in a file, with the results
+// of tools that change things, and plays them back.
 //
 //	t := tape.New(path)
 //	...ask models that are wrapped in tape.Model, with tape.With(ctx, t)...
@@ -32,6 +33,9 @@ type Tape struct {
 	mu sync.Mutex
 	// exchanges are those that were recorded so far, or are yet to be replayed.
 	exchanges []exchange
+	outcomes  []outcome
+	// changed says that the recording has run a tool that may change things.
+	changed bool
 	// hidden holds pairs of a text and what stands for it.
 	hidden []string
 	used   bool
@@ -51,10 +55,11 @@ func New(path string) *Tape {
 }
 
 // Open returns a tape that replays.
-func Open(path string) (t *Tape, err error) {
-	t = New(path)
+func Open(path string) (*Tape, error) {
+	t := New(path)
 	t.replays = true
-	if t.exchanges, err = readFile(path); errors.Is(err, os.ErrNotExist) {
+	f, err := readFile(path)
+	if t.exchanges, t.outcomes = f.Requests, f.Results; errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("there is no recording %s; make it with --record", path)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the recording %s: %w; make it again with --record", path, err)
@@ -82,7 +87,7 @@ func (t *Tape) Used() bool {
 	return t.used
 }
 
-// Err returns the first request that the recording did not hold.
+// Err returns the first request or call that the recording did not hold, or cannot.
 func (t *Tape) Err() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -95,7 +100,7 @@ func (t *Tape) Finish() error {
 	defer t.mu.Unlock()
 	switch {
 	case !t.replays:
-		return writeFile(t.path, t.exchanges)
+		return writeFile(t.path, file{Requests: t.exchanges, Results: inOrder(t.outcomes)})
 	case len(t.exchanges) > 0:
 		return t.outdated("a recorded request of " + t.exchanges[0].Caller + " was not made")
 	}

@@ -68,6 +68,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(string(sample))
 	f.Add(`{"format":1,"requests":[{"kept":9}]}`)
 	f.Add(`{"format":1,"requests":[{"tools":[""]}]}`)
+	f.Add(`{"format":1,"results":[{"tool":"pay","arguments":{"a":1},"parts":[{"data":"AA=="}]},{}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		first, err := decode(text)
 		if err != nil {
@@ -78,12 +79,12 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		second, err := decode(string(data))
-		if err != nil || len(second) != len(first) {
-			t.Fatalf("got %d of %d requests, and %v", len(second), len(first), err)
+		if err != nil || len(second.Requests) != len(first.Requests) {
+			t.Fatalf("got %d of %d requests, and %v", len(second.Requests), len(first.Requests), err)
 		}
-		for i := range first {
-			if !sameExchange(first[i], second[i]) {
-				t.Errorf("request %d changed from %v to %v", i, first[i], second[i])
+		for i := range first.Requests {
+			if !sameExchange(first.Requests[i], second.Requests[i]) {
+				t.Errorf("request %d changed from %v to %v", i, first.Requests[i], second.Requests[i])
 			}
 		}
 	})
