@@ -53,6 +53,33 @@ func ExampleAsk() {
 
 // A turn that waits holds nothing but its log, so the decision may come days
 // later, from any process that shares the store.
+func ExampleWithKey() {
+	type Receipt struct {
+		Number string `json:"number"`
+	}
+	refund := troupe.Func("refund", "Refund an order.", func(context.Context, struct{}) (string, error) {
+		fmt.Println("refunding")
+		return "R7", nil
+	})
+	refund.Approval = troupe.NeedApproval
+	model := modeltest.New(modeltest.Call("refund", "{}"), modeltest.Say(`{"number":"R7"}`))
+	ctx, id, store := context.Background(), "order-P123", troupe.NewMemoryStore()
+	runner := troupe.NewRunner(&troupe.Assistant{Model: model, Tools: []*troupe.Tool{refund}}, troupe.WithStore(store))
+
+	for range 2 { // the second time, nothing runs
+		receipt, err := troupe.Ask[Receipt](ctx, runner, id, troupe.User("Refund order P123."), troupe.WithKey("refund-P123"))
+		if errors.Is(err, troupe.ErrWaiting) {
+			events, _ := store.Read(ctx, id, 0, 0)
+			receipt, err = troupe.Ask[Receipt](ctx, runner, id, troupe.Approve(troupe.Waiting(events)[0].CallID))
+		}
+		fmt.Println(receipt.Number, err)
+	}
+	// Output:
+	// refunding
+	// R7 <nil>
+	// R7 <nil>
+}
+
 func ExampleApprove() {
 	type payment struct {
 		Euros int `json:"euros"`

@@ -1,6 +1,7 @@
 package middleware
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,11 +31,17 @@ func TokenBudget(tokens int) troupe.ModelMiddleware {
 	}
 }
 
-func tokensIn(log []troupe.Event) (tokens int) {
+// tokensIn estimates if no call has reported its usage, so that such a model cannot lift the budget.
+func tokensIn(log []troupe.Event) int {
+	const bytesPerToken = 4
+	var reported, estimated, history int
 	for i := range log {
-		if usage := log[i].Usage; usage != nil {
-			tokens += usage.Input + usage.Output
+		e := &log[i]
+		if history += len(e.Text); e.Usage != nil {
+			reported += e.Usage.Input + e.Usage.Output
+		} else if e.Role == troupe.RoleAssistant {
+			estimated += history / bytesPerToken
 		}
 	}
-	return tokens
+	return cmp.Or(reported, estimated)
 }

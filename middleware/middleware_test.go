@@ -151,6 +151,15 @@ func TestTokenBudgetCountsEveryAgentAndSurvivesRestarts(t *testing.T) {
 	equal(t, agenttest.New(t, team).Say("another conversation"), "a: ok; b: ok")
 }
 
+func TestTokenBudgetHoldsForAModelThatReportsNoUsage(t *testing.T) {
+	c := agenttest.New(t, &troupe.Assistant{Name: "a", Model: always(say("ok")), ModelMiddleware: []troupe.ModelMiddleware{middleware.TokenBudget(250)}})
+	for range 2 {
+		equal(t, c.Say(strings.Repeat("word ", 80)), "a: ok")
+	}
+	_, err := c.Try(troupe.User("more"))
+	equal(t, errors.Is(err, middleware.ErrBudget), true)
+}
+
 func TestApprovedCallRunsThoughTheBudgetIsSpent(t *testing.T) {
 	pay := agenttest.Tool("pay", troupe.Result{Text: "paid", End: troupe.EndWithResult})
 	pay.Approval = troupe.NeedApproval
