@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/workspace"
 )
 
 var errKeyReused = refuse(http.StatusUnprocessableEntity, "this Idempotency-Key was used for something else; use a new key for each new request")
@@ -40,8 +41,11 @@ func (s *Server) send(r *request, key string, message troupe.Event, before ...tr
 	if err := s.checkStillOpen(r); err != nil {
 		return 0, err
 	}
-	if _, err := s.agentFor(r, r.conversation.Agent, http.StatusConflict); err != nil {
-		return 0, err
+	if _, refusal := s.agentFor(r, r.conversation.Agent, http.StatusConflict); refusal != nil {
+		// An agent that is unknown here may be another process's.
+		if _, err := s.catalog.agent(r.conversation.Agent); !errors.Is(err, workspace.ErrUnknownAgent) {
+			return 0, refusal
+		}
 	}
 	done, err := s.admit(r)
 	if err != nil {

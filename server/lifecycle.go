@@ -57,7 +57,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 		background.Go(func() { s.cluster.Listen(s.life, s.hub.Hear) })
 		background.Go(func() {
 			defer stop()
-			err = s.cluster.Work(ctx, s.settings.MaxTurns, func(_ context.Context, id string) error { return s.work(id) })
+			err = s.cluster.WorkFor(ctx, s.settings.MaxTurns, s.hasAgent, func(_ context.Context, id string) error { return s.work(id) })
 		})
 	} else {
 		background.Go(func() { s.sweep(ctx) })

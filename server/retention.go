@@ -26,7 +26,8 @@ func (s *Server) keepHouse(ctx context.Context) {
 	})
 }
 
-// expire spares a conversation with pending work, whose message must still be answered.
+// expire spares a conversation with pending work, whose message must still be answered,
+// unless that work has waited all this time for its agent.
 func (s *Server) expire(ctx context.Context) error {
 	if s.settings.Retention <= 0 {
 		return nil
@@ -36,7 +37,7 @@ func (s *Server) expire(ctx context.Context) error {
 		if err == nil {
 			c, err = s.store.Get(ctx, c.ID) // the page may be old by now
 		}
-		if err == nil && c.Status != troupe.StatusRunning && c.Updated.Before(cutoff) {
+		if err == nil && c.Updated.Before(cutoff) && (c.Status != troupe.StatusRunning || !s.hasAgent(c.Agent)) {
 			err = s.erase(ctx, c.ID)
 			expired++
 		}

@@ -17,6 +17,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -71,11 +72,14 @@ type Server struct {
 	end  context.CancelCauseFunc
 	// erased says that something was deleted since the store was last compacted.
 	erased atomic.Bool
+	// missingAgents has the names that the log has reported.
+	missingAgents sync.Map
 }
 
 // A cluster is a store that shares work among servers, as package postgres does.
 type cluster interface {
-	Work(ctx context.Context, limit int, run func(ctx context.Context, id string) error) error
+	WorkFor(ctx context.Context, limit int, has func(agent string) bool, run func(ctx context.Context, id string) error) error
+	Pass(ctx context.Context, id string) error
 	Broadcast(message []byte)
 	Listen(ctx context.Context, hear func(message []byte))
 }

@@ -97,18 +97,6 @@ func TestDrainLetsATurnFinish(t *testing.T) {
 	equal(t, outline(stream.until("")), "delta:see.|message:Let me see.|turn_end:done")
 }
 
-func TestTurnOfAnAgentThatIsGoneEnds(t *testing.T) {
-	r := newRig(t)
-	c := r.admin.open("")
-	c.post("hang").want(202)
-	r.stop()
-	r.options.Agents = []troupe.Agent{&troupe.Assistant{Name: "other"}}
-	r.start()
-	c.settled()
-	contains(t, outline(c.events()), `turn_end:unknown agent "helper"; choose from otherfailed`)
-	c.post("Hi").want(409, "unknown agent")
-}
-
 // A flakyStore fails while it is down.
 type flakyStore struct {
 	troupe.Store

@@ -3,7 +3,9 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/troupe/troupe"
@@ -18,15 +20,18 @@ const (
 	scanPage = 500
 )
 
+// errNoAgent stops a turn as a shutdown does, with no end, so that another process resumes it.
+var errNoAgent = fmt.Errorf("this process lacks the agent: %w", troupe.ErrShutdown)
+
 // submit stores inputs, and sees that the work which they call for gets done. The last
 // input has the credential, if there is one.
 func (s *Server) submit(ctx context.Context, id, key, credential string, inputs ...troupe.Input) (int64, error) {
 	// Once it is asked for, a write does not depend on the connection.
 	ctx = troupe.WithCredential(context.WithoutCancel(ctx), credential)
-	runner := troupe.NewRunner(failing("", nil), troupe.WithStore(neverCreates{s.store}))
+	runner := troupe.NewRunner(standIn("", nil), troupe.WithStore(neverCreates{s.store}))
 	if credential == "" {
 		seq, err := runner.Submit(ctx, id, key, inputs...)
-		if err == nil && s.cluster == nil && s.turns.count() <= s.settings.MaxTurns {
+		if err == nil && (s.cluster == nil && s.turns.count() <= s.settings.MaxTurns || s.mustEndHere(ctx, id, inputs)) {
 			s.start(id)
 		}
 		return seq, err
@@ -39,6 +44,35 @@ func (s *Server) submit(ctx context.Context, id, key, credential string, inputs 
 	}
 	return seq, err
 }
+
+// mustEndHere reports whether inputs end a turn whose agent, for all that this node knows, no node has.
+func (s *Server) mustEndHere(ctx context.Context, id string, inputs []troupe.Input) bool {
+	if last, _ := inputs[len(inputs)-1].(troupe.Event); !endsTurn(last) {
+		return false
+	}
+	c, err := s.store.Get(ctx, id)
+	return err == nil && !s.hasAgent(c.Agent)
+}
+
+func endsTurn(input troupe.Event) bool {
+	return input.Type == troupe.EventCancel || input.Type == troupe.EventTakeover && input.Name != ""
+}
+
+// ownAgent returns the agent that a stored conversation names, or nil if this process
+// lacks it or its file is broken. Another process may have it, now or later.
+func (s *Server) ownAgent(name string) troupe.Agent {
+	agent, err := s.catalog.agent(name)
+	if err == nil && (name != "" || agent.Describe().Name == "") { // here, no name does not mean the default
+		s.missingAgents.Delete(name)
+		return agent
+	}
+	if _, told := s.missingAgents.LoadOrStore(name, nil); !told {
+		s.logger.Warn("work waits for a process that has its agent", "agent", name)
+	}
+	return nil
+}
+
+func (s *Server) hasAgent(name string) bool { return s.ownAgent(name) != nil }
 
 // neverCreates keeps an input from bringing back, with no owner, a conversation that
 // has just been deleted.
@@ -91,17 +125,32 @@ func (s *Server) resume(id string, wallet *wallet) error {
 	} else if err != nil {
 		return err
 	}
-	agent, err := s.catalog.agent(c.Agent)
-	if err != nil {
-		agent = failing(c.Agent, err)
+	if agent := s.ownAgent(c.Agent); agent != nil {
+		return s.play(s.life, c, agent, wallet)
 	}
-	run := s.hub.Begin(id)
+	// A turn can be cancelled without its agent. All else is left as it is.
+	last, err := s.store.Read(s.life, id, c.Seq-1, 1)
+	if err == nil && slices.ContainsFunc(last, endsTurn) {
+		ctx, leave := context.WithCancelCause(s.life)
+		defer leave(nil)
+		if err = s.play(ctx, c, standIn(c.Agent, leave), wallet); !errors.Is(err, errNoAgent) {
+			return err
+		}
+	}
+	if s.cluster != nil {
+		return s.cluster.Pass(s.life, id)
+	}
+	return nil
+}
+
+func (s *Server) play(ctx context.Context, c troupe.Conversation, agent troupe.Agent, wallet *wallet) error {
+	run := s.hub.Begin(c.ID)
 	defer run.End()
 	meter := s.newMeter(s.store, c)
 	defer meter.settle()
 
 	var failed, foreign bool
-	for event, err := range s.runner(served{agent, wallet, meter}, meter).Resume(s.life, id) {
+	for event, err := range s.runner(served{agent, wallet, meter}, meter).Resume(ctx, c.ID) {
 		if err != nil && (failed || errors.Is(err, troupe.ErrNotFound) || errors.Is(err, troupe.ErrLeaseLost)) {
 			return nil
 		} else if err != nil {
@@ -139,10 +188,10 @@ func (a served) Run(ctx context.Context, turn *troupe.Turn) iter.Seq2[troupe.Eve
 	return a.Agent.Run(ctx, chat.LendTo(turn))
 }
 
-// failing stands in for an agent that is gone or broken, so that its turns still end.
-func failing(name string, cause error) troupe.Agent {
+// standIn takes the place of an agent that is not here, and leaves any turn that needs it.
+func standIn(name string, leave context.CancelCauseFunc) troupe.Agent {
 	return troupe.NewAgent(troupe.Profile{Name: name}, func(context.Context, *troupe.Turn) iter.Seq2[troupe.Event, error] {
-		return func(yield func(troupe.Event, error) bool) { yield(troupe.Event{}, cause) }
+		return func(func(troupe.Event, error) bool) { leave(errNoAgent) }
 	})
 }
 
@@ -150,11 +199,18 @@ func failing(name string, cause error) troupe.Agent {
 func (s *Server) sweep(ctx context.Context) {
 	var age time.Duration
 	every(ctx, sweepPause, func() {
+		has := map[string]bool{} // looking an agent up checks all of the workspace's files
 		for c, err := range s.scan(ctx, troupe.Query{Status: troupe.StatusRunning}) {
 			if err != nil || s.turns.count() >= s.settings.MaxTurns {
 				break
 			}
-			if time.Since(c.Updated).Abs() >= age && !s.turns.has(c.ID) {
+			if time.Since(c.Updated).Abs() < age || s.turns.has(c.ID) {
+				continue
+			}
+			if _, known := has[c.Agent]; !known {
+				has[c.Agent] = s.hasAgent(c.Agent)
+			}
+			if has[c.Agent] {
 				s.start(c.ID)
 			}
 		}

@@ -87,12 +87,19 @@ func Start(tb testing.TB, options ...Option) *Server {
 func programs(tb testing.TB) string {
 	tb.Helper()
 	bin, err := findPrograms()
-	if err != nil && os.Getenv("CI") != "true" {
-		tb.Skip(err)
-	} else if err != nil {
-		tb.Fatal(err)
+	if err != nil {
+		lack(tb, err)
 	}
 	return bin
+}
+
+// lack ends tb for want of a program.
+func lack(tb testing.TB, err error) {
+	tb.Helper()
+	if os.Getenv("CI") != "true" {
+		tb.Skip(err)
+	}
+	tb.Fatal(err)
 }
 
 func findPrograms() (string, error) {
@@ -143,32 +150,38 @@ func (s *Server) initialise() (err error) {
 	return nil
 }
 
-// untilInputEnds runs its arguments, and sends them SIGQUIT when its input is
-// closed, which happens however the test's process ends.
-const untilInputEnds = `exec 3<&0; (read -r line <&3; kill -QUIT $$) & exec "$@" >log 2>&1 3<&-`
+// untilInputEnds runs its arguments with their output in the file $0, and sends them
+// SIGQUIT when its input is closed, which happens however the test's process ends.
+const untilInputEnds = `exec 3<&0; (read -r line <&3; kill -QUIT $$) & exec "$@" >"$0" 2>&1 3<&-`
 
-func (s *Server) launch() error {
-	command := s.command("/bin/sh", "-c", untilInputEnds, "sh", filepath.Join(s.bin, "postgres"), "-D", "data",
+func (s *Server) launch() (err error) {
+	s.stop, err = s.supervise("log", s.isReady, filepath.Join(s.bin, "postgres"), "-D", "data",
 		"-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-k", "", "-c", "fsync="+strconv.FormatBool(s.fsync))
+	return err
+}
+
+// supervise starts a program in the server's folder, and returns when it is ready.
+func (s *Server) supervise(logName string, isReady func(pid int) bool, args ...string) (stop func(), err error) {
+	command := s.command("/bin/sh", append([]string{"-c", untilInputEnds, logName}, args...)...)
 	command.Stderr = io.Discard // makes Wait wait for the subshell too
 	input, err := command.StdinPipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	command.WaitDelay = 100 * time.Millisecond
 	if err := command.Start(); err != nil {
-		return err
+		return nil, err
 	}
 	exited := make(chan struct{})
 	go func() {
 		_ = command.Wait()
 		close(exited)
 	}()
-	stop := func() {
+	stop = func() {
 		input.Close()
 		<-exited
 	}
-	for timeout := time.After(startTimeout); !s.isReady(command.Process.Pid); {
+	for timeout := time.After(startTimeout); !isReady(command.Process.Pid); {
 		select {
 		case <-time.After(10 * time.Millisecond):
 			continue
@@ -176,11 +189,10 @@ func (s *Server) launch() error {
 		case <-timeout:
 		}
 		stop()
-		log, err := os.ReadFile(filepath.Join(s.dir, "log"))
-		return errors.Join(fmt.Errorf("PostgreSQL did not start:\n%s", log), err)
+		log, err := os.ReadFile(filepath.Join(s.dir, logName))
+		return nil, errors.Join(fmt.Errorf("%s did not start:\n%s", args[0], log), err)
 	}
-	s.stop = stop
-	return nil
+	return stop, nil
 }
 
 // isReady asks the folder, since whatever answers at the port may be another program.

@@ -3,7 +3,6 @@ package postgres
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"sync"
 	"testing"
 
@@ -69,7 +68,7 @@ func testStuckListener(t *testing.T, url string) {
 	})
 	for range 3 {
 		for range maxUnheard / 2 {
-			sender.Broadcast(make([]byte, maxBroadcast))
+			sender.Broadcast([]byte("filler"))
 		}
 		eventually(t, "the second listener", func() bool {
 			sender.Broadcast(nil)
@@ -79,7 +78,7 @@ func testStuckListener(t *testing.T, url string) {
 	}
 }
 
-// The watchers join without Watch and for IDs that the poll cannot find, so only notifications reach them.
+// The watchers join without Watch and for IDs that the poll cannot find, so only signals reach them.
 func testManyWatchers(t *testing.T, url string) {
 	writer, watching := open(t, url), open(t, url)
 	watchers := make([]chan struct{}, 1000)
@@ -105,32 +104,12 @@ func testManyWatchers(t *testing.T, url string) {
 	}
 }
 
-func TestUnsentPacketsAreBounded(t *testing.T) {
-	var unsent packets
-	for range 2 * maxUnsent {
-		unsent.add(make([]byte, maxBroadcast))
+func TestUnsentItemsAreBounded(t *testing.T) {
+	var unsent items
+	for range 2 * maxUnsent / maxBroadcast {
+		unsent.add(broadcastItem, make([]byte, maxBroadcast))
 	}
-	if len(unsent) != maxUnsent {
-		t.Errorf("%d packets wait, want %d", len(unsent), maxUnsent)
+	if size := len(unsent.list) * maxBroadcast; size > maxUnsent || size < maxUnsent/2 {
+		t.Errorf("%d bytes wait, want nearly %d", size, maxUnsent)
 	}
-	if n := len(payloadOf("SENDERSENDER", maxUnsent, make([]byte, maxPacket))); n >= 8000 {
-		t.Errorf("a payload may have %d bytes, which NOTIFY refuses", n)
-	}
-}
-
-func FuzzItemsOf(f *testing.F) {
-	f.Add("SENDER 0 AAFh")
-	f.Add("//8=")
-	f.Fuzz(func(t *testing.T, payload string) {
-		if len(payload) > maxPacket {
-			return
-		}
-		items, packed := itemsOf(payload), packets{nil}
-		for _, item := range items {
-			packed.add(item)
-		}
-		if again := itemsOf(payloadOf("SENDER", 0, packed[0])); !slices.EqualFunc(again, items, bytes.Equal) {
-			t.Errorf("%q came back as %q", items, again)
-		}
-	})
 }

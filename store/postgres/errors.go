@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -63,7 +64,7 @@ func remedyFor(err error) string {
 		return "create it with createdb, or name another"
 	case "42501":
 		return `let the user own the database, or a schema in it named "troupe"`
-	case "42P07":
+	case duplicateTable:
 		return `another program uses the schema "troupe"; name another database`
 	case "25006":
 		return "name the primary server, not a standby"
@@ -90,10 +91,13 @@ func inTime(err error) error {
 // Some of PostgreSQL's error codes.
 const (
 	uniqueViolation   = "23505"
+	duplicateSchema   = "42P06"
+	duplicateTable    = "42P07"
+	duplicateObject   = "42710"
 	overTempFileLimit = "53400"
 )
 
-func hasCode(err error, code string) bool {
+func hasCode(err error, codes ...string) bool {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && refusal.Code == code
+	return ok && slices.Contains(codes, refusal.Code)
 }

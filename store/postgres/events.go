@@ -29,7 +29,8 @@ const submitStatement = `
 		UPDATE conversations SET ` + countEvents + `,
 			status   = CASE WHEN $4::bigint > 0 THEN 'running' ELSE status END,
 			wake_seq = CASE WHEN $4 > 0 THEN seq + $4 ELSE wake_seq END,
-			due      = CASE WHEN $4 > 0 THEN now() + $5::interval ELSE due END
+			due      = CASE WHEN $4 > 0 THEN now() + $5::interval ELSE due END,
+			passed   = passed AND $4 = 0
 		WHERE id = $1 AND NOT EXISTS (SELECT FROM keys WHERE conversation = number AND key_hash = $3)
 		RETURNING number, seq, due),
 	added AS (` + insertEvents + `),

@@ -10,8 +10,8 @@ import (
 	"github.com/troupe/troupe/store/postgres"
 )
 
-// Each copy of this program answers a share of what any process submits.
-func ExampleStore_Work() {
+// Each copy of this program answers a share of what any process submits to its agent.
+func ExampleStore_WorkFor() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	store, err := postgres.Open(ctx, os.Getenv("DATABASE_URL"))
@@ -23,7 +23,8 @@ func ExampleStore_Work() {
 
 	var agent troupe.Agent // yours
 	runner := troupe.NewRunner(agent, troupe.WithStore(store))
-	err = store.Work(ctx, 100, func(ctx context.Context, id string) error {
+	has := func(name string) bool { return name == agent.Describe().Name }
+	err = store.WorkFor(ctx, 100, has, func(ctx context.Context, id string) error {
 		for _, err := range runner.Resume(ctx, id) {
 			if err != nil {
 				return err

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/troupe/troupe"
@@ -170,11 +171,15 @@ const pausedWrite = `UPDATE conversations SET title = 'paused'`
 func testPausedInTransaction(t *testing.T, url string) {
 	paused := open(t, url)
 	check(t, say(t.Context(), paused, "c"))
-	tx, err := paused.pool.Begin(t.Context())
-	check(t, err)
-	defer func() { _ = tx.Rollback(context.Background()) }()
-	check(t, errOf(tx.Exec(t.Context(), pausedWrite)))
-	wantWritable(t, open(t, url))
+	other := open(t, url)
+	_ = paused.call(t.Context(), func(ctx context.Context, conn *pgx.Conn) error {
+		if !paused.pooled {
+			execute(t, conn, `BEGIN`)
+		}
+		execute(t, conn, pausedWrite)
+		wantWritable(t, other)
+		return conn.Ping(ctx)
+	})
 }
 
 func testPausedBeforeCommit(t *testing.T, url string) {

@@ -32,13 +32,12 @@ const (
 	jobArgs    = `jsonb_build_object('conversation', number)`
 	insertJobs = `INSERT INTO river_job (kind, queue, max_attempts, args, scheduled_at)
 		SELECT '` + turns + `', '` + turns + `', 1, ` + jobArgs + `, greatest(due, now())`
-	jobsChannel = schema + ".river_insert"
-	jobsPayload = `{"queue": "` + turns + `"}`
 )
 
-// requeue leaves out a conversation whose job is waiting, or has only just begun.
+// requeue leaves out a conversation whose job is waiting, or has only just begun,
+// and one that was passed on.
 const requeue = insertJobs + ` FROM (
-		SELECT number FROM conversations WHERE ` + byStatus + ` AND status = 'running' AND ` + leaseIsFree + `
+		SELECT number FROM conversations WHERE ` + byStatus + ` AND status = 'running' AND NOT passed AND ` + leaseIsFree + `
 		EXCEPT
 		SELECT (args->'conversation')::bigint FROM river_job WHERE queue = '` + turns + `'
 			AND (state IN ('available', 'scheduled') OR state = 'running' AND attempted_at > now() - interval '5s')

@@ -23,41 +23,39 @@ const (
 	oldestMajor = 14
 )
 
-// The timeouts free what a paused or vanished process holds. Every statement has
-// an index, and a plan that was made while its table was small must use it too.
-const sessionSettings = `
-	SET search_path = ` + schema + `;
-	SET application_name = '` + application + `';
-	SET default_transaction_isolation = 'read committed';
-	SET statement_timeout = '4500ms';
-	SET idle_in_transaction_session_timeout = '3s';
-	SET tcp_user_timeout = '15s';
-	SET tcp_keepalives_idle = '15s';
-	SET enable_seqscan = off;
-	SET jit = off;`
-
 // A pool is a set of connections that never waits long for the database, even to close.
 type pool struct {
 	*pgxpool.Pool
-	cut context.CancelFunc
+	cut    context.CancelFunc
+	pooled bool // a pooler lends the sessions
+	setup  string
 }
 
-// newPool connects only when asked. Each connection first runs setup.
-func newPool(config *pgxpool.Config, size int32, setup string) (*pool, error) {
+// A use is what a call does with its connection.
+type use = func(context.Context, *pgx.Conn) error
+
+// newPool connects only when asked. setup has SET statements, which hold in each call.
+func newPool(config *pgxpool.Config, pooled bool, size int32, setup string) (*pool, error) {
 	config = config.Copy()
 	config.MaxConns, config.MinConns, config.MinIdleConns = size, 0, 0
 	config.PingTimeout = time.Second
 	config.MaxConnLifetimeJitter = config.MaxConnLifetime / 4
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, callTimeout)
+	// In both modes values travel apart from the statement's text, which monitors can read.
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
+	if pooled {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // prepares nothing
+		config.MaxConnIdleTime = config.MaxConnLifetime                         // so as to keep its places
+	}
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		version, _, _ := strings.Cut(conn.PgConn().ParameterStatus("server_version"), ".")
 		if major, err := strconv.Atoi(version); err == nil && major < oldestMajor {
 			return errors.New("this is PostgreSQL " + version + "; upgrade it to " + strconv.Itoa(oldestMajor) + " or later")
 		}
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
-		defer cancel()
-		_, err := conn.Exec(ctx, sessionSettings+setup)
-		return err
+		if pooled {
+			return nil
+		}
+		return ownSession(ctx, conn, setup)
 	}
 	life, cut := context.WithCancel(context.Background())
 	config.ConnConfig.DialFunc = dialWithin(life, config.ConnConfig.DialFunc)
@@ -66,7 +64,7 @@ func newPool(config *pgxpool.Config, size int32, setup string) (*pool, error) {
 		cut()
 		return nil, err
 	}
-	return &pool{connections, cut}, nil
+	return &pool{connections, cut, pooled, setup}, nil
 }
 
 // dialWithin makes connections that are closed when life ends.
@@ -99,17 +97,30 @@ func (p *pool) close() {
 	p.Close()
 }
 
-// call heeds ctx only until it has a connection. Interrupting a statement would
-// cost the connection, and leave a write's outcome unknown.
-func (p *pool) call(ctx context.Context, do func(context.Context, *pgx.Conn) error) error {
+// call runs do on a connection that has the store's settings.
+func (p *pool) call(ctx context.Context, do use) error {
+	if !p.pooled {
+		return p.bare(ctx, do)
+	}
+	return p.bare(ctx, func(ctx context.Context, conn *pgx.Conn) error { return inTransaction(ctx, conn, p.setup, do) })
+}
+
+// bare is call for statements that need no settings.
+func (p *pool) bare(ctx context.Context, do use) error {
 	conn, err := p.acquire(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Release()
+	return timed(ctx, conn.Conn(), do)
+}
+
+// timed does not heed the end of ctx. Interrupting a statement would cost the
+// connection, and leave a write's outcome unknown.
+func timed(ctx context.Context, conn *pgx.Conn, do use) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
-	return inTime(do(ctx, conn.Conn()))
+	return inTime(do(ctx, conn))
 }
 
 func (p *pool) acquire(ctx context.Context) (*pgxpool.Conn, error) {

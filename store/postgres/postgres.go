@@ -10,9 +10,10 @@
 // Its tables, and those of River, its job queue, are in the schema "troupe".
 // Each write is one statement, and leases go by the database's clock.
 //
-// A store opens up to 18 connections, and 5 more during [Store.Work];
-// pool_max_conns in the URL replaces 16 of them. A pooler in between must give
-// each its own session.
+// A store opens up to 18 connections, and 4 more during [Store.Work];
+// pool_max_conns in the URL replaces 16 of them. Behind a pooler such as PgBouncer,
+// in session or transaction mode, it opens 4 (or pool_max_conns) and 2 more, and
+// leaves nothing behind in the sessions that it is lent.
 //
 // A call fails if it waits 5 seconds for a connection, or as long for its answer.
 // In the second case a write may have happened all the same. A call that has its
@@ -35,13 +36,16 @@ import (
 // A Store is a [troupe.Store] in a PostgreSQL database.
 type Store struct {
 	name     string // for errors; it has no password
-	sender   string // marks this store's notifications
+	sender   string // marks this store's signals
 	config   *pgxpool.Config
+	pooled   bool // a pooler stands before the database
 	logger   *slog.Logger
 	pool     *pool
 	outbox   *outbox
 	watchers watchers
-	hearers  hearers
+	hearers  hearers[[]byte]
+	// These tell calls of Work that there are new jobs, and that work was passed on.
+	jobHearers, passHearers hearers[struct{}]
 
 	life  context.Context // ends when Close is called
 	close func()
@@ -82,22 +86,28 @@ func Open(ctx context.Context, url string, options ...Option) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) open(ctx context.Context) error {
-	// One connection hears notifications and one sends them, however busy the rest are.
-	signals, err := newPool(s.signalConfig(), 2, "")
-	if err != nil {
+func (s *Store) open(ctx context.Context) (err error) {
+	if err := s.findPooler(ctx); err != nil {
 		return err
 	}
-	if s.pool, err = newPool(s.config, s.config.MaxConns, ""); err == nil {
-		if err = s.upgrade(ctx); err == nil {
-			err = s.measure(ctx)
-		}
-		if err != nil {
-			s.pool.close()
-		}
+	if s.pool, err = newPool(s.config, s.pooled, s.config.MaxConns, ""); err != nil {
+		return err
+	}
+	signals := s.pool
+	if s.pooled {
+		err = s.takePlaces(ctx)
+	}
+	if err == nil {
+		err = s.upgrade(ctx)
+	}
+	if err == nil {
+		err = s.measure(ctx)
+	}
+	if err == nil && !s.pooled {
+		signals, err = newPool(s.config, false, 1, "") // to send, however busy the rest are
 	}
 	if err != nil {
-		signals.close()
+		s.pool.close()
 		return err
 	}
 	life, stop := context.WithCancel(context.Background())
@@ -105,7 +115,7 @@ func (s *Store) open(ctx context.Context) error {
 	listening := make(chan error, 1)
 	var sending, receiving sync.WaitGroup
 	sending.Go(func() { s.outbox.serve(life) })
-	receiving.Go(func() { s.receive(signals, listening) })
+	receiving.Go(func() { s.receive(listening) })
 	s.close = sync.OnceFunc(func() {
 		stop()
 		sending.Wait()
@@ -133,7 +143,7 @@ func (s *Store) Close() error {
 }
 
 // call runs do on a connection.
-func (s *Store) call(ctx context.Context, do func(context.Context, *pgx.Conn) error) error {
+func (s *Store) call(ctx context.Context, do use) error {
 	if s.life.Err() != nil {
 		return s.explain(errClosed)
 	}

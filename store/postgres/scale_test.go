@@ -68,6 +68,7 @@ func TestWaitingConversationsSlowNothing(t *testing.T) {
 			}
 		}
 		wantCheap(t, s, "with "+statistics+" statistics, the sweep", requeue)
+		wantCheap(t, s, "with "+statistics+" statistics, looking for work that was passed on", passedAgents)
 		execute(t, conn, `ANALYZE`)
 	}
 }
@@ -81,7 +82,7 @@ func BenchmarkAppend(b *testing.B) {
 			s := open(b, url)
 			if notify == "inside" {
 				execute(b, connect(b, url), `
-					CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NOTIFY `+changesChannel+`; RETURN NULL; END $$;
+					CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NOTIFY changes; RETURN NULL; END $$;
 					CREATE TRIGGER tell AFTER INSERT ON events EXECUTE FUNCTION tell()`)
 			}
 			leases := make([]troupe.Lease, 64)

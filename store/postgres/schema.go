@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
@@ -74,6 +74,8 @@ CREATE TABLE tallies (
 ALTER TABLE conversations
 	ADD size   bigint NOT NULL DEFAULT 0, -- of its events and blobs
 	ADD passed boolean NOT NULL DEFAULT false; -- its work was passed on by a process that lacks its agent
+CREATE INDEX passed_on ON conversations (agent, due) WHERE passed AND status = 'running';
+
 -- The conversations up to this number have yet to be given their sizes.
 ALTER TABLE format ADD unmeasured bigint NOT NULL DEFAULT 0;
 UPDATE format SET unmeasured = (SELECT coalesce(max(number), 0) FROM conversations);
@@ -100,6 +102,8 @@ CREATE UNLOGGED TABLE signals (
 	items  bytea[] NOT NULL
 );
 ALTER TABLE signals ALTER items SET STORAGE EXTERNAL; -- too short-lived to be worth compressing
+-- The secret name of the channel on which they say that there are new signals.
+ALTER TABLE format ADD channel text NOT NULL DEFAULT gen_random_uuid();
 `}
 
 // The predicates that choose an index of conversations.
@@ -118,12 +122,15 @@ type format struct{ version, river int }
 
 var currentFormat = format{len(migrations), riverVersion}
 
-// Only a session that has the lock migrates, and one that stalls loses it.
-// The lock's number is "troupe" in ASCII.
+// Only a transaction that has locked the table format migrates, and one that stalls
+// loses it. Any role could take an advisory lock, and keep troupe from starting.
 const (
-	migrationSetup = `SET statement_timeout = 0; SET idle_session_timeout = '5s';`
-	takeLock       = `SELECT pg_advisory_lock(x'74726f757065'::bigint)`
-	lockTimeout    = 10 * time.Minute
+	migrationSetup = `SET statement_timeout = 0; SET lock_timeout = '10min';`
+	// IF NOT EXISTS would need the right to create a schema even if it does.
+	takeLock = `DO $$ BEGIN
+		IF to_regnamespace('` + schema + `') IS NULL THEN CREATE SCHEMA ` + schema + `; END IF;
+		IF to_regclass('` + schema + `.format') IS NOT NULL THEN LOCK ` + schema + `.format IN EXCLUSIVE MODE; END IF;
+	END $$`
 )
 
 // readFormat refuses a database that is not ours to write.
@@ -150,50 +157,37 @@ func (s *Store) upgrade(ctx context.Context) error {
 		found, err = readFormat(ctx, conn)
 		return err
 	})
-	if err != nil || found == currentFormat {
-		return err
+	for raced := false; err == nil && found != currentFormat; {
+		err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin(migrationSetup) + takeLock}, func(tx pgx.Tx) (err error) {
+			found, err = s.migrate(ctx, tx)
+			return err
+		})
+		// A new database has nothing to lock, so all but the first to fill it find the names taken.
+		if !raced && hasCode(err, uniqueViolation, duplicateSchema, duplicateTable, duplicateObject) {
+			raced, err = true, nil
+		}
 	}
-	config := s.config.Copy()
-	config.PrepareConn = func(ctx context.Context, conn *pgx.Conn) (bool, error) {
-		ctx, cancel := context.WithTimeout(ctx, lockTimeout)
-		defer cancel()
-		_, err := conn.Exec(ctx, takeLock)
-		return err == nil, err
-	}
-	locked, err := newPool(config, 1, migrationSetup)
-	if err != nil {
-		return err
-	}
-	defer locked.close()
-	return migrate(ctx, locked)
+	return err
 }
 
-// migrate records River's version last, so that the next Open finishes what a crash cuts short.
-func migrate(ctx context.Context, locked *pool) error {
-	err := pgx.BeginFunc(ctx, locked, func(tx pgx.Tx) error {
-		found, err := readFormat(ctx, tx.Conn()) // another process may have been first
-		if err != nil {
-			return err
-		}
-		// IF NOT EXISTS would need the right to create one even if it does.
-		const createSchema = `DO $$ BEGIN IF to_regnamespace('` + schema + `') IS NULL THEN CREATE SCHEMA ` + schema + `; END IF; END $$`
-		for _, step := range append([]string{createSchema}, migrations[found.version:]...) {
-			if _, err := tx.Exec(ctx, step); err != nil {
-				return err
-			}
-		}
-		_, err = tx.Exec(ctx, `UPDATE format SET version = $1`, currentFormat.version)
-		return err
-	})
+// migrate takes a database one step on, since some of River's migrations need the one
+// before to be committed. It returns the format as it found it.
+func (s *Store) migrate(ctx context.Context, tx pgx.Tx) (format, error) {
+	found, err := readFormat(ctx, tx.Conn()) // another process may have been first
+	if err != nil || found == currentFormat {
+		return found, err
+	}
+	if found.version < currentFormat.version {
+		_, err := tx.Exec(ctx, strings.Join(migrations[found.version:], "")+fmt.Sprint(`UPDATE format SET version = `, currentFormat.version))
+		return found, err
+	}
+	migrator, err := rivermigrate.New(riverpgxv5.New(s.pool.Pool), &rivermigrate.Config{Schema: schema, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
-		return err
+		return found, err
 	}
-	migrator, err := rivermigrate.New(riverpgxv5.New(locked.Pool), &rivermigrate.Config{Schema: schema, Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return err
+	done, err := migrator.MigrateTx(ctx, tx, rivermigrate.DirectionUp, &rivermigrate.MigrateOpts{MaxSteps: 1}) //nolint:staticcheck // one step is safe
+	if err == nil && len(done.Versions) == 0 {
+		_, err = tx.Exec(ctx, `UPDATE format SET river = $1`, currentFormat.river)
 	}
-	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-		return err
-	}
-	return locked.exec(ctx, `UPDATE format SET river = greatest(river, $1)`, currentFormat.river)
+	return found, err
 }

@@ -30,7 +30,7 @@ func parseURL(url string) (*pgxpool.Config, error) {
 		return nil, errURL
 	}
 	if !strings.Contains(rest, "pool_max_conns=") {
-		config.MaxConns = defaultConnections
+		config.MaxConns = 0 // until it is known if there is a pooler
 	}
 	return config, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/troupe/troupe"
 )
 
-// A topic stands for a conversation's ID in notifications.
+// A topic stands for a conversation's ID in signals.
 type topic [12]byte
 
 func topicOf(id string) topic {
@@ -21,8 +21,8 @@ func topicOf(id string) topic {
 // selectMark gives a value that differs after anything that a watcher must hear of.
 const selectMark = `SELECT id, concat_ws(' ', number, seq, epoch, expires IS NULL) FROM conversations`
 
-// watchers hear of this store's writes at once, and of others' by notification.
-// A poll makes up for notifications that are lost, as when a writer dies.
+// watchers hear of this store's writes at once, and of others' by a signal.
+// A poll makes up for signals that are lost, as when a writer dies.
 type watchers struct {
 	mu      sync.Mutex
 	byTopic map[topic]*audience
@@ -110,7 +110,6 @@ func (w *watchers) signalAll() {
 	}
 }
 
-// poll asks the database even if nobody watches, which shows that conn is alive.
 func (w *watchers) poll(ctx context.Context, conn *pgx.Conn) error {
 	var ids [][]byte
 	var audiences []*audience
@@ -120,8 +119,6 @@ func (w *watchers) poll(ctx context.Context, conn *pgx.Conn) error {
 	}
 	w.mu.Unlock()
 
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
 	marks := make(map[string]string, len(ids))
 	var id, mark string
 	rows, _ := conn.Query(ctx, selectMark+` WHERE id = ANY($1)`, ids)

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -39,16 +40,28 @@ const (
 // Work outlasts any outage. When ctx ends it makes no more calls, waits for those
 // that are running, whose contexts it never cancels, and returns nil.
 func (s *Store) Work(ctx context.Context, limit int, run func(ctx context.Context, id string) error) error {
+	return s.WorkFor(ctx, limit, func(string) bool { return true }, run)
+}
+
+// WorkFor is [Store.Work] for a process that has only some of the database's agents.
+// It calls run only if has is true of the conversation's [troupe.Conversation.Agent].
+// Other work waits, for as long as it takes, until that is so in some process.
+func (s *Store) WorkFor(ctx context.Context, limit int, has func(agent string) bool, run func(ctx context.Context, id string) error) error {
 	if limit < 1 || limit > river.QueueNumWorkersMax {
 		return fmt.Errorf("the limit on turns at once is %d; choose one from 1 to %d", limit, river.QueueNumWorkersMax)
 	}
-	jobs, err := newPool(s.config, jobConnections, jobSetup)
+	jobs, err := s.newJobPool()
 	if err != nil {
 		return s.explain(err)
 	}
 	defer jobs.close()
-	w := &worker{Store: s, jobs: jobs, run: run, slots: make(chan struct{}, limit), again: map[string]bool{}}
+	w := &worker{Store: s, jobs: jobs, has: has, run: run, slots: make(chan struct{}, limit), again: map[string]bool{}}
 	defer w.finish()
+	ctx, stop := context.WithCancel(ctx)
+	var adopting sync.WaitGroup
+	defer adopting.Wait()
+	defer stop()
+	adopting.Go(func() { w.adopt(ctx) })
 
 	// After an outage a River client may back off for minutes, so a new one takes over.
 	for ctx.Err() == nil {
@@ -64,10 +77,18 @@ func (s *Store) Work(ctx context.Context, limit int, run func(ctx context.Contex
 	return nil
 }
 
+func (s *Store) newJobPool() (*pool, error) {
+	if s.pooled {
+		return newPool(s.config, true, pooledJobConnections, jobSetup)
+	}
+	return newPool(s.config, false, jobConnections, jobSetup)
+}
+
 // A worker is one call of Work.
 type worker struct {
 	*Store
 	jobs    *pool
+	has     func(agent string) bool
 	run     func(ctx context.Context, id string) error
 	slots   chan struct{} // holds the limit while one client's jobs overlap the next one's
 	clients sync.WaitGroup
@@ -85,7 +106,9 @@ func (w *worker) shift(ctx context.Context) error {
 	}
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	client, err := w.newClient(ctx)
+	newJobs := make(chan struct{}, 1)
+	defer w.jobHearers.join(newJobs)()
+	client, err := w.newClient(ctx, newJobs)
 	if err != nil {
 		return err
 	}
@@ -123,7 +146,7 @@ func (w *worker) check(ctx context.Context) (led bool, err error) {
 	return led, err
 }
 
-func (w *worker) newClient(shift context.Context) (*river.Client[pgx.Tx], error) {
+func (w *worker) newClient(shift context.Context, newJobs <-chan struct{}) (*river.Client[pgx.Tx], error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[turnJob]) error {
 		// River would back off for ever longer, and store the error's text.
@@ -138,7 +161,8 @@ func (w *worker) newClient(shift context.Context) (*river.Client[pgx.Tx], error)
 		}
 		return nil
 	}))
-	return river.NewClient(riverpgxv5.New(w.jobs.Pool), &river.Config{
+	return river.NewClient(riverDriver{riverpgxv5.New(w.jobs.Pool), newJobs, w.pooled}, &river.Config{
+		ID:      rand.Text(), // River would use the host's name, and announces it when a leader resigns
 		Schema:  schema,
 		Logger:  slog.New(troubleOnly{w.logger.Handler()}),
 		Workers: workers,
@@ -154,16 +178,18 @@ func (w *worker) newClient(shift context.Context) (*river.Client[pgx.Tx], error)
 	})
 }
 
-// take runs a job's conversation, if that still has work.
+// take runs a job's conversation, if that still has work, or passes it on.
 func (w *worker) take(shift, ctx context.Context, number int64) error {
 	for again := true; again; {
-		var id string
-		err := w.row(shift, troupe.ErrNotFound, []any{text(&id)},
-			`SELECT id FROM conversations WHERE number = $1 AND status = 'running' AND due <= now()`, number)
-		if errors.Is(err, troupe.ErrNotFound) {
+		var id, agent string
+		err := w.row(shift, troupe.ErrNotFound, []any{text(&id), text(&agent)},
+			`SELECT id, agent FROM conversations WHERE number = $1 AND status = 'running' AND due <= now()`, number)
+		switch {
+		case errors.Is(err, troupe.ErrNotFound):
 			return nil
-		}
-		if err == nil {
+		case err == nil && !w.has(agent):
+			return w.pass(ctx, `UPDATE conversations SET passed = true WHERE id = $1`, id)
+		case err == nil:
 			again, err = w.runAlone(shift, ctx, id)
 		}
 		if err != nil {

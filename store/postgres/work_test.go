@@ -72,15 +72,14 @@ func testJobs(t *testing.T, url string) {
 	ctx, s, conn := t.Context(), open(t, url), connect(t, url)
 	check(t, errOf(s.Create(ctx, troupe.Conversation{ID: "c\x00"})))
 	check(t, errOf(s.Submit(ctx, "c\x00", "", troupe.Event{Type: troupe.EventSwitch})))
-	execute(t, conn, `LISTEN "`+jobsChannel+`"`)
+	announced := make(chan struct{}, 1)
+	open(t, url).jobHearers.join(announced)
 	check(t, errOf(s.Submit(ctx, "c\x00", "key", user("hello"))))
 	wantError(t, errOf(s.Submit(ctx, "c\x00", "key", user("hello"))), troupe.ErrDuplicate.Error())
 	if n := count(t, conn, turnJobs); n != 1 {
 		t.Errorf("there are %d jobs, want 1", n)
 	}
-	waiting, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	check(t, errOf(conn.WaitForNotification(waiting)))
+	next(t, "the job to be announced", announced)
 
 	execute(t, conn, `ALTER TABLE river_job ADD CONSTRAINT refuse CHECK (false) NOT VALID`)
 	if errOf(s.Submit(ctx, "c\x00", "", user("hello"))) == nil || count(t, conn, `events`) != 2 {

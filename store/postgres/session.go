@@ -1,0 +1,140 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// The timeouts free what a paused or vanished process holds. Every statement has
+// an index, and a plan that was made while its table was small must use it too.
+// Unless pg_temp is named, another client's temporary tables come first.
+// None is sent at login, since PgBouncer would pass it on to the session's next client.
+const settings = `
+	SET search_path = ` + schema + `, pg_temp;
+	SET application_name = '` + application + `';
+	SET statement_timeout = '4500ms';
+	SET idle_in_transaction_session_timeout = '3s';
+	SET enable_seqscan = off;
+	SET jit = off;`
+
+// sessionSettings are for a session that no other client will ever have.
+const sessionSettings = settings + `
+	SET default_transaction_isolation = 'read committed';
+	SET tcp_user_timeout = '15s';
+	SET tcp_keepalives_idle = '15s';`
+
+// localSettings must come first in a transaction, and end with it.
+func localSettings(setup string) string {
+	return `SET TRANSACTION ISOLATION LEVEL READ COMMITTED;` + strings.ReplaceAll(settings+setup, "SET ", "SET LOCAL ")
+}
+
+func begin(setup string) string { return `BEGIN;` + localSettings(setup) }
+
+// inTransaction is how a call leaves nothing behind in a session that a pooler lends it.
+func inTransaction(ctx context.Context, conn *pgx.Conn, setup string, do func(context.Context, *pgx.Conn) error) error {
+	if _, err := conn.Exec(ctx, begin(setup)); err != nil {
+		return err
+	}
+	err := do(ctx, conn)
+	_, lost := conn.Exec(ctx, `COMMIT`) // which rolls back if a statement has failed
+	return cmp.Or(err, lost)
+}
+
+// Behind a pooler in session mode, each connection takes a place in its pool for
+// good. With these numbers, three stores fit in PgBouncer's default pool of 20.
+const (
+	pooledConnections    = 4
+	pooledJobConnections = 2
+)
+
+var errNewPooler = errors.New("a pooler has been put before the database since troupe started; restart troupe")
+
+// isPooled relies on the process id that a server gives at login, for cancelling
+// statements. A pooler makes one up, since no one process serves the connection.
+func isPooled(ctx context.Context, conn *pgx.Conn) (bool, error) {
+	var pid uint32
+	err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeSimpleProtocol).Scan(&pid)
+	return pid != conn.PgConn().PID(), err
+}
+
+// ownSession makes sure that conn has a session to itself before it changes that.
+func ownSession(ctx context.Context, conn *pgx.Conn, setup string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	pooled, err := isPooled(ctx, conn)
+	switch {
+	case err != nil:
+		return err
+	case pooled:
+		return errNewPooler
+	}
+	_, err = conn.Exec(ctx, sessionSettings+setup)
+	return err
+}
+
+// findPooler sets s.pooled, and the size of the pool if the URL does not.
+func (s *Store) findPooler(ctx context.Context) error {
+	probe, err := newPool(s.config, true, 1, "")
+	if err != nil {
+		return err
+	}
+	defer probe.close()
+	var connected bool
+	err = probe.bare(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
+		connected = true
+		s.pooled, err = isPooled(ctx, conn)
+		return err
+	})
+	silent := connected && errors.Is(err, errSilent) // as a pooler is when its pool is full
+	size := int32(defaultConnections)
+	if s.pooled || silent {
+		size = pooledConnections
+	}
+	s.config.MaxConns = cmp.Or(s.config.MaxConns, size)
+	if silent {
+		return s.poolerIsFull()
+	}
+	return err
+}
+
+func (s *Store) poolerIsFull() error {
+	return fmt.Errorf("a pooler there has no room for the %d connections that a troupe process needs; "+
+		"set its pool_mode to transaction, raise its pool size, or lower pool_max_conns in the URL", s.config.MaxConns+pooledJobConnections)
+}
+
+// takePlaces opens all the connections at once, so that a pooler in session mode that
+// lacks room for them stops the start, and not some later call.
+func (s *Store) takePlaces(ctx context.Context) error {
+	jobs, err := s.newJobPool()
+	if err != nil {
+		return err
+	}
+	defer jobs.close()
+	var held []*pgxpool.Conn
+	defer func() {
+		for _, conn := range held {
+			conn.Release()
+		}
+	}()
+	for _, p := range []*pool{s.pool, jobs} {
+		for range p.Config().MaxConns {
+			conn, err := p.acquire(ctx)
+			if err == nil {
+				held = append(held, conn)
+				err = timed(ctx, conn.Conn(), func(ctx context.Context, conn *pgx.Conn) error { return conn.Ping(ctx) })
+			}
+			if errors.Is(err, errSilent) {
+				return s.poolerIsFull()
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
