@@ -68,6 +68,8 @@ func remedyFor(err error) string {
 		return `another program uses the schema "troupe"; name another database`
 	case "25006":
 		return "name the primary server, not a standby"
+	case "08P01":
+		return "if this is a pooler, check its settings, and that its pool_mode is transaction or session"
 	case "53100":
 		return "free some space on its disk"
 	case "53300":

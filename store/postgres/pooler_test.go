@@ -100,6 +100,9 @@ func TestPgBouncersDefaultPoolIsEnough(t *testing.T) {
 		openNodes(t, url, 3)
 		wantError(t, errOf(Open(t.Context(), url)), "no room for the 6 connections", "pool_mode")
 	})
+	t.Run("but statement mode is refused", func(t *testing.T) {
+		wantError(t, errOf(Open(t.Context(), server.Pooler(t, server.Database(t), "pool_mode = statement"))), "pool_mode is transaction")
+	})
 }
 
 // PL/pgSQL adds its settings to the list when it is first used.
