@@ -115,7 +115,7 @@ func (d *draft) progress() Progress {
 	answers := d.form.ordered(d.answers)
 	p := Progress{
 		Artifact: answers.Append(nil), Agenda: []Item{}, Ended: d.ends(),
-		Fields: d.form.fields, Missing: unanswered(d.form.required, answers), Failures: maps.Clone(d.failures),
+		Fields: d.form.fields, Missing: d.form.missing(answers), Failures: maps.Clone(d.failures),
 		Turns: d.before.Turns + 1, Started: d.before.Started,
 	}
 	maps.DeleteFunc(p.Failures, func(name string, _ int) bool { return answers.Has(name) })

@@ -7,11 +7,13 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/schema"
 )
 
 // A form is an artifact's schema, made ready for answers that come one at a time.
 type form struct {
-	fields, required []string
+	fields []string
+	whole  *schema.Schema
 	// partial accepts any of the fields, and no others.
 	partial *troupe.Schema
 	// parameters are those of take_turn.
@@ -38,9 +40,9 @@ func newForm(artifact *troupe.Schema, planned bool) (*form, error) {
 	f := &form{fields: []string{}}
 	for name := range properties.All() {
 		f.fields = append(f.fields, name)
-		if slices.ContainsFunc(whole.Get("required").Items, func(v jsonx.Value) bool { return v.Text == name }) {
-			f.required = append(f.required, name)
-		}
+	}
+	if f.whole, err = schema.Compile(artifact.JSON()); err != nil {
+		return nil, err
 	}
 
 	var partial jsonx.Value
@@ -102,6 +104,12 @@ func (f *form) ordered(answers jsonx.Value) jsonx.Value {
 		}
 	}
 	return sorted
+}
+
+// missing names the unanswered fields that the form requires, given the other answers.
+func (f *form) missing(answers jsonx.Value) []string {
+	lacking := f.whole.Missing(answers)
+	return slices.DeleteFunc(slices.Clone(f.fields), func(name string) bool { return !slices.Contains(lacking, name) })
 }
 
 func unanswered(names []string, answers jsonx.Value) []string {
