@@ -92,7 +92,7 @@ func (r *reply) decodeBlocks(s *wire.Scanner) (err error) {
 
 func finishOf(reason []byte) troupe.Finish {
 	switch string(reason) {
-	case "max_tokens", "model_context_window_exceeded":
+	case "max_tokens", "model_context_window_exceeded", "pause_turn":
 		return troupe.FinishLength
 	case "refusal":
 		return troupe.FinishFiltered
