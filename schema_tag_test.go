@@ -10,15 +10,15 @@ import (
 )
 
 type basket struct {
-	Fruit string `json:"fruit" jsonschema:"enum=apple,enum=pear"`
-	Count int    `json:"count" jsonschema:"how many,minimum=1"`
-	Note  string `json:"note" jsonschema:"nullable,minLength=2"`
+	Fruit string   `json:"fruit" jsonschema:"enum=apple,enum=pear"`
+	Count int      `json:"count" jsonschema:"how many to buy,minimum=1,maximum=99"`
+	Notes []string `json:"notes,omitempty" jsonschema:"wishes, in the customer's words"`
 }
 
 func TestAskHoldsAnAnswerToItsTags(t *testing.T) {
-	model := modeltest.New(modeltest.Say(`{"fruit":"banana","count":-5}`), modeltest.Say(`{"fruit":"pear","count":2,"note":null}`))
+	model := modeltest.New(modeltest.Say(`{"fruit":"banana","count":-5}`), modeltest.Say(`{"fruit":"pear","count":2,"notes":null}`))
 	got, err := troupe.Ask[basket](t.Context(), troupe.NewRunner(&troupe.Assistant{Model: model}), "c", troupe.User("Pick."))
-	if err != nil || got != (basket{Fruit: "pear", Count: 2}) {
+	if err != nil || got.Fruit != "pear" || got.Count != 2 {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

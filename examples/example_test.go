@@ -26,7 +26,7 @@ func Example_hostedModels() {
 		openai.New("my-deployment", openai.WithBaseURL(address), openai.WithAPIKey(key), openai.WithAPI(openai.Responses)),
 		anthropic.New("claude-sonnet-5-5"),
 		gemini.New("gemini-3.8-flash"),
-		toolcall.Auto(openai.New("qwen3", openai.WithBaseURL("http://localhost:11434/v1"), openai.WithAPIKey("")), "qwen3"),
+		toolcall.Auto(openai.New("qwen3", openai.WithBaseURL("http://localhost:11434/v1")), "qwen3"),
 	}
 	for _, model := range models {
 		greet(&troupe.Assistant{Model: model})
