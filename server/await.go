@@ -37,7 +37,7 @@ func lastWaking(log []troupe.Event) *troupe.Event {
 // await passes on the events of the turn that deals with the input at seq, on whichever
 // node that runs, and returns the log at its end. hear gets nil when there is a pause.
 func (s *Server) await(r *request, seq int64, hear func(*troupe.Event)) ([]troupe.Event, error) {
-	log, err := s.store.Read(r.Context(), r.conversation.ID, 0, int(seq))
+	log, err := s.logUpTo(r, seq)
 	// A message may be held, behind a call that staff must decide.
 	if err != nil || troupe.StatusOf(log) != troupe.StatusRunning {
 		return log, err

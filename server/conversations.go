@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/logpage"
 )
 
 const maxTitle = 200
@@ -63,6 +64,9 @@ func (s *Server) create(r *request, agent troupe.Agent, key string, title *strin
 	c := troupe.Conversation{ID: strings.ToLower(rand.Text()), Agent: agent.Describe().Name, Owner: r.caller.ID}
 	if key != "" {
 		c.ID = troupe.BlobHash([]byte(r.caller.ID + "\x00" + key))[:len(c.ID)]
+	}
+	if err := s.checkStorage(r, logpage.PerEvent); err != nil {
+		return err
 	}
 	if title != nil {
 		c.Title = strings.TrimSpace(*title)

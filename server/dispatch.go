@@ -113,8 +113,8 @@ func (s *Server) handler(rt route) http.HandlerFunc {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox")
 		header.Set("Referrer-Policy", "same-origin")
-		if in.ContentLength != 0 { // also if it is refused, since net/http then reads it; its end lifts the deadline
-			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
+		if in.ContentLength != 0 { // also if it is refused, since net/http then reads it
+			r.allowBody()
 		}
 		r.Body = http.MaxBytesReader(w, in.Body, int64(s.settings.MaxBody))
 		if err := s.dispatch(r, &rt); err != nil {
@@ -152,6 +152,11 @@ func (s *Server) dispatch(r *request, rt *route) (err error) {
 		return forbidden("only an admin may do this")
 	case r.ContentLength > int64(s.settings.MaxBody):
 		return &http.MaxBytesError{Limit: int64(s.settings.MaxBody)}
+	case rt.in != nil:
+		defer r.release()
+		if err := s.receive(r, rt.in); err != nil {
+			return err
+		}
 	}
 	return rt.serve(r)
 }

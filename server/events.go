@@ -1,9 +1,11 @@
 package server
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"net/http"
 	"strings"
@@ -12,8 +14,7 @@ import (
 	"github.com/troupe/troupe/server/internal/feed"
 )
 
-const maxEventPage = 1000
-
+// eventPage describes what [Server.getEvents] writes.
 type eventPage struct {
 	Events []*troupe.Event `json:"events"`
 	More   bool            `json:"more" jsonschema:"more events are stored; pass the last seq as ?after"`
@@ -35,19 +36,35 @@ func (s *Server) getEvents(r *request) error {
 	if err != nil {
 		return err
 	}
-	events, err := s.store.Read(r.Context(), r.conversation.ID, min(after, r.conversation.Seq), size+1)
-	if err == nil {
-		r.out.json(http.StatusOK, jsonType, eventPage{r.visible(events[:min(size, len(events))]), len(events) > size})
+	source := s.newPager(r, maxPageBytes)
+	defer source.release()
+	events, more, err := source.Page(r.Context(), after, size)
+	if err != nil {
+		return err
 	}
-	return err
+	r.out.Header().Set("Content-Type", jsonType)
+	out := r.out.buffered()
+	fmt.Fprint(out, `{"events":[`)
+	for i := range events {
+		if err := writeEvent(out, r.view.Of(&events[i]), i == 0); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(out, "],\"more\":%t}\n", more)
+	return out.Flush()
 }
 
-func (r *request) visible(stored []troupe.Event) []*troupe.Event {
-	seen := make([]*troupe.Event, len(stored))
-	for i := range stored {
-		seen[i] = r.view.Of(&stored[i])
+// writeEvent writes an item of a JSON list.
+func writeEvent(out *bufio.Writer, event *troupe.Event, first bool) error {
+	text, err := event.MarshalJSON()
+	if err != nil {
+		return err
 	}
-	return seen
+	if !first {
+		fmt.Fprint(out, ",")
+	}
+	_, err = out.Write(text)
+	return err
 }
 
 // streamEvents ends without a word if anything goes wrong: the client reconnects, and learns then.
@@ -76,7 +93,9 @@ func (s *Server) streamEvents(r *request, after int64) error {
 			if err != nil {
 				return err
 			}
-			out.send(event.Seq, text)
+			if !out.send(event.Seq, text) {
+				return nil
+			}
 		}
 	}
 	return nil
@@ -91,7 +110,13 @@ func (s *Server) follow(r *request, after int64) iter.Seq2[*troupe.Event, error]
 			ctx, stop = context.WithDeadlineCause(ctx, r.caller.Expires, refuse(http.StatusUnauthorized, "the token has expired"))
 			defer stop()
 		}
-		for event, err := range s.hub.Follow(ctx, s.store, r.conversation, after) {
+		r.linger()
+		source := s.newPager(r, pageBytes)
+		defer source.release()
+		for event, err := range s.hub.Follow(ctx, source, r.conversation, after) {
+			if event == nil { // the page has been passed on
+				source.release()
+			}
 			if errors.Is(err, feed.ErrClosed) {
 				err = errDraining
 			} else if err != nil {

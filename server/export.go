@@ -1,9 +1,13 @@
 package server
 
 import (
+	"bufio"
 	"cmp"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
-	"net/http"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe"
@@ -11,55 +15,85 @@ import (
 
 const markdownType = "text/markdown"
 
+// export describes what [writeExport] writes.
 type export struct {
 	Conversation troupe.Conversation `json:"conversation"`
 	Events       []*troupe.Event     `json:"events"`
 	Files        map[string][]byte   `json:"files" jsonschema:"the content of the events' parts, by blob"`
 }
 
+// exportConversation holds one page of events, or one file, at a time.
 func (s *Server) exportConversation(r *request) error {
 	asMarkdown, err := r.format("markdown")
 	if err != nil {
 		return err
 	}
-	log, err := s.log(r)
+	write, extension, mediaType := writeExport, ".json", jsonType
+	if asMarkdown {
+		write, extension, mediaType = writeDialogue, ".md", markdownType+"; charset=utf-8"
+	}
+	download(r, r.conversation.ID+extension)
+	r.out.Header().Set("Content-Type", mediaType)
+	source := s.newPager(r, pageBytes)
+	defer source.release()
+	out := r.out.buffered()
+	if err := write(out, r.conversation, source); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// writeExport leaves most errors to later writes, since out keeps its first.
+func writeExport(out *bufio.Writer, c troupe.Conversation, source *pager) error {
+	head, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
-	out := export{r.conversation, r.visible(log), map[string][]byte{}}
-	if asMarkdown {
-		download(r, r.conversation.ID+".md")
-		r.out.Header().Set("Content-Type", markdownType+"; charset=utf-8")
-		_, _ = r.out.Write([]byte(out.markdown()))
-		return nil
-	}
-	for _, event := range out.Events {
+	fmt.Fprintf(out, `{"conversation":%s,"events":[`, head)
+	sizes := map[string]int64{}
+	err = source.each(func(event *troupe.Event) error {
 		for _, part := range event.Parts {
-			if part.Blob == "" || out.Files[part.Blob] != nil {
-				continue
-			}
-			if out.Files[part.Blob], err = s.store.Blob(r.Context(), r.conversation.ID, part.Blob); err != nil {
-				return err
+			if part.Blob != "" {
+				sizes[part.Blob] = cmp.Or(int64(part.Size), c.Size)
 			}
 		}
+		return writeEvent(out, event, event.Seq == 1)
+	})
+	if err != nil {
+		return err
 	}
-	download(r, r.conversation.ID+".json")
-	r.out.json(http.StatusOK, jsonType, out)
-	return nil
+	fmt.Fprint(out, `],"files":{`)
+	for i, blob := range slices.Sorted(maps.Keys(sizes)) {
+		data, err := source.file(blob, sizes[blob])
+		if err != nil {
+			return err
+		}
+		if i > 0 {
+			fmt.Fprint(out, ",")
+		}
+		fmt.Fprintf(out, `%q:"`, blob) // the store has it, so it is a hash
+		encoder := base64.NewEncoder(base64.StdEncoding, out)
+		_, _ = encoder.Write(data)
+		if err := encoder.Close(); err != nil {
+			return err
+		}
+		fmt.Fprint(out, `"`)
+	}
+	_, err = out.WriteString("}}\n")
+	return err
 }
 
-// markdown is the dialogue alone, for reading.
-func (e *export) markdown() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "# %s\n", cmp.Or(strings.Join(strings.Fields(e.Conversation.Title), " "), e.Conversation.ID))
-	for _, event := range e.Events {
+// writeDialogue writes the messages alone, for reading.
+func writeDialogue(out *bufio.Writer, c troupe.Conversation, source *pager) error {
+	fmt.Fprintf(out, "# %s\n", cmp.Or(strings.Join(strings.Fields(c.Title), " "), c.ID))
+	return source.each(func(event *troupe.Event) error {
 		if event.Type != troupe.EventMessage || strings.Contains(event.Path, "#") || event.Text == "" && len(event.Parts) == 0 {
-			continue
+			return nil
 		}
-		fmt.Fprintf(&text, "\n## %s\n\n%s\n", cmp.Or(event.Agent, "User"), event.Text)
+		_, err := fmt.Fprintf(out, "\n## %s\n\n%s\n", cmp.Or(event.Agent, "User"), event.Text)
 		for _, part := range event.Parts {
-			fmt.Fprintf(&text, "\n%s\n", cmp.Or(part.Text, "(Attached: "+cmp.Or(part.Name, part.URL)+")"))
+			fmt.Fprintf(out, "\n%s\n", cmp.Or(part.Text, "(Attached: "+cmp.Or(part.Name, part.URL)+")"))
 		}
-	}
-	return text.String()
+		return err
+	})
 }

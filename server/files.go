@@ -18,6 +18,7 @@ import (
 const (
 	formType    = "multipart/form-data"
 	maxFileName = 255
+	maxFields   = 200
 )
 
 type newMessage struct {
@@ -36,8 +37,8 @@ func (a attachment) part() troupe.Part {
 
 func readMessage(r *request) (key, text string, parts []troupe.Part, err error) {
 	var in newMessage
-	if mediaType, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType == formType {
-		err = readForm(r, parameters["boundary"], &in)
+	if boundary, isForm := r.formBoundary(); isForm {
+		err = readForm(r, boundary, &in)
 	} else {
 		err = r.decode(&in, true)
 	}
@@ -54,14 +55,16 @@ func readMessage(r *request) (key, text string, parts []troupe.Part, err error) 
 	return key, in.Text, parts, err
 }
 
+func (r *request) formBoundary() (boundary string, isForm bool) {
+	mediaType, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	return parameters["boundary"], mediaType == formType
+}
+
 // readForm keeps the files in memory, so that none is left in a temporary folder.
 func readForm(r *request, boundary string, in *newMessage) error {
-	body, err := r.body()
-	if err != nil {
-		return err
-	}
-	form := multipart.NewReader(bytes.NewReader(body), boundary)
-	for {
+	form := multipart.NewReader(r.Body, boundary)
+	r.body, r.Body = nil, http.NoBody
+	for fields := 1; ; fields++ {
 		field, err := form.NextPart()
 		if err == io.EOF { //nolint:errorlint // wrapped, it means a form that was cut off
 			return nil
@@ -73,6 +76,8 @@ func readForm(r *request, boundary string, in *newMessage) error {
 		switch {
 		case err != nil:
 			return invalid("the form cannot be read: %v", err)
+		case fields > maxFields:
+			return tooLarge("the form has over %d fields, which is the limit; send fewer files in one message", maxFields)
 		case field.FileName() != "":
 			in.Files = append(in.Files, attachment{field.FileName(), data})
 		case field.FormName() == "text":
@@ -85,7 +90,9 @@ func readForm(r *request, boundary string, in *newMessage) error {
 
 // getFile shows only pictures in the browser. Anything else could be a page with a script.
 func (s *Server) getFile(r *request) error {
-	data, err := s.store.Blob(r.Context(), r.conversation.ID, r.PathValue("blob"))
+	source := s.newPager(r, 0)
+	defer source.release()
+	data, err := source.file(r.PathValue("blob"), r.conversation.Size)
 	if errors.Is(err, troupe.ErrNotFound) {
 		return refuse(http.StatusNotFound, "this conversation has no such file")
 	} else if err != nil {

@@ -20,6 +20,11 @@ type receipt struct {
 // accept stores inputs in the request's conversation. forward says that the turn which
 // they call for may use the caller's credential.
 func (s *Server) accept(r *request, key string, forward bool, inputs ...troupe.Input) (int64, error) {
+	done, err := s.admitInputs(r, inputs)
+	if err != nil {
+		return 0, err
+	}
+	defer done()
 	// Not only when it is created, because a crash may come between the two writes.
 	if r.conversation.Seq == 0 && r.owns() {
 		inputs = append([]troupe.Input{troupe.SetState(r.caller.Identity())}, inputs...)

@@ -126,6 +126,7 @@ func (s *Server) admit(r *request) (done func(), err error) {
 
 // admitUnstored is admit for a turn that is kept nowhere. It holds the place for the whole turn.
 func (s *Server) admitUnstored(r *request) (done func(), err error) {
+	r.linger()
 	if err := s.checkTokens(r); err != nil {
 		return nil, err
 	}

@@ -102,7 +102,7 @@ func (s *Server) listWaiting(r *request, _ none) (waitingPage, error) {
 	page, err := s.list(r, troupe.StatusWaiting)
 	out := waitingPage{[]waitingConversation{}, page.Next}
 	for _, c := range page.Conversations {
-		log, err := s.store.Read(r.Context(), c.ID, 0, 0)
+		log, err := s.logOf(r, c)
 		if err == nil {
 			out.Conversations = append(out.Conversations, waitingConversation{c, r.waitsIn(log)})
 		} else if !errors.Is(err, troupe.ErrNotFound) {

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"log/slog"
 	"strings"
 	"time"
@@ -82,21 +84,42 @@ func (m *meter) hear(e *troupe.Event) {
 	}
 }
 
-// offer takes the log that the agent is about to show its model.
-func (m *meter) offer(log []troupe.Event) {
+// run has a user's large turn wait until their others leave room for it.
+func (m *meter) run(ctx context.Context, agent troupe.Agent, turn *troupe.Turn) iter.Seq2[troupe.Event, error] {
+	return func(yield func(troupe.Event, error) bool) {
+		s, owner := m.server, m.conversation.Owner
+		text, otherFiles := historySize(turn.Log())
+		if owner != "" {
+			hold, err := s.rooms.turns.Take(ctx, owner, s.userShare(), copies*int64(min(text+otherFiles, largestFile)))
+			if err != nil {
+				yield(troupe.Event{}, err)
+				return
+			}
+			defer hold.Release()
+		}
+		m.offered += text
+		agent.Run(ctx, turn)(yield)
+	}
+}
+
+// historySize measures what an agent is about to show its model. Text files count as text.
+func historySize(log []troupe.Event) (text, otherFiles int) {
 	var summarised int64
 	for i := len(log) - 1; i >= 0 && log[i].Seq >= summarised; i-- {
 		e := &log[i]
 		if e.Type == troupe.EventSummary {
 			summarised = max(summarised, e.Before)
 		}
-		m.offered += len(e.Text)
+		text += len(e.Text)
 		for _, part := range e.Parts {
-			if m.offered += len(part.Text); strings.HasPrefix(part.MediaType, "text/") {
-				m.offered += part.Size
+			if text += len(part.Text); strings.HasPrefix(part.MediaType, "text/") {
+				text += part.Size
+			} else {
+				otherFiles += cmp.Or(part.ScaledSize, part.Size)
 			}
 		}
 	}
+	return text, otherFiles
 }
 
 // settle charges for what no model has reported, so that cancelling a turn or

@@ -38,6 +38,10 @@ func forbidden(format string, args ...any) error {
 	return refuse(http.StatusForbidden, format, args...)
 }
 
+func tooLarge(format string, args ...any) error {
+	return refuse(http.StatusRequestEntityTooLarge, format, args...)
+}
+
 func tooMany(retryAfter int, format string, args ...any) error {
 	p := refuse(http.StatusTooManyRequests, format, args...)
 	p.retryAfter = retryAfter
@@ -58,8 +62,8 @@ func (s *Server) problemOf(r *request, err error) problem {
 	if p, ok := errors.AsType[problem](err); ok {
 		return p
 	}
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes (maxBodyMB)", tooLarge.Limit)
+	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes (maxBodyMB)", over.Limit)
 	}
 	for _, known := range []struct {
 		error

@@ -4,22 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/suggest"
 	"github.com/troupe/troupe/server/internal/access"
+	"github.com/troupe/troupe/server/internal/room"
 )
 
-const (
-	bodyTimeout = 2 * time.Minute
-	maxKey      = 255
-)
+const maxKey = 255
 
 // A request is one that has passed the checks of its route.
 type request struct {
@@ -27,6 +23,9 @@ type request struct {
 	out    *response
 	caller access.Caller
 	view   access.View
+	// body is there until it is decoded, and holds are the memory that it has been given.
+	body  []byte
+	holds []*room.Hold
 	// user is nil for an admin, who has no limits of their own.
 	user *user
 	// conversation is the one that the request names, and that the caller may reach.
@@ -35,28 +34,18 @@ type request struct {
 	acted bool
 }
 
-// body returns the whole body.
-func (r *request) body() ([]byte, error) {
-	data, err := io.ReadAll(r.Body)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, err
-	} else if err != nil {
-		return nil, invalid("the body did not arrive whole within %v; send it again", bodyTimeout)
-	}
-	return data, nil
-}
-
 // decode reads a JSON object, whatever the Content-Type says. No body is an empty object.
 func (r *request) decode(into any, strict bool) error {
-	data, err := r.body()
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF"))); err != nil || len(data) == 0 {
-		return err
+	data := bytes.TrimSpace(bytes.TrimPrefix(r.body, []byte("\uFEFF")))
+	if r.body, r.Body = nil, http.NoBody; len(data) == 0 { // a request may last as long as its turn
+		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if strict {
 		decoder.DisallowUnknownFields()
 	}
-	if err = decoder.Decode(into); err == nil && decoder.InputOffset() < int64(len(data)) {
+	err := decoder.Decode(into)
+	if err == nil && decoder.InputOffset() < int64(len(data)) {
 		return invalid("the body has more after its JSON, at byte %d; send one object", decoder.InputOffset())
 	} else if err == nil {
 		return nil

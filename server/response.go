@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bufio"
 	"encoding/json"
 	"net/http"
 	"strconv"
@@ -54,6 +55,9 @@ func (w *response) FlushError() error {
 
 func (w *response) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
+// buffered is for a body that is written in many pieces. Until it fills, a failure can still have a status.
+func (w *response) buffered() *bufio.Writer { return bufio.NewWriterSize(w, 32<<10) }
+
 // json has nobody to report to if it fails.
 func (w *response) json(status int, mediaType string, body any) {
 	w.Header().Set("Content-Type", mediaType)
@@ -100,15 +104,22 @@ func (s *stream) write(data []byte) {
 	}
 }
 
-// send takes data with no line break in it. An id of 0 is none.
-func (s *stream) send(id int64, data []byte) {
+// send takes data with no line break in it. An id of 0 is none. It reports whether
+// the caller is still reading.
+func (s *stream) send(id int64, data []byte) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	frame := make([]byte, 0, len(data)+40)
+	frame := make([]byte, 0, min(len(data), smallInput)+40)
 	if id > 0 {
 		frame = append(strconv.AppendInt(append(frame, "id: "...), id, 10), '\n')
 	}
-	s.write(append(append(append(frame, "data: "...), data...), "\n\n"...))
+	if frame = append(frame, "data: "...); len(data) > smallInput { // too long to be worth a copy
+		s.write(frame)
+		s.write(data)
+		frame, data = nil, nil
+	}
+	s.write(append(append(frame, data...), "\n\n"...))
+	return s.err == nil
 }
 
 // flush reports whether the caller is still reading.

@@ -1,10 +1,8 @@
 package server
 
 import (
-	"errors"
 	"net/http"
 
-	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/server/internal/chat"
 )
 
@@ -57,22 +55,6 @@ func (s *Server) routeTable() []route {
 		{"POST /v1/chat/completions", "Answer as OpenAI's Chat Completions", callers, with(conversationHeader, "Idempotency-Key", forwardHeader), raw[anyObject, chat.Completion](ok, s.complete, streamType)},
 		{"POST /mcp", "Offer the agents as tools, by MCP's streamable HTTP", callers, with(forwardHeader), raw[anyObject, anyObject](ok, s.serveMCP, streamType)},
 	}
-}
-
-type health struct {
-	Status string `json:"status"`
-}
-
-func (s *Server) health(r *request, _ none) (health, error) {
-	if r.URL.Query().Has("ready") {
-		if s.turns.draining.Load() {
-			return health{}, errDraining
-		}
-		if _, err := s.store.Get(r.Context(), "ready?"); err != nil && !errors.Is(err, troupe.ErrNotFound) {
-			return health{}, err
-		}
-	}
-	return health{"ok"}, nil
 }
 
 func (s *Server) getMetrics(r *request) error {

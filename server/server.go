@@ -61,6 +61,8 @@ type Server struct {
 	hub        *feed.Hub
 	turns      *turns
 	users      users
+	rooms      rooms
+	readiness  readiness
 	wallets    wallets
 	metrics    *metrics
 	mux        *http.ServeMux
@@ -119,6 +121,7 @@ func New(options Options) (*Server, error) {
 	s.life, s.end = context.WithCancelCause(context.Background())
 	s.gate = access.New(options.Token, s.settings)
 	s.turns = newTurns(s.settings.MaxTurns)
+	s.rooms = newRooms(int64(s.settings.MaxBufferMB) << 20)
 	s.metrics = newMetrics(s.turns.count)
 	s.mcpSchemas = mcp.NewSchemaCache()
 	s.routes = s.routeTable()
@@ -138,6 +141,9 @@ func settingsOf(options Options) (s workspace.ServerSettings, err error) {
 	s.UserStreams = limit(s.UserStreams, 32)
 	s.UserRequestsPerMinute = limit(s.UserRequestsPerMinute, 600)
 	s.UserTokensPerDay = limit(s.UserTokensPerDay, 2_000_000)
+	s.MaxBufferMB = limit(s.MaxBufferMB, 256)
+	s.UserStorageMB = limit(s.UserStorageMB, 1024)
+	s.UserLogMB = limit(s.UserLogMB, 64)
 	s.Lease = cmp.Or(s.Lease, 30*time.Second)
 	s.Drain = cmp.Or(s.Drain, 20*time.Second)
 	return s, err

@@ -65,10 +65,6 @@ func (s *Server) getConversation(r *request, _ none) (standing, error) {
 	return out, nil
 }
 
-func (s *Server) log(r *request) ([]troupe.Event, error) {
-	return s.store.Read(r.Context(), r.conversation.ID, 0, 0)
-}
-
 func activeAgent(log []troupe.Event) string {
 	for i := len(log) - 1; i >= 0; i-- {
 		if e := &log[i]; (e.Type == routing.EventRoute || e.Type == group.EventSpeaker) && !strings.Contains(e.Path, "#") {

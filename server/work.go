@@ -181,11 +181,10 @@ type served struct {
 }
 
 func (a served) Run(ctx context.Context, turn *troupe.Turn) iter.Seq2[troupe.Event, error] {
-	a.meter.offer(turn.Log())
 	if a.wallet != nil {
 		ctx = troupe.WithCredential(ctx, a.wallet.forTurn(turn))
 	}
-	return a.Agent.Run(ctx, chat.LendTo(turn))
+	return a.meter.run(ctx, a.Agent, chat.LendTo(turn))
 }
 
 // standIn takes the place of an agent that is not here, and leaves any turn that needs it.

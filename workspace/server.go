@@ -28,8 +28,14 @@ type ServerSettings struct {
 
 	// MaxBody is in bytes, and MaxTurns counts the turns that one node runs at once.
 	MaxBody, MaxTurns int
+	// MaxBufferMB is the memory, in MiB, for large bodies on their way in, and again for
+	// large responses. Each caller has a share of it.
+	MaxBufferMB int
 	// These limit each user.
 	UserTurns, UserStreams, UserRequestsPerMinute, UserTokensPerDay int
+	// UserStorageMB bounds all that a user has stored, in MiB. UserLogMB bounds the events,
+	// without files, of one of their conversations, and of those that run at once.
+	UserStorageMB, UserLogMB int
 
 	// Retention is how long a conversation is kept after its last event. Zero is for ever.
 	Retention time.Duration
@@ -65,6 +71,9 @@ func readServer(keys *conf.Section) ServerSettings {
 
 		MaxBody:               min(keys.Get("maxBodyMB").Count(1), 1024) << 20,
 		MaxTurns:              keys.Get("maxTurns").Count(1),
+		MaxBufferMB:           min(keys.Get("maxBufferMB").Count(1), 1<<20),
+		UserStorageMB:         min(readLimit(keys.Get("userStorageMB")), 1<<30),
+		UserLogMB:             min(readLimit(keys.Get("userLogMB")), 1<<30),
 		UserTurns:             readLimit(keys.Get("userTurns")),
 		UserStreams:           readLimit(keys.Get("userStreams")),
 		UserRequestsPerMinute: readLimit(keys.Get("userRequestsPerMinute")),

@@ -12,13 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/logpage"
 	"github.com/troupe/troupe/internal/term"
 )
 
 const (
-	// historyPage is how many events are held at once.
-	historyPage = 1000
-	titleWidth  = 60
+	// These bound the events that are held at once.
+	historyPage, historyBytes = 1000, 1 << 20
+	titleWidth                = 60
 )
 
 func (a *app) historyCommand() *cobra.Command {
@@ -79,7 +80,7 @@ func (a *app) listConversations(ctx context.Context, store troupe.Store) error {
 
 func (a *app) printLog(ctx context.Context, store troupe.Store) error {
 	for after := int64(0); a.stdout.err == nil; {
-		events, err := store.Read(ctx, a.conversation, after, historyPage)
+		events, err := logpage.Read(ctx, store, a.conversation, after, historyPage, historyBytes)
 		if errors.Is(err, troupe.ErrNotFound) {
 			return a.unknownConversation()
 		}

@@ -13,9 +13,9 @@ import (
 	"github.com/troupe/troupe"
 )
 
-// eventOffer comes just before a message, with what its client adds to that turn. It is
+// EventOffer comes just before a message, with what its client adds to that turn. It is
 // in the log so that any node can run the turn, at any time.
-const eventOffer troupe.EventType = "offer"
+const EventOffer troupe.EventType = "offer"
 
 const maxTools = 128
 
@@ -79,7 +79,7 @@ func (r *Request) offer(system string) ([]troupe.Input, error) {
 	if err != nil || string(data) == "{}" {
 		return nil, err
 	}
-	return []troupe.Input{troupe.Event{Type: eventOffer, Data: data}}, nil
+	return []troupe.Input{troupe.Event{Type: EventOffer, Data: data}}, nil
 }
 
 // Offers reports whether a tool is the client's own.
@@ -97,7 +97,7 @@ func LendTo(turn *troupe.Turn) *troupe.Turn {
 	log := turn.Log()
 	for _, seq := range slices.Backward(log[turn.Since()-1].Takes) {
 		var o offer
-		if seq > 1 && log[seq-2].Type == eventOffer && json.Unmarshal(log[seq-2].Data, &o) == nil {
+		if seq > 1 && log[seq-2].Type == EventOffer && json.Unmarshal(log[seq-2].Data, &o) == nil {
 			return turn.Lend(o.utility())
 		}
 	}

@@ -12,6 +12,11 @@ import (
 	"github.com/troupe/troupe"
 )
 
+const (
+	maxMessages = 20_000
+	maxCalls    = 1000
+)
+
 // A Request has the fields that mean something here. Others are ignored.
 type Request struct {
 	Model         string    `json:"model"`
@@ -118,8 +123,21 @@ func (r *Request) dialogue() (messages []troupe.Message, system string, err erro
 	if r.N > 1 {
 		return nil, "", invalid("n must be 1, since an agent's tools would run once for each choice")
 	}
+	if len(r.Messages) > maxMessages {
+		return nil, "", invalid("messages has %d items, and the limit is %d; leave out the oldest, or use a stored conversation", len(r.Messages), maxMessages)
+	}
 	var instructions []string
+	var results int
 	for i, m := range r.Messages {
+		switch troupe.Role(m.Role) {
+		case troupe.RoleAssistant:
+			results = 0
+		case troupe.RoleTool:
+			results++
+		}
+		if max(len(m.ToolCalls), results) > maxCalls {
+			return nil, "", invalid("messages[%d] is over the limit of %d tool calls or results for one assistant's message", i, maxCalls)
+		}
 		next := troupe.Message{Role: troupe.Role(m.Role), CallID: m.ToolCallID}
 		if next.Text, next.Parts, err = m.Content.split(r.Trusted); err != nil {
 			return nil, "", invalid("messages[%d].content: %v", i, err)

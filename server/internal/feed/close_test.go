@@ -18,7 +18,7 @@ func TestCloseGivesListenersTheRestFirst(t *testing.T) {
 		}
 		var heard []string
 		var closed bool
-		for event, err := range hub.Follow(t.Context(), store, c, 0) {
+		for event, err := range hub.Follow(t.Context(), feed.StoredLog{Store: store, ID: c.ID}, c, 0) {
 			switch {
 			case err != nil && !errors.Is(err, feed.ErrClosed):
 				t.Fatal(err)

@@ -15,6 +15,22 @@ import (
 	"github.com/troupe/troupe/internal/agenttest"
 )
 
+// StoredLog gives pages of a few events.
+type StoredLog struct {
+	Store troupe.Store
+	ID    string
+}
+
+func (l StoredLog) Page(ctx context.Context, after int64, limit int) ([]troupe.Event, bool, error) {
+	limit = min(limit, 3)
+	events, err := l.Store.Read(ctx, l.ID, after, limit+1)
+	return events[:min(len(events), limit)], len(events) > limit, err
+}
+
+func (l StoredLog) Watch(ctx context.Context) (<-chan struct{}, error) {
+	return l.Store.Watch(ctx, l.ID)
+}
+
 // writer gives several long answers, with pauses, false starts and bursts.
 func writer(random *rand.Rand) troupe.Agent {
 	return troupe.NewAgent(troupe.Profile{Name: "writer"}, func(context.Context, *troupe.Turn) iter.Seq2[troupe.Event, error] {
@@ -80,7 +96,7 @@ func TestListenersSeeATrueStory(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, uint64(i)))
 				listeners.Go(func() {
 					time.Sleep(time.Duration(random.IntN(2000)) * time.Millisecond)
-					listen(t, hub.Follow(ctx, runner.Store(), c, 0), time.Duration(i%2)*time.Millisecond)
+					listen(t, hub.Follow(ctx, StoredLog{runner.Store(), c.ID}, c, 0), time.Duration(i%2)*time.Millisecond)
 				})
 			}
 			run := near.Begin("c")

@@ -17,14 +17,22 @@ var errLeft = errors.New("the listener left")
 // ErrClosed follows the last event after [Hub.Close].
 var ErrClosed = errors.New("the feed is closed")
 
+// A Log is one conversation's stored events.
+type Log interface {
+	// Page returns at most limit events after a seq, and whether more are stored.
+	Page(ctx context.Context, after int64, limit int) (events []troupe.Event, more bool, err error)
+	// Watch is as a store's.
+	Watch(ctx context.Context) (<-chan struct{}, error)
+}
+
 // Follow yields the events after a seq until ctx ends, the store fails or the
 // conversation is deleted, and then that error. Whenever it is about to wait, it
 // yields nil, which is the time to flush.
-func (h *Hub) Follow(ctx context.Context, store troupe.Store, c troupe.Conversation, after int64) iter.Seq2[*troupe.Event, error] {
+func (h *Hub) Follow(ctx context.Context, log Log, c troupe.Conversation, after int64) iter.Seq2[*troupe.Event, error] {
 	return func(yield func(*troupe.Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		f := &follower{hub: h, store: store, conversation: c, seq: after, yield: yield, topic: h.join(c.ID), drafts: map[string]int{}}
+		f := &follower{hub: h, log: log, conversation: c, seq: after, yield: yield, topic: h.join(c.ID), drafts: map[string]int{}}
 		defer h.leave(c.ID, f.topic)
 		if err := f.run(ctx); !errors.Is(err, errLeft) {
 			yield(nil, err)
@@ -35,7 +43,7 @@ func (h *Hub) Follow(ctx context.Context, store troupe.Store, c troupe.Conversat
 type follower struct {
 	hub          *Hub
 	topic        *topic
-	store        troupe.Store
+	log          Log
 	conversation troupe.Conversation
 	yield        func(*troupe.Event, error) bool
 	// seq is that of the last stored event given, and settled of the last that ended a draft.
@@ -47,7 +55,7 @@ type follower struct {
 }
 
 func (f *follower) run(ctx context.Context) error {
-	changed, err := f.store.Watch(ctx, f.conversation.ID)
+	changed, err := f.log.Watch(ctx)
 	if err != nil {
 		return err
 	}
@@ -102,7 +110,7 @@ func (f *follower) unsubscribe(in *inbox) {
 func (f *follower) step(ctx context.Context, in *inbox, read bool) (again bool, err error) {
 	var page []troupe.Event
 	if read {
-		if page, err = f.read(ctx, pageSize); err != nil {
+		if page, again, err = f.log.Page(ctx, f.seq, pageSize); err != nil {
 			return false, err
 		}
 	}
@@ -131,24 +139,20 @@ func (f *follower) step(ctx context.Context, in *inbox, read bool) (again bool, 
 			}
 		}
 	}
-	return overflowed || len(page) == pageSize, f.giveStored(page, f.seq+pageSize)
+	return overflowed || again, f.giveStored(page, f.seq+pageSize)
 }
 
 // catchUp gives the stored events up to a seq.
 func (f *follower) catchUp(ctx context.Context, page []troupe.Event, seq int64) error {
 	err := f.giveStored(page, seq)
 	for err == nil && f.seq < seq {
-		if page, err = f.read(ctx, int(min(seq-f.seq, pageSize))); err == nil && len(page) == 0 {
+		if page, _, err = f.log.Page(ctx, f.seq, int(min(seq-f.seq, pageSize))); err == nil && len(page) == 0 {
 			return troupe.ErrNotFound // the run was of an earlier conversation with this id
 		} else if err == nil {
 			err = f.giveStored(page, seq)
 		}
 	}
 	return err
-}
-
-func (f *follower) read(ctx context.Context, limit int) ([]troupe.Event, error) {
-	return f.store.Read(ctx, f.conversation.ID, f.seq, limit)
 }
 
 func (f *follower) giveStored(page []troupe.Event, last int64) error {

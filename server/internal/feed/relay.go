@@ -36,7 +36,7 @@ func (h *Hub) relay(id string, e *troupe.Event, at place) {
 		piece.Text, text = cut(text, maxPiece-len(piece.Reasoning))
 		h.send(message{id, &piece, at})
 		at.Offset += sizeOf(&piece)
-		if text == "" && reasoning == "" || e.Type == troupe.EventNotice {
+		if text == "" && reasoning == "" || e.Type == troupe.EventNotice { // the start of a notice will do
 			return
 		}
 	}
