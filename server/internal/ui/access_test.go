@@ -2,6 +2,7 @@ package ui_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,7 +35,7 @@ func TestTheTokenBecomesACookie(t *testing.T) {
 }
 
 // startWithUsers also returns a maker of tokens. The claim "staff" makes an admin.
-func startWithUsers(t *testing.T) (s *site, tokenOf func(jwt.MapClaims) string) {
+func startWithUsers(t *testing.T, userState ...string) (s *site, tokenOf func(jwt.MapClaims) string) {
 	t.Helper()
 	issuer, err := mockoidc.Run()
 	if err != nil {
@@ -43,6 +44,7 @@ func startWithUsers(t *testing.T) (s *site, tokenOf func(jwt.MapClaims) string) 
 	t.Cleanup(func() { _ = issuer.Server.Close() })
 	s = start(t, func(settings *workspace.ServerSettings) {
 		settings.OIDC = workspace.OIDC{Issuer: issuer.Issuer(), Audience: "troupe", AdminClaim: "staff"}
+		settings.UserState = userState
 	})
 	return s, func(claims jwt.MapClaims) string {
 		claims["iss"], claims["aud"], claims["exp"] = issuer.Issuer(), "troupe", time.Now().Add(time.Hour).Unix()
@@ -93,10 +95,46 @@ func TestAUserGetsASmallerPage(t *testing.T) {
 	s.inspect("user-agent")
 	s.visit("#/agents")
 	s.see("main button")
-	s.visit("#/agents/booking/forms")
-	s.see(".empty", "No forms yet")
 	s.visit("#/tools")
 	s.see(".empty", "no page")
+}
+
+func TestAUserIsLedOnlyToTheirAgents(t *testing.T) {
+	s, tokenOf := startWithUsers(t)
+	s.save("agents/desk.md", strings.Replace(s.file("agents/desk.md"), "type:", "access: users\ntype:", 1))
+	s.visit("#/agents")
+	s.see(".agent-card .block", "Admins only", "For users", "For users", "Admins only", "Admins only", "Admins only", "Admins only")
+	s.inspect("access")
+
+	s.signIn(tokenOf(jwt.MapClaims{"sub": "ada"}))
+	s.see(".others a", "desk")
+	s.click("3 utilities")
+	s.click("orders")
+	s.click("orders") // until the chat begins, a switch can be put back
+	s.seeValue("orders", "true")
+	s.press(kb.Escape)
+	s.visit("#/agents")
+	s.see(".agent-card h2", "desk", "helper")
+	for _, route := range []string{"#/new/repairs", "#/agents/repairs"} {
+		s.visit(route)
+		s.see(".empty", "No agent named repairs is open to you")
+	}
+
+	s.visit("#/new/desk")
+	s.see(".agent-link[href]", "desk")
+	s.model.calls("route_to_agent", `{"next_action_agent":"repairs","next_action_reason":"brakes"}`)
+	s.model.says("Clean them.")
+	s.send("They squeal")
+	s.answered("Clean them.")
+	s.see(".agent-link:not([href])", "repairs")
+
+	s.save("agents/desk.md", strings.Replace(s.file("agents/desk.md"), "access: users", "access: admins", 1))
+	s.save("agents/helper.md", strings.Replace(s.file("agents/helper.md"), "utilities:", "access: admins\nutilities:", 1))
+	s.visit("#/agents")
+	s.see(".empty", "No agent is open to you")
+	s.visit("#/")
+	s.see(".empty", "No agent is open to you")
+	s.inspect("no-agents")
 }
 
 func TestAssetsNeedTheCookieAndAreRevalidated(t *testing.T) {

@@ -31,7 +31,7 @@ declare namespace Api {
   interface Standing extends Waiting { state: Record<string, string> | null; active_agent: string; utilities: Switch[] }
   interface Listing<T> { conversations: T[]; next?: string }
 
-  interface AgentInfo { id: string; name: string; type: string; description?: string; file?: string; model?: string; members?: string[] }
+  interface AgentInfo { id: string; name: string; type: string; description?: string; file?: string; model?: string; members?: string[]; access?: string }
   interface Agent extends AgentInfo { utilities: string[]; speaks_first: boolean }
   interface Agents { agents: Agent[]; default?: string }
   interface Use extends Switch { inherited?: string; conditional: boolean; unknown?: boolean }

@@ -164,8 +164,17 @@ func TestStopEndsATurn(t *testing.T) {
 	s.send("Talk")
 	s.see(".draft", "On and on")
 	s.click("Stop")
-	s.see(".note", "Stopped")
-	s.see(".draft, .activity")
+	for range 2 {
+		s.answered("On and on")
+		s.see(".note", "Stopped by an admin before the reply was complete.")
+		s.reload()
+	}
+
+	s.model.will(piece{hold: make(chan struct{})})
+	s.send("Think")
+	s.click("Stop")
+	s.see(".note", "before the reply", "Stopped by an admin.")
+	s.answered("On and on")
 }
 
 func TestARunningCallShowsItsIndication(t *testing.T) {

@@ -81,7 +81,7 @@ func TestADoubleClickInTheInboxDecidesOneCall(t *testing.T) {
 
 			at := s.aim("Approve", "B1")
 			s.clickAt(at, 1)
-			s.see(".call.good", "B1 Approved.")
+			s.see(".call.good", "B1 Approved")
 			s.clickAt(at, 2)
 			s.clickAt(at, 1)
 			equal(t, s.places(), before)
@@ -151,6 +151,19 @@ func TestACardSaysWhatBecameOfItElsewhere(t *testing.T) {
 	equal(t, s.places()[:7], before)
 }
 
+func TestATakenOverChatShowsThatAnAnswerIsDue(t *testing.T) {
+	s := start(t)
+	chat := "conversations/" + s.asAdmin("POST", "conversations", `{}`).ID
+	s.asAdmin("PUT", chat+"/takeover", "")
+	s.asAdmin("POST", chat+"/messages", `{"text":"Is anybody there?"}`)
+	s.visit("#/inbox")
+	s.see("article > p", "Needs an answer Is anybody there?")
+	before := s.places()
+	s.asAdmin("POST", chat+"/replies", `{"text":"Yes."}`)
+	s.see("article .badge", "Taken over by staff")
+	equal(t, s.places(), before)
+}
+
 func TestACardThatLeavesTheFirstPageStillWaits(t *testing.T) {
 	s := start(t)
 	oldest := s.askForRefunds("OLD")
@@ -179,8 +192,10 @@ func TestAnAnswerThatComesTooLateSaysSo(t *testing.T) {
 	s.decideElsewhere(id, `{"approve":false}`)
 	s.click("Approve")
 	s.see(".toast", "settled meanwhile")
+	s.see(".connection", "may be out of date")
 	s.stale.Store(false)
 	s.see(".verdict", "Denied")
+	s.holds(`() => document.querySelector(".connection").textContent === ""`)
 }
 
 func TestAHeldEnterKeyDecidesOneCall(t *testing.T) {
@@ -266,4 +281,27 @@ func TestAMessageThatWouldDeclineACallIsWarnedOf(t *testing.T) {
 	s.see(".declines")
 	s.reload()
 	s.see(".verdict", "Declined, because a message was sent instead.")
+}
+
+func TestADoubleClickRemovesOneRow(t *testing.T) {
+	s := start(t)
+	s.attach("drop", "one.html", "1")
+	s.attach("drop", "two.html", "2")
+	s.see(".staged", "one", "two")
+	at := s.aim("Remove one.html", "")
+	s.clickAt(at, 1)
+	s.holds(`(x, y) => !!document.elementFromPoint(x, y).closest("button")`, at[0], at[1])
+	s.clickAt(at, 2)
+	s.see(".staged", "two")
+
+	s.visit("#/agents/helper")
+	at = s.aim("Remove orders", "")
+	s.stopTime()
+	s.clickAt(at, 1)
+	s.see(".rows-list .check", "calculator", "refunds")
+	at = call[[]float64](s.tab, `() => ((box) => [box.x + 9, box.y + 9])(document.querySelector("[title='Remove refunds']").getBoundingClientRect())`)
+	s.clickAt(at, 2)
+	s.clickAt(at, 1)
+	s.see(".toast", "nothing was done")
+	contains(t, s.file("agents/helper.md"), "[calculator, refunds]")
 }

@@ -84,3 +84,24 @@ func TestAFormKeepsItsText(t *testing.T) {
 	s.click("New agent")
 	s.seeValue("Name", "")
 }
+
+func TestARoutersSwitchesCoverItsAgents(t *testing.T) {
+	s := start(t)
+	s.visit("#/new/desk")
+	s.model.says("Hello.")
+	s.click("2 utilities")
+	s.seeValue("calculator", "true")
+	s.press(kb.Escape)
+	s.send("Hello")
+	s.answered("Hello.")
+	s.click("2 utilities")
+	s.click("calculator")
+	s.see(".note", "calculator switched off")
+	s.seeValue("calculator", "false")
+	s.press(kb.Escape)
+	s.model.calls("route_to_agent", `{"next_action_agent":"repairs","next_action_reason":"brakes"}`)
+	s.model.says("Clean them.")
+	s.send("They squeal")
+	s.answered("Hello.", "Clean them.")
+	equal(t, s.model.last().offers("calculator"), false)
+}

@@ -8,10 +8,10 @@ import (
 	"sync"
 )
 
-// A piece is one chunk of a reply or, with hold, a pause until that is closed.
+// A piece is one chunk of a reply, its finish reason or, with hold, a pause until that is closed.
 type piece struct {
-	text, reasoning, tool, arguments string
-	hold                             chan struct{}
+	text, reasoning, tool, arguments, finish string
+	hold                                     chan struct{}
 }
 
 // A model speaks Chat Completions, and gives the replies that it has been told, in order.
@@ -78,6 +78,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			case <-r.Context().Done():
 				return
 			}
+		case p.finish != "":
+			finish = p.finish
 		case p.tool != "":
 			fmt.Fprintf(w, `data: {"choices":[{"delta":{"tool_calls":[{"index":%d,"function":{"name":%s,"arguments":%s}}]}}]}`+"\n\n", calls, quote(p.tool), quote(p.arguments))
 			finish, calls = "tool_calls", calls+1

@@ -155,6 +155,19 @@ func (s *site) log(id string) []troupe.Event {
 	return log
 }
 
+// storeEvents adds to a log as a run does.
+func (s *site) storeEvents(id string, events ...troupe.Event) {
+	s.tb.Helper()
+	var lease troupe.Lease
+	s.until(func() (err error) {
+		lease, err = s.store.Claim(s.tb.Context(), id, patience)
+		return err
+	})
+	seq, err := s.store.Append(s.tb.Context(), lease, events...)
+	s.check(err)
+	s.check(s.store.Release(s.tb.Context(), lease, troupe.StatusIdle, seq))
+}
+
 // userMessages returns those that the open conversation has stored.
 func (s *site) userMessages() (texts []string) {
 	s.tb.Helper()

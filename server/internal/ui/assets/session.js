@@ -10,7 +10,7 @@ export async function identify() {
 /** Returns " by" and who sent an input, or nothing if the log does not say. @param {Api.Event | undefined} input */
 export function bySender(input) {
   const by = input?._troupe?.by;
-  return !by ? "" : ` by ${by === me.id ? "you" : by === "(server token)" ? "an admin with the server's token" : by}`;
+  return !by ? "" : ` by ${by === me.id ? "you" : by === "(server token)" ? "an admin" : by}`;
 }
 
 export async function signOut() {

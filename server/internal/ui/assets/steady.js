@@ -17,7 +17,7 @@ let pointer;
 
 /**
  * A button for what cannot be undone. It ignores the second click of a double click, and is
- * off for a moment after it has come under the pointer or into the place of another.
+ * off for a moment after it has come under the pointer or into the place of another such button.
  * @type {typeof button}
  */
 export function steadyButton(label, action, className = "") {
@@ -72,6 +72,17 @@ for (const type of ["scroll", "resize"]) addEventListener(type, noticeSoon, { ca
 for (const type of /** @type {const} */ (["pointermove", "pointerdown"])) {
   addEventListener(type, ({ clientX, clientY }) => (pointer = new DOMRect(clientX, clientY, 1, 1)), { capture: true, passive: true });
 }
+
+/** @type {Element | null} */
+let firstClicked = null;
+// The second click of a double click is not meant for what the first has uncovered.
+addEventListener("click", (event) => {
+  const control = event.target instanceof Element ? event.target.closest("a, button, label, summary") : null;
+  if (event.detail === 1) firstClicked = control;
+  if (event.detail <= 1 || control === firstClicked) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}, { capture: true });
 
 // A held Enter would press whatever gets the focus next, such as the button of the dialog that it has opened.
 addEventListener("keydown", (event) => {

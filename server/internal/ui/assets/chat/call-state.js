@@ -29,22 +29,27 @@ export class CallState {
   #cancel;
   /** Whether a turn has ended since the answer. */
   #passedOver = false;
+  #argumentsHidden;
 
   /**
    * @param {Api.Call} call
-   * @param {Pick<Api.Wait, "needs" | "text">} [asked] What it already waits for.
+   * @param {object} known
+   * @param {Pick<Api.Wait, "needs" | "text">} [known.asked] What it already waits for.
+   * @param {boolean} [known.argumentsHidden] Inside a branch, a user gets them only with a later event.
    */
-  constructor(call, asked) {
+  constructor(call, { asked, argumentsHidden = false }) {
     this.call = call;
     this.#asked = asked;
+    this.#argumentsHidden = argumentsHidden;
   }
 
   /** @param {Api.Event} event */
   take(event) {
     const { type, call_id: id, calls, needs: need, text } = event;
     if (this.result || (id && id !== this.call.id)) return;
-    // These have the arguments that run. Inside a branch, a user gets them nowhere else.
-    if (["tool_wait", "tool_start", "turn_end"].includes(type)) this.call = calls?.find((call) => call.id === this.call.id) ?? this.call;
+    const tellsArguments = type === "tool_wait" || type === "tool_start" || (type === "turn_end" && this.#argumentsHidden);
+    const filled = tellsArguments && calls?.find((call) => call.id === this.call.id);
+    if (filled) [this.call, this.#argumentsHidden] = [filled, false];
     if (type === "tool_wait" && need) [this.#asked, this.#answer, this.start, this.#passedOver] = [{ needs: need, text }, undefined, undefined, false];
     else if (type === "tool_start") [this.#asked, this.start] = [undefined, event];
     else if (type === "tool_result") this.result = event;
@@ -53,8 +58,13 @@ export class CallState {
     else if (cancels(event)) this.#cancel ??= event;
   }
 
-  /** What a person is asked now, if anything. @returns {Api.Wait | undefined} */
+  get argumentsHidden() {
+    return this.#argumentsHidden;
+  }
+
+  /** What a person is asked now, if anything. Nobody is asked about arguments that they cannot see. @returns {Api.Wait | undefined} */
   get wait() {
+    if (this.#argumentsHidden) return undefined;
     return this.#asked && !this.#answer && !this.#cancel && !this.result ? { ...this.call, needs: this.#asked.needs, text: this.#asked.text } : undefined;
   }
 
@@ -77,14 +87,15 @@ export class CallState {
   /** Says who decided what, or is empty if nobody did. */
   get verdict() {
     const [answer, cancel, outcome] = [this.#answer, this.#cancel, this.result?.outcome];
-    if (this.#denied) return `Denied${bySender(answer)}.`;
+    const doubt = outcome === "unknown" ? " It may or may not have taken effect." : "";
+    if (this.#denied) return `Denied${bySender(answer)}.${doubt}`;
     const answered = answer ? `${answer.approve ? "Approved" : "Answered"}${bySender(answer)}. ` : "";
     if (cancel && (outcome || !(this.start || this.result))) {
-      return answered + (cancel.type === "cancel" ? `Cancelled${bySender(cancel)}.` : `Cancelled when ${cancel.name} took over.`);
+      return answered + (cancel.type === "cancel" ? `Cancelled${bySender(cancel)}.` : `Cancelled when ${cancel.name} took over.`) + doubt;
     }
     if (outcome === "denied") return `${answered}Declined, because a message was sent instead.`;
     if (answer?.approve && outcome === "invalid") return `${answered}It did not run: its tool was changed or switched off.`;
     if (answer?.approve && this.#passedOver && !this.start && !this.result) return `${answered}It runs once the calls before it are decided.`;
-    return answered.trim();
+    return (answered.trim() + doubt).trim();
   }
 }

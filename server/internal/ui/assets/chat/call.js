@@ -32,7 +32,7 @@ export class CallCard {
    * @param {CallCard} [outer] The call in whose branch this one is.
    */
   constructor(call, conversation, outer) {
-    this.#state = new CallState(call);
+    this.#state = new CallState(call, { argumentsHidden: !!outer && !me.sees.results });
     this.conversation = conversation;
     this.outer = outer;
   }
@@ -126,8 +126,8 @@ export class CallCard {
 
   #drawDetails() {
     if (!this.#view || this.#memberLook) return;
-    const { call, result } = this.#state;
-    fill(this.#view.input, el("h3", "caption", "Arguments"), argumentsView(call));
+    const { call, result, argumentsHidden } = this.#state;
+    fill(this.#view.input, el("h3", "caption", "Arguments"), argumentsHidden ? el("p", "hint", "Only staff can see them.") : argumentsView(call));
     if (!result || !me.sees.results) return;
     fill(this.#view.result, el("h3", "caption", "Result"), result.text ? verbatim(result.text) : el("p", "hint", "No text."));
   }

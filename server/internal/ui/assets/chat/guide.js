@@ -27,9 +27,13 @@ export class GuidePanel {
     this.progress = progress;
   }
 
+  get incomplete() {
+    return !!this.progress?.ended && !!this.progress.missing?.length;
+  }
+
   get summary() {
     const { ended, remaining, turns = 0 } = this.progress ?? {};
-    return ended ? "Finished" : remaining === undefined ? `Turn ${turns}` : `${plural(remaining, "turn")} left`;
+    return this.incomplete ? "Incomplete" : ended ? "Finished" : remaining === undefined ? `Turn ${turns}` : `${plural(remaining, "turn")} left`;
   }
 
   update() {
@@ -41,7 +45,7 @@ export class GuidePanel {
     sync(this.#agenda, this.#stops(this.progress), ({ title, when, turns: planned }) =>
       el("li", { class: when, "aria-current": when === "now" && "step" }, el("span", "grow", title), planned !== undefined && el("span", "hint", plural(planned, "turn"))));
     this.#count.textContent = `${fields.filter((name) => answers.has(name)).length} of ${fields.length} filled`;
-    const rows = fields.map((name) => ({ name, answer: answerText(answers.get(name)), required: missing?.includes(name) }));
+    const rows = fields.map((name) => ({ name, answer: answerText(answers.get(name)), required: missing?.includes(name), ended }));
     sync(this.#fields, rows, ({ name, answer, required }) => el("div", answer ? "answer filled" : "answer",
       el("span", "line hint", el("span", "grow", inWords(name)), required && badge(ended ? "Missing" : "Required", ended ? "warn" : "")),
       el("p", "plain", answer || "—")));

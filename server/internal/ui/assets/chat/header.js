@@ -5,14 +5,18 @@ import { el, fill } from "../dom.js";
 import { icon } from "../icons.js";
 import { me } from "../session.js";
 
-/** The active agent's name, which links to its page. */
-export function agentLink() {
+/**
+ * The active agent's name, which links to its page. A router may hand a user to an agent that has none for them.
+ * @param {Api.Agent[]} listed
+ */
+export function agentLink(listed) {
   const link = el("a", "agent-link");
   return {
     element: el("h1", "", link),
     /** @param {string} name */
     update(name) {
-      link.href = url`#/agents/${name}`;
+      if (me.admin || listed.some((agent) => agent.name === name)) link.href = url`#/agents/${name}`;
+      else link.removeAttribute("href");
       fill(link, avatar(name), el("span", "clip", name));
     },
   };

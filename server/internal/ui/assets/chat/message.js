@@ -41,9 +41,10 @@ export const filesView = (parts, conversation) => !!parts?.length && el("div", "
  * @param {string | undefined} text
  * @param {Api.Part[] | undefined} parts
  * @param {string} conversation
+ * @param {string} [byline] Who sent it in the user's name.
  */
-export const userMessage = (text, parts, conversation) =>
-  el("div", "message user", el("span", "unseen", "User:"), filesView(parts, conversation), text && el("p", { class: "bubble plain", dir: "auto" }, text));
+export const userMessage = (text, parts, conversation, byline) => el("div", "message user",
+  el("span", "unseen", "User:"), filesView(parts, conversation), text && el("p", { class: "bubble plain", dir: "auto" }, text), byline && el("p", "byline hint", byline));
 
 /** @param {string} name */
 export const speakerLabel = (name) => el("div", "speaker", avatar(name), el("span", "clip", name));

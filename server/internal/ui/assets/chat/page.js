@@ -18,7 +18,7 @@ import { fitsBeside, SidePanel } from "./panel.js";
 import { showPending } from "./pending.js";
 import { followEnd } from "./scroll.js";
 import { follow, history } from "./stream.js";
-import { utilitySwitches } from "./switches.js";
+import { utilitiesInReach, utilitySwitches } from "./switches.js";
 import { Transcript } from "./transcript.js";
 
 /** After these the server is asked again where the conversation stands. */
@@ -26,9 +26,9 @@ const turningPoints = ["turn_start", "turn_end", "route", "speaker", "switch", "
 
 /** @type {import("../main.js").Page} */
 export async function chatPage(signal, id) {
-  /** @type {Api.Standing} */
-  const standing = await get(url`conversations/${id}`, signal);
-  return new Chat(standing, await history(id, signal), signal).element;
+  /** @type {[Api.Standing, Api.Agents]} */
+  const [standing, { agents }] = await Promise.all([get(url`conversations/${id}`, signal), get("agents", signal)]);
+  return new Chat(standing, await history(id, signal), agents, signal).element;
 }
 
 class Chat {
@@ -43,9 +43,8 @@ class Chat {
   #refusal = "";
   #guideOffered = false;
 
-  #agent = agentLink();
   #title = el("span", "chat-title clip hint wide-only");
-  #switches = utilitySwitches((name, on) => this.#ask("PATCH", { switches: { [name]: on } }));
+  #switches = utilitySwitches((name, on) => this.#ask("PATCH", { switches: { [name]: on } }), me.admin);
   #panel = new SidePanel();
   #guide = new GuidePanel();
   #pending = el("div", "rows");
@@ -55,6 +54,11 @@ class Chat {
   #bannerText = "";
   #declines = el("p", "declines hint", "A call is waiting. Sending a message declines it, even if the message says yes.");
 
+  /** What has been switched in this chat, by its name in lower case. @type {Map<string, boolean>} */
+  #switched = new Map();
+
+  #agents;
+  #agent;
   #transcript;
   #inspector;
   #composer;
@@ -66,12 +70,15 @@ class Chat {
   /**
    * @param {Api.Standing} standing
    * @param {Api.Event[]} events
+   * @param {Api.Agent[]} agents Those that the reader may start.
    * @param {AbortSignal} signal
    */
-  constructor(standing, events, signal) {
+  constructor(standing, events, agents, signal) {
     const { id } = standing;
     this.signal = signal;
     this.#standing = standing;
+    this.#agents = agents;
+    this.#agent = agentLink(agents);
     this.#transcript = new Transcript(standing);
     this.#inspector = new Inspector(id, this.#log);
     for (const event of events) this.#take(event);
@@ -134,6 +141,7 @@ class Chat {
     this.#inspector.take(event);
     if (event.type.startsWith("turn_")) this.#turnOpen = event.type !== "turn_end";
     if (event.type === "takeover") this.#staff = event.name ?? "";
+    for (const [name, on] of Object.entries(event.switches ?? {})) this.#switched.set(name.toLowerCase(), on);
     if (event.type === "guide" && !event.path?.includes("#")) this.#guide.take(/** @type {Api.Progress} */ (event));
   }
 
@@ -165,7 +173,9 @@ class Chat {
     setTitle(titleOf(standing));
     this.#title.textContent = standing.title ?? "";
     this.#agent.update(standing.active_agent);
-    this.#switches.update(standing.utilities);
+    const inReach = utilitiesInReach(this.#agents, standing.agent);
+    const elsewhere = (/** @type {string} */ name) => inReach.has(name) && !this.#switched.has(name.toLowerCase());
+    this.#switches.update(standing.utilities.map((utility) => ({ ...utility, on: utility.on || elsewhere(utility.name) })));
     this.#inspector.showState(standing.state);
     this.#draw();
   }
@@ -195,13 +205,13 @@ class Chat {
     const ended = !!this.#guide.progress?.ended && !this.#guide.progress.path;
     const takenOver = this.#speaksAsStaff ? "The agent is paused. You are answering in its place." : this.#staff && "You are talking to a member of staff.";
     const visiting = owner && owner !== me.id ? `This is ${state?.user_name || state?.user_email || owner}'s chat. What you send goes in their name, unless you take over.` : "";
-    const text = this.#refusal || takenOver || (ended ? "This conversation is finished." : visiting);
+    const text = this.#refusal || takenOver || (ended ? `This conversation is finished${this.#guide.incomplete ? ", but its form lacks required answers" : ""}.` : visiting);
     this.#composer.element.hidden = !!this.#refusal || (ended && !this.#staff);
     if (text === this.#bannerText) return;
     this.#bannerText = text;
     announce(text);
     const action = this.#composer.element.hidden
-      ? el("a", { class: "button small", href: url`#/new/${agent}` }, "Start another")
+      ? el("a", { class: "button small", href: this.#agents.some(({ name }) => name === agent) ? url`#/new/${agent}` : "#/" }, "Start another")
       : me.admin && (this.#staff ? button("Hand back", () => request("DELETE", url`conversations/${id}/takeover`), "small") : button("Take over", () => takeOver(id), "small"));
     fill(this.#banner, text ? [el("span", "grow", text), action] : []);
   }

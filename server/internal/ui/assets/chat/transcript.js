@@ -9,6 +9,9 @@ import { Thread } from "./thread.js";
 /** The calls by which guides and routers work. Their effects are shown, and the inspector has the calls. */
 const plumbing = ["take_turn", "route_to_agent", "fallback_to_router"];
 
+/** The variables that the server sets from a user's token. */
+const identity = ["user_id", "user_name", "user_email"];
+
 /** Why a reply is not whole. @type {Record<string, string | undefined>} */
 const finishes = {
   length: "This reply was cut off, because it reached the model's output limit.",
@@ -48,9 +51,9 @@ export class Transcript {
   /** @param {Api.Event} event */
   take(event) {
     const { type, path = "", name = "", text } = event;
-    if (type === "notice") return event.seq && text ? this.thread.add(() => note("info", text)) : undefined;
+    if (type === "notice") return event.seq && text ? this.thread.add(() => note("info", capitalized(text))) : undefined;
     if (event.call_id) return this.#cards.get(event.call_id)?.take(event);
-    if (cancels(event)) this.#cancel ??= event;
+    if (cancels(event)) this.#cancel = event;
     if (cancels(event) || type === "turn_end") this.#tellUnsettled(event);
     const branch = this.#branchOf(path);
     const thread = branch?.thread ?? this.thread;
@@ -72,7 +75,9 @@ export class Transcript {
         this.#staff = name;
         return thread.add(() => note("person", name ? `${capitalized(name)} took over from the agent` : "Handed back to the agent"));
       case "switch":
-        return thread.add(() => note("tools", Object.entries(event.switches ?? {}).map(([utility, on]) => `${utility} switched ${on ? "on" : "off"}`).join(", ")));
+        return thread.add(() => note("tools", Object.entries(event.switches ?? {}).map(([utility, on]) => `${utility} switched ${on ? "on" : "off"}`).join(", "), bySender(event)));
+      case "state":
+        return this.#noteState(event);
       case "summary":
         return thread.add(() => note("file", "The agent now works from a summary of the earlier messages"));
       case "question":
@@ -115,8 +120,12 @@ export class Transcript {
    * @param {CallCard} [branch]
    */
   #takeMessage(event, thread, branch) {
-    const { id } = this.#conversation;
-    if (event.role === "user") return thread.add(() => userMessage(event.text, event.parts, id));
+    const { id, owner } = this.#conversation;
+    if (event.role === "user") {
+      const byOther = !!owner && !!event._troupe?.by && event._troupe.by !== owner;
+      thread.add(() => userMessage(event.text, event.parts, id, byOther ? `Sent${bySender(event)}` : ""));
+      return this.#noteState(event);
+    }
     const speaker = event.path === "staff" ? capitalized(this.#staff || "staff") : event.agent;
     const calls = event.calls?.filter((call) => !plumbing.includes(call.name)) ?? [];
     thread.settleDraft(event);
@@ -129,6 +138,12 @@ export class Transcript {
       this.#unsettled.add(card);
       thread.add(() => card.draw(), speaker);
     }
+  }
+
+  /** Says who set which variables. The inspector has their values. @param {Api.Event} input */
+  #noteState(input) {
+    const changes = Object.entries(input.state ?? {}).filter(([key]) => !identity.includes(key)).map(([key, value]) => `${key} ${value ? "set" : "removed"}`);
+    if (changes.length > 0 && bySender(input)) this.thread.add(() => note("edit", changes.join(", "), bySender(input)));
   }
 
   /**

@@ -8,7 +8,7 @@ import { problemView } from "../problems.js";
 import { promptView } from "../prompt.js";
 import { me } from "../session.js";
 import { inOrder, poll } from "../timing.js";
-import { kindBadge } from "./agents.js";
+import { kindBadge, unknownAgent } from "./agents.js";
 import { Editor } from "./editor.js";
 import { utilityRows } from "./uses.js";
 
@@ -55,7 +55,7 @@ async function readOnly(signal, name) {
   /** @type {Api.Agents} */
   const { agents } = await get("agents", signal);
   const agent = agents.find((other) => other.name === name || other.id === name);
-  if (!agent) throw new Error(`There is no agent named ${name}.`);
+  if (!agent) throw new Error(`${unknownAgent(name)}.`);
   const prompt = el("div");
   if (me.sees.prompts) await showPrompt(prompt, name);
   return agentFrame(agent, profile(agent),

@@ -16,11 +16,21 @@ const kinds = { router: "Router", group: "Group", guide: "Guide" };
 /** @param {Api.AgentInfo} agent */
 export const kindBadge = ({ type }) => type in kinds && badge(kinds[type], "accent");
 
+/** @type {Record<string, string | undefined>} */
+const audiences = { public: "Public", users: "For users", admins: "Admins only" };
+
+export const noAgents = () => (me.admin
+  ? emptyState("agents", "No agent can run", "Mend their files, or create a new one on the Agents page.")
+  : emptyState("agents", "No agent is open to you", "An admin chooses which agents users can talk to."));
+
+/** @param {string} name */
+export const unknownAgent = (name) => (me.admin ? `There is no agent named ${name}` : `No agent named ${name} is open to you`);
+
 /** @type {import("../main.js").Page} */
 export async function agentsPage(signal) {
   const cards = el("div", "cards");
   const problems = el("div", { class: "stack", "aria-live": "polite" });
-  const none = emptyState("agents", "No agent can run", me.admin ? "Mend their files, or create a new one." : "Ask an admin to look at the workspace.");
+  const none = noAgents();
   const look = async () => {
     /** @type {Api.Agents} */
     const { agents, default: usual } = await get("agents", signal);
@@ -36,11 +46,12 @@ export async function agentsPage(signal) {
 
 /** @param {Api.Agent & {usual: boolean}} agent */
 function agentCard(agent) {
-  const { name, description, members, utilities, usual } = agent;
+  const { name, description, members, utilities, usual, access = "" } = agent;
+  const audience = me.admin && audiences[access];
   return el("article", "card agent-card",
     el("div", "line", avatar(name), el("h2", "grow clip", el("a", { href: url`#/agents/${name}` }, name)), kindBadge(agent), usual && badge("Default")),
     el("p", "hint", description || "No description."),
-    el("div", "line", el("span", "grow hint", members?.length ? plural(members.length, "agent") : plural(utilities.length, "utility", "utilities")),
+    el("div", "line", el("span", "grow hint", members?.length ? plural(members.length, "agent") : plural(utilities.length, "utility", "utilities"), audience && el("span", "block", audience)),
       el("a", { class: "button small", href: url`#/new/${name}`, "aria-label": `Chat with ${name}` }, icon("chat"), "Chat")));
 }
 

@@ -2,13 +2,18 @@
 import { url } from "../api.js";
 import { CallState, cancels, waitKey } from "../chat/call-state.js";
 import { Decision } from "../chat/decision.js";
+import { history } from "../chat/stream.js";
 import { avatar, badge } from "../controls.js";
 import { takeOver } from "../conversations.js";
 import { el, fill } from "../dom.js";
-import { shortTime, titleOf } from "../format.js";
+import { excerpt, shortTime, titleOf } from "../format.js";
 import { icon } from "../icons.js";
 import { me } from "../session.js";
 import { steadyButton } from "../steady.js";
+import { ignoreFailedRequest } from "../timing.js";
+
+/** Among how many of a taken-over chat's latest events its last message is sought. */
+const lookBack = 10;
 
 /**
  * @param {Api.Waiting} conversation
@@ -38,7 +43,7 @@ export class WaitCard {
    */
   constructor(conversation, wait) {
     this.key = waitKey(wait);
-    this.#state = new CallState(wait, wait);
+    this.#state = new CallState(wait, { asked: wait });
     this.#decision = new Decision(conversation, wait);
     this.#call = el("div", "", this.#head, el("div", "after", this.#decision.element));
     this.element = card(conversation, this.#call);
@@ -83,12 +88,20 @@ export class ChatCard {
   ended = false;
   #staff;
   #status = el("p", "clip");
+  /** @type {Api.Event | undefined} */
+  #lastMessage;
 
-  /** @param {Api.Waiting} conversation */
-  constructor(conversation) {
+  /**
+   * @param {Api.Waiting} conversation
+   * @param {AbortSignal} signal
+   */
+  constructor(conversation, signal) {
     this.#staff = conversation.taken_over_by;
-    this.#status.append(this.#staff ? badge(`Taken over by ${this.#staff}`, "accent") : badge("Waiting for a message"));
     this.element = card(conversation, this.#status);
+    this.#draw();
+    if (!this.#staff || !me.admin) return;
+    history(conversation.id, signal, Math.max(conversation.seq - lookBack, 0))
+      .then((events) => events.filter(({ type }) => type === "message").forEach((message) => this.take(message)), ignoreFailedRequest);
   }
 
   get open() {
@@ -97,10 +110,18 @@ export class ChatCard {
 
   /** @param {Api.Event} event */
   take(event) {
-    if (!this.#staff && (event.type === "turn_start" || cancels(event))) this.end("This does not wait any more.");
-    if (!this.#staff || event.type !== "takeover") return;
-    if (event.name) fill(this.#status, badge(`Taken over by ${event.name}`, "accent"));
-    else this.end("Handed back to the agent.");
+    if (this.ended) return;
+    if (!this.#staff) return event.type === "turn_start" || cancels(event) ? this.end("This does not wait any more.") : undefined;
+    if (event.type === "takeover" && !event.name) return this.end("Handed back to the agent.");
+    if (event.type === "takeover") this.#staff = event.name;
+    if (event.type === "message" && event.seq > (this.#lastMessage?.seq ?? 0)) this.#lastMessage = event;
+    this.#draw();
+  }
+
+  #draw() {
+    const { role, text = "" } = this.#lastMessage ?? {};
+    fill(this.#status, this.#staff ? badge(`Taken over by ${this.#staff}`, "accent") : badge("Waiting for a message"),
+      me.admin && role === "user" && [" ", badge("Needs an answer", "warn"), ` ${excerpt(text, 120)}`]);
   }
 
   /** @param {string} reason */

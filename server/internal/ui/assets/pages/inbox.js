@@ -50,14 +50,15 @@ class Watch {
   /**
    * Returns a card for each wait that has none.
    * @param {Api.Waiting} listed
+   * @param {AbortSignal} signal
    * @returns {(WaitCard | ChatCard)[]}
    */
-  add(listed) {
+  add(listed, signal) {
     if (listed.seq < this.seq) return []; // the log has gone on since it was listed
     const open = this.cards.filter((card) => card.open).map(({ key }) => key);
     const added = listed.waiting.length > 0
       ? listed.waiting.filter((wait) => !open.includes(waitKey(wait))).map((wait) => new WaitCard(listed, wait))
-      : this.cards.length === 0 ? [new ChatCard(listed)] : [];
+      : this.cards.length === 0 ? [new ChatCard(listed, signal)] : [];
     this.cards.push(...added);
     return added;
   }
@@ -97,7 +98,7 @@ export async function inboxPage(signal) {
     const room = count - [...watches.values()].filter((watch) => watch.cards.length > 0).length;
     const unwatched = page.conversations.filter(({ id }) => !watches.has(id));
     for (const conversation of unwatched.slice(0, Math.max(room, 0))) watches.set(conversation.id, new Watch(conversation));
-    const added = page.conversations.flatMap((conversation) => watches.get(conversation.id)?.add(conversation) ?? []);
+    const added = page.conversations.flatMap((conversation) => watches.get(conversation.id)?.add(conversation, signal) ?? []);
     for (const watch of watches.values()) if (watch.cards.length === 0) watches.delete(watch.id);
     shown.push(...added);
     cards.append(...added.map((card) => card.element));
@@ -105,8 +106,12 @@ export async function inboxPage(signal) {
     none.hidden = !more.hidden || shown.some((card) => card.open);
     clear.hidden = shown.every((card) => card.open);
   });
+  const lost = el("span", { class: "connection clip", role: "status" });
   await look();
-  poll(3000, signal, look);
+  poll(3000, signal, () => look().then(() => lost.replaceChildren(), (error) => {
+    lost.textContent = "Connection lost. These cards may be out of date.";
+    throw error;
+  }));
   onListChange(() => look().catch(ignoreFailedRequest), signal);
-  return frame("Inbox", [clear], inbox);
+  return frame("Inbox", [lost, clear], inbox);
 }

@@ -3,7 +3,7 @@ import { get, newKey, request, url } from "../api.js";
 import { Composer } from "../chat/composer.js";
 import { agentLink } from "../chat/header.js";
 import { send } from "../chat/outbox.js";
-import { utilitySwitches } from "../chat/switches.js";
+import { utilitiesInReach, utilitySwitches } from "../chat/switches.js";
 import { avatar, button, emptyState } from "../controls.js";
 import { listChanged } from "../conversations.js";
 import { el } from "../dom.js";
@@ -14,6 +14,7 @@ import { icon } from "../icons.js";
 import { keep, kept } from "../keep.js";
 import { me } from "../session.js";
 import { persist } from "../timing.js";
+import { noAgents, unknownAgent } from "./agents.js";
 
 /** How many other agents are offered before the link to all. */
 const maxOffered = 8;
@@ -25,21 +26,22 @@ export async function startPage(signal, name) {
   const sought = (name || usual || agents[0]?.name)?.toLowerCase();
   const agent = agents.find((other) => other.name.toLowerCase() === sought || other.id === name);
   if (!agent) {
-    return frame("New chat", [], emptyState("agents", name ? `There is no agent named ${name}` : "No agent can run", el("a", { class: "button", href: "#/agents" }, "See the agents")));
+    return frame("New chat", [], name ? emptyState("agents", unknownAgent(name), el("a", { class: "button", href: "#/agents" }, "See the agents")) : noAgents());
   }
 
   const slot = `switches:${agent.name}`;
   /** @type {Map<string, boolean>} */
   const switched = new Map(kept(slot, []));
+  const inReach = utilitiesInReach(agents, agent.name);
   /** @type {Omit<Api.Switch, "on">[]} */
   const utilities = me.admin ? /** @type {{utilities: Api.Utility[]}} */ (await get("utilities", signal)).utilities : agent.utilities.map((name) => ({ name }));
-  const showSwitches = () => switches.update(utilities.map(({ name, description }) => ({ name, description, on: switched.get(name) ?? agent.utilities.includes(name) })));
+  const showSwitches = () => switches.update(utilities.map(({ name, description }) => ({ name, description, on: switched.get(name) ?? inReach.has(name) })));
   const switches = utilitySwitches((utility, on) => {
-    if (on === agent.utilities.includes(utility)) switched.delete(utility);
+    if (on === inReach.has(utility)) switched.delete(utility);
     else switched.set(utility, on);
     keep(slot, [...switched]);
     showSwitches();
-  });
+  }, true);
   showSwitches();
 
   let id = "";
@@ -60,7 +62,7 @@ export async function startPage(signal, name) {
   const composer = agent.speaks_first ? undefined : new Composer("new", { send: begin, sent: open });
   composer?.update(`Message ${agent.name}`);
 
-  const link = agentLink();
+  const link = agentLink(agents);
   link.update(agent.name);
   setTitle("New chat");
   const page = el("div", "page", topBar(link.element, el("span", "spacer"), switches.element),

@@ -1,9 +1,10 @@
 // An agent's utilities. Each change is saved at once.
 import { get } from "../api.js";
-import { badge, button, checkRow, iconButton } from "../controls.js";
+import { badge, button, checkRow } from "../controls.js";
 import { openDialog } from "../dialog.js";
 import { el, sync } from "../dom.js";
 import { icon } from "../icons.js";
+import { steadyButton } from "../steady.js";
 
 /**
  * @param {boolean} mayEdit
@@ -24,8 +25,9 @@ export function utilityRows(mayEdit, save) {
   function row(use) {
     const { name, inherited, conditional, unknown } = use;
     const badges = [inherited && badge(`Inherited from ${inherited}`, "accent"), conditional && badge("Only sometimes"), unknown && badge("Not found", "bad")];
-    return el("div", "line", checkRow({ ...use, badges, locked: !mayEdit || unknown }, (on) => set(name, on ? "on" : "off")),
-      mayEdit && !inherited && iconButton("trash", `Remove ${name}`, () => set(name, "removed").then(() => add.focus())));
+    const remove = steadyButton(icon("trash"), () => set(name, "removed").then(() => add.focus()), "quiet square");
+    remove.title = remove.ariaLabel = `Remove ${name}`;
+    return el("div", "line", checkRow({ ...use, badges, locked: !mayEdit || unknown }, (on) => set(name, on ? "on" : "off")), mayEdit && !inherited && remove);
   }
 
   async function askWhich() {
