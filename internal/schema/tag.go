@@ -40,7 +40,7 @@ func rulesOf(tag reflect.StructTag) (rules []rule, err error) {
 		text, found := tag.Lookup(name)
 		switch {
 		case !found && isWrittenIn(tag, name):
-			return nil, fmt.Errorf(`Go cannot read the tag %s; write name:"value" with a space between tags, and double each backslash`, name)
+			return nil, fmt.Errorf(`the tag %s is malformed; write name:"value" with a space between tags, and double each backslash`, name)
 		case text == "":
 		case name == "jsonschema", name == "jsonschema_extras":
 			listed, err := parseTag(text)

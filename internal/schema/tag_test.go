@@ -107,7 +107,7 @@ func TestAConstraintIsNeverTakenForProse(t *testing.T) {
 		{aString, `jsonschema:"enum=a|b"`, "enum=a,enum=b"},
 		{aString, `jsonschema:"pattern=(?=a)"`, "regular expression"},
 		{aString, `jsonschema:"pattern=^\d+$"`, "double each backslash"},
-		{aString, `json:"f",jsonschema:"enum=a"`, "Go cannot read"},
+		{aString, `json:"f",jsonschema:"enum=a"`, "is malformed"},
 		{aList, `jsonschema:"uniqueItems=yes"`, "true or false"},
 	} {
 		if _, err := tagged(c.typ, c.tag); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "field F") {
