@@ -25,7 +25,7 @@ func (s *settler) execute(ctx context.Context, call readyCall, emit emitter) err
 	if tool.nested {
 		invocation.emit = emit
 	}
-	result, err := invocation.retry(ctx, Wrap(tool.Run, s.setup.toolMiddleware...))
+	result, err := invocation.retry(ctx, Wrap(masked(tool.Run), s.setup.toolMiddleware...))
 	switch {
 	case (err != nil || result.Error) && ctx.Err() != nil:
 		// The failure may only echo the cancel, and says nothing of the effect.

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/troupe/troupe/internal/secret"
 )
 
 // A run is one claim on a conversation, for one turn.
@@ -160,8 +162,9 @@ func (r *run) runAgent(ctx context.Context, turn *Turn) (failure error) {
 }
 
 func (r *run) panicked(who string, value any) error {
-	r.logger.Error(who+" panicked", "conversation", r.conversation.ID, "panic", value, "stack", string(debug.Stack()))
-	return fmt.Errorf("%s panicked: %v", who, value)
+	text := secret.Mask(fmt.Sprint(value))
+	r.logger.Error(who+" panicked", "conversation", r.conversation.ID, "panic", text, "stack", string(debug.Stack()))
+	return fmt.Errorf("%s panicked: %s", who, text)
 }
 
 // close ends the turn, and leaves no call open unless the turn waits.

@@ -24,6 +24,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/secret"
 	"github.com/troupe/troupe/server/internal/access"
 	"github.com/troupe/troupe/server/internal/feed"
 	"github.com/troupe/troupe/workspace"
@@ -94,6 +95,7 @@ func New(options Options) (*Server, error) {
 	case options.Workspace == nil && len(options.Agents) == 0:
 		return nil, errors.New("server: there is nothing to serve; set Options.Workspace or Options.Agents")
 	}
+	secret.Add(options.Token)
 	s := &Server{
 		store: options.Store, logger: cmp.Or(options.Logger, slog.Default()),
 		catalog: &catalog{workspace: options.Workspace, agents: options.Agents, defaultName: options.DefaultAgent, access: maps.Clone(options.Access)},

@@ -47,6 +47,8 @@ type build struct {
 	stop     func()
 	// examine, if set, reports what the utility lacks on this machine.
 	examine func(*checkup.Report)
+	// confinement says how a manifest's commands are confined.
+	confinement string
 	// settings stands for all that troupe.yaml said about it.
 	settings string
 	// paths are the files that it was made from.

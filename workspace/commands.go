@@ -25,15 +25,8 @@ func (l *loader) commands(folder, manifest *overlay.Entry) utilitySource {
 			Env:            texts(keys.Get("env")),
 			MaxOutputBytes: keys.Get("maxOutputBytes").Count(1),
 		}
-		if l.confinement == nil {
-			l.confinement = map[string]string{}
-		}
-		l.confinement[folder.Name] = "none"
-		if config.Sandbox {
-			l.confinement[folder.Name] = "sandbox"
-		}
 		return func(_ context.Context, b *build) (*troupe.Utility, error) {
-			config.Warn = b.warn
+			config.Warn, config.OnConfinement = b.warn, func(kind string) { b.confinement = kind }
 			b.examine = func(report *checkup.Report) { examineManifest(report, manifest.Path, config) }
 			b.reads(manifest.Path)
 			return command.Load(manifest.Path, config)

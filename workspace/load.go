@@ -104,6 +104,7 @@ func (l *loader) load(ctx context.Context) error {
 	if err := l.models.readChoices(l.workspace.options, &l.config); err != nil {
 		return err
 	}
+	defer l.protect()
 	l.loadUtilities(ctx)
 	if err := l.loadAgents(ctx); err != nil {
 		return err

@@ -38,9 +38,12 @@ func (l *loader) loadUtilities(ctx context.Context) {
 		return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
 	})
 	reportTwinTools(loaded)
-	l.utilityFiles = map[string]string{}
+	l.utilityFiles, l.confinement = map[string]string{}, map[string]string{}
 	for _, utility := range loaded {
 		l.utilities = append(l.utilities, utility.Utility)
+		if b := l.builds[utility.source.name]; b != nil && b.confinement != "" {
+			l.confinement[utility.Name] = b.confinement
+		}
 		if f := utility.source.file; f != nil {
 			l.utilityFiles[utility.Name] = f.entry.Path
 		}

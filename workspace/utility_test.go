@@ -32,7 +32,7 @@ func get(url string) string {
 func TestHTTPSettingsReachTheAPI(t *testing.T) {
 	serveAPI(t)
 	serveModel(t, get("orders"))
-	t.Setenv("KEY", `a"#: b`)
+	t.Setenv("KEY", `"#: b`)
 	ws := load(t, files{"agents/a.md": httpAgent, "troupe.yaml": `
 Utilities:
   HTTP:
@@ -43,7 +43,7 @@ Utilities:
     timeout: 1m
     approval: no`})
 	wantProblems(t, ws)
-	equal(t, mustTurn(t, ws)[troupe.EventToolResult].Text, `/v1/orders a"#: b https://example.com`)
+	equal(t, mustTurn(t, ws)[troupe.EventToolResult].Text, `/v1/orders "#: b https://example.com`)
 }
 
 func TestApproval(t *testing.T) {

@@ -25,6 +25,9 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/secret"
 )
 
 const (
@@ -72,6 +75,7 @@ func (s Settings) Check() (*Options, error) {
 		if err != nil || !IsWebAddress(base) || strings.Contains(base.Host, "*") {
 			return nil, errors.New("baseAddress: write a full address, like https://api.example.com/v1")
 		}
+		secret.Address(address)
 		o.Base, o.Query = Public(base.ResolveReference(base)), EscapeQuery(base.RawQuery)
 		if base.User != nil {
 			password, _ := base.User.Password()
@@ -83,6 +87,7 @@ func (s Settings) Check() (*Options, error) {
 			return nil, fmt.Errorf("headers: %w", err)
 		}
 		o.Header.Set(name, strings.TrimSpace(value))
+		secret.Setting(name, value)
 	}
 	return o, nil
 }
@@ -126,7 +131,7 @@ func (o *Options) WithTimeout(ctx context.Context) (context.Context, context.Can
 // Send sends a request. One that may change something carries key as its
 // Idempotency-Key, and its error says whether it may have arrived.
 func Send(client *http.Client, request *http.Request, key string) (*http.Response, error) {
-	changes := request.Method != http.MethodGet && request.Method != http.MethodHead
+	changes := changesThings(request)
 	if changes {
 		// Under their canonical spelling, net/http would take these headers as leave
 		// to resend after a broken connection, though the server may not honour them.
@@ -142,10 +147,34 @@ func Send(client *http.Client, request *http.Request, key string) (*http.Respons
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
 	response, err := client.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	if err != nil && changes && connected.Load() {
-		return nil, fmt.Errorf("%w; the %s may have taken effect", WithoutURL(err), request.Method)
+		return nil, Unanswered(fmt.Errorf("%w; the %s may have taken effect", WithoutURL(err), request.Method))
+	} else if err != nil {
+		return nil, Harmless(WithoutURL(err))
 	}
-	return response, WithoutURL(err)
+	return response, nil
 }
+
+func changesThings(request *http.Request) bool {
+	for request.Response != nil { // A redirect turns a POST into a GET.
+		request = request.Response.Request
+	}
+	return request.Method != http.MethodGet && request.Method != http.MethodHead
+}
+
+// Unanswered marks the failure of a call that may have taken effect.
+func Unanswered(err error) error { return unanswered{err} }
+
+type unanswered struct{ error }
+
+func (e unanswered) Unwrap() []error { return []error{e.error, troupe.ErrUnknownOutcome} }
+
+// Harmless marks the failure of a call that changed nothing, even if it is a timeout.
+func Harmless(err error) error { return harmless{err} }
+
+type harmless struct{ error }
+
+func (e harmless) Unwrap() error { return e.error }
+func (harmless) Timeout() bool   { return false }
 
 // WithoutURL removes the URL, which may hold a key, from an error of net/http or net/url.
 func WithoutURL(err error) error {

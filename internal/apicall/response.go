@@ -16,12 +16,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/secret"
 )
 
-const (
-	maxFileBytes = 32 << 20 // the most that a result's file may have
-	sniffBytes   = 512
-)
+const maxFileBytes = 32 << 20 // the most that a result's file may have
 
 // Status returns a line such as "HTTP 404 Not Found".
 func Status(response *http.Response) string {
@@ -31,7 +29,7 @@ func Status(response *http.Response) string {
 // ReadText returns the body as text, or the status if there is none. Any status
 // but 2xx is an error that holds the body.
 func (o *Options) ReadText(response *http.Response) (string, error) {
-	body, err := readBody(response, nil, o.textLimit)
+	body, err := readBody(response, nil, o.textLimit+secret.Margin)
 	if err != nil {
 		return "", err
 	}
@@ -40,7 +38,7 @@ func (o *Options) ReadText(response *http.Response) (string, error) {
 
 // ReadResult is like ReadText, but a body that is not text becomes a file.
 func (o *Options) ReadResult(response *http.Response) (troupe.Result, error) {
-	body, err := readBody(response, nil, max(o.textLimit, sniffBytes))
+	body, err := readBody(response, nil, o.textLimit+secret.Margin)
 	if err != nil {
 		return troupe.Result{}, err
 	}
@@ -65,7 +63,11 @@ func (o *Options) ReadResult(response *http.Response) (troupe.Result, error) {
 func readBody(response *http.Response, start []byte, limit int) ([]byte, error) {
 	body := bytes.NewBuffer(start)
 	if _, err := body.ReadFrom(io.LimitReader(response.Body, int64(limit+1-len(start)))); err != nil {
-		return nil, fmt.Errorf("%s, but the response broke off: %w", Status(response), err)
+		err = fmt.Errorf("%s, but the response broke off: %w", Status(response), err)
+		if changesThings(response.Request) {
+			return nil, Unanswered(err)
+		}
+		return nil, Harmless(err)
 	}
 	return body.Bytes(), nil
 }
@@ -73,7 +75,11 @@ func readBody(response *http.Response, start []byte, limit int) ([]byte, error) 
 func (o *Options) text(response *http.Response, body []byte) (string, error) {
 	text, isText := decode(body[:min(len(body), o.textLimit)], response.Header.Get("Content-Type"))
 	if isText && len(body) > o.textLimit {
-		text = fmt.Sprintf("%s\n[The response was cut after %d bytes.]", strings.TrimSuffix(text, "\ufffd"), o.textLimit)
+		text = strings.TrimSuffix(text, "\ufffd")
+		if longer, _ := decode(body, response.Header.Get("Content-Type")); strings.HasPrefix(longer, text) {
+			text = secret.Cut(longer, 0, len(text), response.Request.Header.Get("Authorization"))
+		}
+		text = fmt.Sprintf("%s\n[The response was cut after %d bytes.]", text, o.textLimit)
 	}
 	status := Status(response)
 	if response.StatusCode/100 == 2 {
@@ -82,7 +88,12 @@ func (o *Options) text(response *http.Response, body []byte) (string, error) {
 	if wait := response.Header.Get("Retry-After"); wait != "" {
 		status += fmt.Sprintf(" (Retry-After: %.40s)", strings.ToValidUTF8(wait, ""))
 	}
-	return "", errors.New(strings.TrimSpace(status + "\n" + text))
+	err := errors.New(strings.TrimSpace(status + "\n" + text))
+	// A gateway says so when it has passed the request on and got no answer itself.
+	if (response.StatusCode == http.StatusBadGateway || response.StatusCode == http.StatusGatewayTimeout) && changesThings(response.Request) {
+		err = Unanswered(err)
+	}
+	return "", err
 }
 
 // decode returns a body as UTF-8, by its byte order mark or declared charset,

@@ -1,6 +1,10 @@
 package conf
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/troupe/troupe/internal/secret"
+)
 
 // expand replaces ${VAR} and ${VAR:-default} in a parsed value, so that what a
 // variable holds is never read as YAML. "$${" stands for "${".
@@ -32,6 +36,7 @@ func (v *Value) expanded(text string, depth int) string {
 		}
 		switch value := v.source.Getenv(name); {
 		case value != "":
+			secret.Variable(name, value)
 			out.WriteString(value)
 		case hasFallback:
 			out.WriteString(v.expanded(fallback, depth+1))

@@ -25,6 +25,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/internal/secret"
 	"github.com/troupe/troupe/internal/sse"
 )
 
@@ -79,6 +80,7 @@ var sharedTransport = sync.OnceValue(func() *http.Transport {
 // NewClient returns a client. It keeps config's URL and header.
 func NewClient(config Config) *Client {
 	c := &Client{config: config, secrets: secretsOf(config)}
+	secret.Add(c.secrets...)
 	if config.HTTP != nil {
 		c.http = *config.HTTP
 	} else {

@@ -31,6 +31,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/secret"
 )
 
 // A Store is a [troupe.Store] in a PostgreSQL database.
@@ -76,6 +77,7 @@ func Open(ctx context.Context, url string, options ...Option) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	secret.Add(config.ConnConfig.Password)
 	s := &Store{name: nameOf(config), sender: rand.Text()[:12], config: config, logger: slog.New(slog.DiscardHandler)}
 	for _, option := range options {
 		option(s)

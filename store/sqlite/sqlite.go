@@ -24,6 +24,7 @@ import (
 	"sync"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/protect"
 	"github.com/troupe/troupe/store/internal/logcache"
 )
 
@@ -69,6 +70,7 @@ func (s *Store) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	protect.Store(file)
 	version, err := inspect(ctx, file)
 	if err != nil {
 		return err

@@ -20,6 +20,9 @@
 // as one piece of text wherever its placeholder stands. A placeholder where only
 // code can stand fails to load, and a value that could become an option is refused.
 //
+// A command cannot read troupe's store, settings or environment, nor change a file
+// that defines a workspace, and a value that follows a folder stays in that folder.
+//
 // A command gets a minimal environment and no input. It ends, with all that it
 // started, at its timeout, when its call is cancelled, or when this program ends.
 //
@@ -37,7 +40,9 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/fault"
+	"github.com/troupe/troupe/internal/secret"
 	"github.com/troupe/troupe/internal/textfile"
+	"github.com/troupe/troupe/tool/command/internal/sandbox"
 	"github.com/troupe/troupe/tool/command/internal/shell"
 )
 
@@ -66,6 +71,8 @@ type Config struct {
 	MaxOutputBytes int
 	// Warn, if set, is told during Load what is odd but not wrong.
 	Warn func(error)
+	// OnConfinement, if set, is told during Load, in a few words, how the commands are confined.
+	OnConfinement func(string)
 }
 
 // Load reads a manifest, and runs nothing. Its error joins every fault, each with
@@ -81,12 +88,16 @@ func Load(path string, config Config) (*troupe.Utility, error) {
 	if err != nil {
 		return load(path, config, engine{dialect: shell.Interpreter})
 	}
-	return load(path, config, engine{bash: bash})
+	return load(path, config, engine{bash: bash, watches: sandbox.CanWatch()})
 }
 
 func load(path string, config Config, engine engine) (*troupe.Utility, error) {
 	if err := config.check(); err != nil {
 		return nil, err
+	}
+	secret.Environment()
+	for name, value := range config.Env {
+		secret.Setting(name, value)
 	}
 	text, err := textfile.Read(path, maxManifestBytes)
 	if err != nil {

@@ -16,6 +16,8 @@ import (
 type engine struct {
 	dialect shell.Dialect
 	bash    string
+	// watches is set if the kernel can keep a script from troupe's own files.
+	watches bool
 }
 
 // A job is one run of a script.
@@ -23,6 +25,7 @@ type job struct {
 	source, dir string
 	env         []string
 	policy      *sandbox.Policy // nil if it is not confined
+	watch       *sandbox.Watch  // nil if only its values are checked
 	stdout      *head
 	stderr      *tail
 }
@@ -43,7 +46,6 @@ func (e engine) run(ctx context.Context, j *job) error {
 	case e.dialect != shell.Bash:
 		return interpret(ctx, j)
 	}
-	start := proc.Start
 	if j.policy != nil {
 		scratch, err := os.MkdirTemp("", "troupe-sandbox-")
 		if err != nil {
@@ -52,11 +54,10 @@ func (e engine) run(ctx context.Context, j *job) error {
 		defer func() { _ = os.RemoveAll(scratch) }()
 		j.env, j.policy.Write = append(j.env, "TMPDIR="+scratch), append(j.policy.Write, scratch)
 		j.source = "read -r _ || :; " + j.source
-		start = func(cmd *exec.Cmd) (*proc.Process, error) { return startConfined(cmd, *j.policy) }
 	}
 	cmd := exec.CommandContext(ctx, e.bash, "--norc", "-c", "--", j.source, "bash")
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = j.dir, j.env, j.stdout, j.stderr
-	child, err := start(cmd)
+	child, err := j.start(cmd)
 	if err == nil {
 		err = child.Wait()
 	}
@@ -68,13 +69,18 @@ func (e engine) run(ctx context.Context, j *job) error {
 	return err
 }
 
-// startConfined ends the input of cmd once it is safe for it to go on.
-func startConfined(cmd *exec.Cmd, policy sandbox.Policy) (*proc.Process, error) {
-	input, gate, err := os.Pipe()
-	if err != nil {
-		return nil, err
+// start ends the input of a sandboxed cmd once it is safe for it to go on.
+func (j *job) start(cmd *exec.Cmd) (*proc.Process, error) {
+	if j.policy == nil && j.watch == nil {
+		return proc.Start(cmd)
 	}
-	defer func() { _, _ = input.Close(), gate.Close() }()
-	cmd.Stdin = input
-	return proc.StartWith(cmd, func() error { return sandbox.Start(cmd, policy) })
+	if j.policy != nil {
+		input, gate, err := os.Pipe()
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _, _ = input.Close(), gate.Close() }()
+		cmd.Stdin = input
+	}
+	return proc.StartWith(cmd, func() error { return sandbox.Start(cmd, j.policy, j.watch) })
 }

@@ -22,8 +22,10 @@ type function struct {
 	script        *shell.Script
 	timeout       time.Duration
 	folder, dir   string
-	config        Config
-	engine        engine
+	// privileged functions gain rights, as through sudo, which the kernel's watch would prevent.
+	privileged bool
+	config     Config
+	engine     engine
 }
 
 func (f *function) run(ctx context.Context, call *troupe.Invocation) (troupe.Result, error) {
@@ -46,12 +48,20 @@ func (f *function) run(ctx context.Context, call *troupe.Invocation) (troupe.Res
 	case limited.Err() != nil && call.Tool != nil && call.Tool.ReadOnly:
 		return j.failure(fmt.Sprintf("The command timed out after %v.", f.timeout)), nil
 	case limited.Err() != nil:
-		return j.failure(fmt.Sprintf("The command timed out after %v, and may have done part of its work.", f.timeout)), nil
+		return troupe.Result{}, unfinished(j.failure(fmt.Sprintf("The command timed out after %v, and may have done part of its work.", f.timeout)).Text)
+	case exited && strings.HasPrefix(string(exit), "signal") && (call.Tool == nil || !call.Tool.ReadOnly):
+		return troupe.Result{}, unfinished(j.failure(fmt.Sprintf("The command was ended by %v, and may have done part of its work.", exit)).Text)
 	case exited:
 		return j.failure(fmt.Sprintf("The command failed with %v.%s", exit, scriptAdvice(exit, j.stderr.String()))), nil
 	}
 	return j.failure(fmt.Sprintf("The command could not run: %v.", err)), nil
 }
+
+// An unfinished error tells of a command that was stopped at some point of its work.
+type unfinished string
+
+func (e unfinished) Error() string { return string(e) }
+func (unfinished) Unwrap() error   { return troupe.ErrUnknownOutcome }
 
 func (f *function) prepare(call *troupe.Invocation) (*job, error) {
 	values, err := valuesOf(f.params, call.Arguments)
@@ -59,8 +69,11 @@ func (f *function) prepare(call *troupe.Invocation) (*job, error) {
 		return nil, err
 	}
 	j := &job{dir: f.dir, env: f.environment(values, call.Key), stdout: &head{limit: f.config.MaxOutputBytes}, stderr: &tail{}}
-	if j.source, err = f.script.Source(values); err != nil {
+	if j.source, err = f.script.Source(values, f.site()); err != nil {
 		return nil, err
+	}
+	if f.watched() {
+		j.watch = &sandbox.Watch{}
 	}
 	if f.config.Sandbox {
 		j.policy = &sandbox.Policy{Read: append([]string{f.folder}, f.config.ReadPaths...), Write: []string{f.dir}}

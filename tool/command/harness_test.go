@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/tool/command/internal/sandbox"
 	"github.com/troupe/troupe/tool/command/internal/shell"
 )
 
@@ -37,7 +38,7 @@ func needUnix(t testing.TB) engine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return engine{bash: bash}
+	return engine{bash: bash, watches: sandbox.CanWatch()}
 }
 
 func onEachEngine(t *testing.T, test func(t *testing.T, e engine)) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -16,6 +18,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/troupe/troupe/internal/proc"
+	"github.com/troupe/troupe/internal/protect"
 )
 
 // interpret runs a job without bash. Only the programs that it starts are processes.
@@ -33,6 +36,7 @@ func interpret(ctx context.Context, j *job) error {
 	}()
 	runner, err := interp.New(
 		interp.Dir(j.dir), interp.Env(expand.ListEnviron(j.env...)), interp.StdIO(nil, j.stdout, j.stderr),
+		interp.OpenHandler(openFile),
 		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc {
 			return func(ctx context.Context, args []string) error {
 				running.RLock()
@@ -49,6 +53,17 @@ func interpret(ctx context.Context, j *job) error {
 		return exitCode(int(status))
 	}
 	return err
+}
+
+func openFile(ctx context.Context, path string, flags int, mode os.FileMode) (io.ReadWriteCloser, error) {
+	use := protect.Read
+	if flags&(os.O_WRONLY|os.O_RDWR) != 0 {
+		use = protect.Write
+	}
+	if err := protect.Check(protect.Caller{Dir: interp.HandlerCtx(ctx).Dir}, path, use); protect.Refused(err) {
+		return nil, &os.PathError{Op: "open", Path: path, Err: fmt.Errorf("it %w", err)}
+	}
+	return interp.DefaultOpenHandler()(ctx, path, flags, mode)
 }
 
 // The exit codes of a shell that could not run a program.

@@ -31,7 +31,7 @@ func (m *manifest) unknown(keys *conf.Section) {
 // placeOf says where a key belongs that troupe knows elsewhere.
 func placeOf(key string) string {
 	switch strings.ToLower(key) {
-	case "approval", "readonly", "idempotent", "timeout", "workingdirectory":
+	case "approval", "readonly", "idempotent", "timeout", "privileged", "workingdirectory":
 		return "move it into each function that needs it, beside its command"
 	case "bind", "env", "readpaths", "maxoutputbytes":
 		return "set it under the utility's name in troupe.yaml"

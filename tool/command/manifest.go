@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,6 +68,7 @@ func (m *manifest) read(text string) *troupe.Utility {
 
 	lines := map[string]int{}
 	var names []string
+	var loaded []*function
 	for _, item := range functions.List() {
 		f, tool := m.function(item)
 		if tool == nil {
@@ -77,8 +79,10 @@ func (m *manifest) read(text string) *troupe.Utility {
 			continue
 		}
 		lines[tool.Name], names = item.Line(), append(names, f.name)
+		loaded = append(loaded, f)
 		utility.Tools, utility.Access = append(utility.Tools, tool), append(utility.Access, f.access())
 	}
+	m.protect(loaded)
 	if m.keyFaults > 0 {
 		withhold(utility)
 	}
@@ -107,6 +111,7 @@ func (m *manifest) function(item *conf.Value) (*function, *troupe.Tool) {
 		folder:  m.folder, config: m.config, engine: m.engine,
 	}
 	f.config.Sandbox = confine.Bool() || m.config.Sandbox
+	f.privileged = keys.Get("privileged").Bool()
 	tool := &troupe.Tool{
 		Name:        toolname.Make(m.config.Name, f.name),
 		Description: keys.Get("description").Word(),
@@ -155,6 +160,7 @@ func (f *function) compile(command *conf.Value) {
 		command.Errorf("%s: %v", f.name, err)
 		return
 	}
+	f.privileged = f.privileged || slices.ContainsFunc(f.script.Programs, f.gainsRights)
 	for _, warning := range f.script.Warnings {
 		command.Warnf("%s: %s", f.name, warning)
 	}

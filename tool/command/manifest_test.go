@@ -84,7 +84,7 @@ func TestAFaultCostsOnlyItsFunction(t *testing.T) {
 		`{"name": "b", "command": "ls", "sandbox": "maybe"}`:          `true or false`,
 		`{"name": "b", "command": "ls", "workingDirectory": "{{x}}"}`: `cannot hold a placeholder`,
 		`{"name": "b", "command": "ls {{flie}}", "parameters": [{"name": "file"}]}`:                         `{{flie}} names no parameter (did you mean "file"?)`,
-		`{"name": "b", "command": "eval {{code}}", "parameters": [{"name": "code"}]}`:                       `ARGS_CODE`,
+		`{"name": "b", "command": "eval {{code}}", "parameters": [{"name": "code"}]}`:                       `pass it as an argument`,
 		`{"name": "b", "command": "ls", "parameters": [{"name": "a-b"}, {"name": "A_b"}]}`:                  `would both be ARGS_A_B`,
 		`{"name": "b", "command": "ls", "parameters": [{"name": "a", "type": "date"}]}`:                     `one of string`,
 		`{"name": "b", "command": "ls", "parameters": [{"name": "a", "type": "int", "defaultValue": "x"}]}`: `defaultValue does not fit`,

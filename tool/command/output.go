@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/secret"
 )
 
 const stderrBytes = 4000
@@ -25,8 +25,7 @@ type head struct {
 func (h *head) Write(data []byte) (int, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	// A few bytes more keep the last character whole.
-	h.kept = append(h.kept, data[:min(len(data), h.limit+utf8.UTFMax-len(h.kept))]...)
+	h.kept = append(h.kept, data[:min(len(data), h.limit+secret.Margin-len(h.kept))]...)
 	h.total += int64(len(data))
 	return len(data), nil
 }
@@ -44,7 +43,7 @@ func (h *head) String() string {
 	if len(text) <= h.limit && h.total == int64(len(h.kept)) {
 		return text
 	}
-	text = strings.ToValidUTF8(text[:min(len(text), h.limit)], "")
+	text = strings.ToValidUTF8(secret.Cut(text, 0, min(len(text), h.limit)), "")
 	return fmt.Sprintf("%s\n[The output was cut here; it had %d bytes.]", text, h.total)
 }
 
@@ -52,29 +51,24 @@ func (h *head) String() string {
 type tail struct {
 	mu   sync.Mutex
 	kept []byte
-	cut  bool
 }
 
 func (t *tail) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.kept = append(t.kept, data...); len(t.kept) > stderrBytes {
-		start := len(t.kept) - stderrBytes
-		for limit := start + utf8.UTFMax; start < limit && !utf8.RuneStart(t.kept[start]); {
-			start++
-		}
-		t.kept, t.cut = append(t.kept[:0], t.kept[start:]...), true
-	}
+	t.kept = append(t.kept, data...)
+	t.kept = t.kept[max(0, len(t.kept)-stderrBytes-secret.Margin):]
 	return len(data), nil
 }
 
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.cut {
-		return "[The start was cut.]\n" + readable(t.kept)
+	text := readable(t.kept)
+	if len(text) <= stderrBytes {
+		return text
 	}
-	return readable(t.kept)
+	return "[The start was cut.]\n" + strings.ToValidUTF8(secret.Cut(text, len(text)-stderrBytes, len(text)), "")
 }
 
 // readable makes output fit for a model and for a database, which may refuse NUL.
@@ -83,6 +77,9 @@ func readable(output []byte) string {
 }
 
 func (j *job) failure(summary string) troupe.Result {
+	if refusal := j.watch.Refusal(); refusal != nil {
+		summary += fmt.Sprintf(" It was refused a file: %v.", refusal)
+	}
 	if !j.stdout.empty() {
 		summary += "\nOutput:\n" + strings.TrimRight(j.stdout.String(), "\n")
 	}
@@ -98,6 +95,8 @@ func scriptAdvice(exit exitError, stderr string) string {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(stderr), word) })
 	}
 	switch {
+	case says(`"no new privileges" flag`):
+		return ` If it needs sudo, give the function "privileged": true.`
 	case exit != "exit code 126" && exit != "exit code 127": // the program did start
 	case says("required file not found", "bad interpreter", `\r'`, `\r’`, "\r: "):
 		return " If it runs a script, save that with LF line ends, not CRLF, and check its #! line."

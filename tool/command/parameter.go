@@ -69,6 +69,10 @@ func (m *manifest) readParameter(item *conf.Value) parameter {
 	var choices []jsonx.Value
 	for _, choice := range keys.Get("enum").List() {
 		choices = append(choices, p.typed(choice, kind))
+		p.Choices = append(p.Choices, textOf(choices[len(choices)-1]))
+	}
+	if kind == "boolean" {
+		p.Choices = []string{"true", "false"}
 	}
 	if choices != nil {
 		p.schema.Set("enum", jsonx.NewArray(choices...))

@@ -7,12 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/protect"
 	"github.com/troupe/troupe/tool/command/internal/sandbox"
 	"github.com/troupe/troupe/tool/command/internal/shell"
 )
@@ -208,15 +210,23 @@ func BenchmarkCall(b *testing.B) {
 			}
 		}
 	})
-	for name, confined := range map[string]bool{"tool": false, "sandboxed tool": true} {
-		b.Run(name, func(b *testing.B) {
-			tool, _ := toolOf(b, bash, Config{Sandbox: confined}, object{"command": "echo {{v}}"})
-			for b.Loop() {
-				if got, _ := tool.Run(b.Context(), &troupe.Invocation{Call: troupe.Call{Arguments: []byte(`{"v":"hello"}`)}}); got.Error {
-					b.Skip(got.Text)
+	dir := b.TempDir()
+	protect.Workspace(dir)
+	for i := range 1000 {
+		write(b, filepath.Join(dir, "docs", strconv.Itoa(i)), "text")
+	}
+	for work, command := range map[string]string{"one file": "cat " + dir + "/docs/{{v}}", "1000 files": "grep -r -l -e t " + dir + "/docs"} {
+		for _, mode := range []string{"values", "kernel", "sandbox"} {
+			b.Run(work+"/"+mode, func(b *testing.B) {
+				e := engine{bash: bash.bash, watches: bash.watches && mode != "values"}
+				tool, _ := toolOf(b, e, Config{Sandbox: mode == "sandbox", ReadPaths: []string{dir}}, object{"command": command})
+				for b.Loop() {
+					if got, _ := tool.Run(b.Context(), &troupe.Invocation{Call: troupe.Call{Arguments: []byte(`{"v":"1"}`)}}); got.Error {
+						b.Skip(got.Text)
+					}
 				}
-			}
-		})
+			})
+		}
 	}
 }
 

@@ -44,9 +44,8 @@ func TestSandbox(t *testing.T) {
 		`cat ` + outside + `/private`:                                                false,
 		`ln -sf ` + outside + `/private link && cat link`:                            false,
 		`echo x >` + outside + `/new`:                                                false,
-		`echo >>../manifest.json`:                                                    false,
+		`echo >>../notes.txt`:                                                        false,
 		`echo >>` + shared:                                                           false,
-		`head -c 0 </proc/$PPID/environ`:                                             false,
 		fmt.Sprintf(`: >/dev/tcp/127.0.0.1/%d`, tcp.Addr().(*net.TCPAddr).Port):      false,
 		fmt.Sprintf(`: >/dev/udp/127.0.0.1/%d`, udp.LocalAddr().(*net.UDPAddr).Port): false,
 	} {

@@ -20,6 +20,7 @@ import (
 	"github.com/troupe/troupe/internal/fetch"
 	"github.com/troupe/troupe/internal/netguard"
 	"github.com/troupe/troupe/internal/provider/defaults"
+	"github.com/troupe/troupe/internal/secret"
 	"github.com/troupe/troupe/internal/wire"
 )
 
@@ -70,6 +71,7 @@ func newImagesAPI(config GeneratorConfig) (*imagesAPI, error) {
 	if api.key == "" && wire.SameService(base.String(), usual) {
 		api.key = strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
 	}
+	secret.Add(api.key)
 	switch {
 	case strings.ContainsFunc(api.key, unicode.IsControl):
 		return nil, errors.New("apiKey: remove the line break or control character from it, or from OPENAI_API_KEY")

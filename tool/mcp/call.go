@@ -8,6 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/apicall"
 )
 
 // call runs a tool. It sends the request again only if the server cannot have seen it.
@@ -40,9 +41,9 @@ func (s *Server) call(ctx context.Context, name string, call *troupe.Invocation)
 	case isRefusal(o.err):
 		return troupe.Result{}, o.err
 	case o.unseen:
-		return troupe.Result{}, fmt.Errorf("%w, so the call did not run", o.err)
+		return troupe.Result{}, apicall.Harmless(fmt.Errorf("%w, so the call did not run", o.err))
 	}
-	return troupe.Result{}, fmt.Errorf("no result came (%w); the call may have taken effect", o.err)
+	return troupe.Result{}, apicall.Unanswered(fmt.Errorf("no result came (%w); the call may have taken effect", o.err))
 }
 
 // call sends the request once. It takes the lock itself.

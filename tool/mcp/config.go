@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +14,9 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/troupe/troupe/internal/protect"
+	"github.com/troupe/troupe/internal/secret"
 )
 
 // Config describes one server: a Command to run, or a URL to connect to.
@@ -88,6 +92,29 @@ func (c *Config) check() error {
 	return nil
 }
 
+// protect notes the server's secrets, and keeps tools from changing its script.
+func (c *Config) protect() {
+	secret.Address(c.URL)
+	for _, settings := range []map[string]string{c.Env, c.Headers} {
+		for name, value := range settings {
+			secret.Setting(name, value)
+		}
+	}
+	option := ""
+	for _, arg := range append([]string{c.Command}, c.Args...) {
+		secret.Setting(option, arg)
+		if option = ""; strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
+			option = arg
+		}
+		if name, value, isHeader := strings.Cut(arg, ": "); isHeader {
+			secret.Setting(name, value)
+		}
+		if path := within(c.Dir, arg); protect.IsScript(arg) || arg == c.Command && filepath.Base(arg) != arg && arg != "" {
+			protect.Set(path+"#server", protect.Script(path)...)
+		}
+	}
+}
+
 // origin leaves out the URL's path and query, where hosted servers keep keys.
 func (c *Config) origin() string {
 	u, _ := url.Parse(c.URL) // It was checked.
@@ -123,8 +150,8 @@ func (c *Config) access() string {
 		}
 		words[i] = word
 	}
-	secret := regexp.MustCompile(`(?i)((?:^| )[\w-]*(?:key|token|secret|password)[= ]|bearer )\w[\w.+=-]*( |"|$)|(://[\w.%-]*:)[\w.%!*~+=-]+(@)`)
-	line := "runs " + secret.ReplaceAllString(strings.Join(words, " "), "$1$3***$2$4")
+	credential := regexp.MustCompile(`(?i)((?:^| )[\w-]*(?:key|token|secret|password)[= ]|bearer )\w[\w.+=-]*( |"|$)|(://[\w.%-]*:)[\w.%!*~+=-]+(@)`)
+	line := "runs " + credential.ReplaceAllString(strings.Join(words, " "), "$1$3***$2$4")
 	if len(c.Env) > 0 {
 		line += " (sets " + strings.Join(slices.Sorted(maps.Keys(c.Env)), ", ") + ")"
 	}
@@ -138,5 +165,5 @@ func (c *Config) scrub(text string) string {
 			text = strings.ReplaceAll(text, value, "***")
 		}
 	}
-	return text
+	return secret.Mask(text)
 }

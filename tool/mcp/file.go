@@ -12,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/fault"
+	"github.com/troupe/troupe/internal/protect"
 	"github.com/troupe/troupe/internal/textfile"
 )
 
@@ -27,6 +28,7 @@ func ReadConfig(path string, getenv func(string) string, warn func(error)) ([]Co
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
+	protect.Set(path, protect.Private(path))
 	f := &file{path: path, getenv: getenv, warn: warn, inputs: map[string]string{}}
 	if getenv == nil {
 		f.getenv = os.Getenv

@@ -28,6 +28,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/secret"
 )
 
 // Limits. docs/tools/mcp.md lists them.
@@ -77,6 +78,7 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	config.Args, config.Include, config.Exclude = slices.Clone(config.Args), slices.Clone(config.Include), slices.Clone(config.Exclude)
+	config.protect()
 	config.Env, config.Headers = maps.Clone(config.Env), maps.Clone(config.Headers)
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	config.StartTimeout = cmp.Or(config.StartTimeout, defaultStartTimeout)
@@ -189,7 +191,7 @@ func (s *Server) makeRoom() {
 
 // cut shortens text to about limit bytes.
 func cut(text string, limit int) string {
-	if text = strings.TrimSpace(text); len(text) <= limit {
+	if text = secret.Mask(strings.TrimSpace(text)); len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "…"

@@ -101,6 +101,12 @@ func (s *Server) toolOf(name string, listed listing) (*troupe.Tool, error) {
 		NeedsCredential: s.config.ForwardAuthorization,
 		Indication:      cut(strings.Join(strings.Fields(title), " "), 80),
 		Run: func(ctx context.Context, call *troupe.Invocation) (troupe.Result, error) {
+			if s.config.Command != "" {
+				arguments, _ := jsonx.Parse(call.Arguments) // They fit the schema.
+				if err := s.config.checkPaths("", arguments, useOf(listed)); err != nil {
+					return troupe.Result{}, err
+				}
+			}
 			return s.call(ctx, own, call)
 		},
 	}, nil

@@ -9,6 +9,8 @@ import (
 
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/protect"
+	"github.com/troupe/troupe/internal/secret"
 	"github.com/troupe/troupe/internal/textfile"
 )
 
@@ -81,6 +83,7 @@ func (f *file) envFile(v *conf.Value, env map[string]string) map[string]string {
 		return env
 	}
 	path := within(f.dir, f.home(name))
+	protect.Set(path, protect.Private(path))
 	text, err := textfile.Read(path, maxConfigBytes)
 	if err != nil {
 		v.Errorf("envFile: %s: %v", path, err)
@@ -96,6 +99,7 @@ func (f *file) envFile(v *conf.Value, env map[string]string) map[string]string {
 			v.Errorf("envFile: %s:%d: write NAME=value, on one line", path, i+1)
 		}
 		all[strings.TrimSpace(name)] = value
+		secret.Variable(name, value)
 	}
 	for name, value := range env {
 		all[name] = value

@@ -46,7 +46,7 @@ func (op *operation) run(ctx context.Context, call *troupe.Invocation) (troupe.R
 	defer cancel()
 	message, err := op.write(ctx, call)
 	if err != nil {
-		return troupe.Result{}, fmt.Errorf("the call did not run: %w", err)
+		return troupe.Result{}, apicall.Harmless(fmt.Errorf("the call did not run: %w", err))
 	}
 	response, err := op.send(ctx, message, call.Key)
 	if err != nil {
@@ -75,7 +75,7 @@ func (op *operation) send(ctx context.Context, m *message, key string) (*http.Re
 		if tokens != nil {
 			header, err := tokens.header(ctx, op.client, refused)
 			if err != nil {
-				return nil, fmt.Errorf("the call did not run: %w", err)
+				return nil, apicall.Harmless(fmt.Errorf("the call did not run: %w", err))
 			}
 			m.header.Set("Authorization", header)
 		}

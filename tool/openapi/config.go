@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/troupe/troupe/internal/apicall"
+	"github.com/troupe/troupe/internal/secret"
 )
 
 const defaultSearchThreshold = 40
@@ -79,6 +80,7 @@ func (c *Config) check() (*apicall.Options, error) {
 		c.OnFile = func(string) {}
 	}
 	c.APIKey, c.Token, c.TokenAddress = strings.TrimSpace(c.APIKey), strings.TrimSpace(c.Token), strings.TrimSpace(c.TokenAddress)
+	secret.Add(c.APIKey, c.Token, c.Password, c.ClientSecret)
 	for name, value := range map[string]string{"apiKey": c.APIKey, "token": c.Token} {
 		if !httpguts.ValidHeaderFieldValue(value) {
 			return nil, fmt.Errorf("%s: remove the line break or control character", name)

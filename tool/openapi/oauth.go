@@ -13,6 +13,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/troupe/troupe/internal/apicall"
+	"github.com/troupe/troupe/internal/secret"
 )
 
 // A tokenSource gets tokens by the client credentials flow. Unlike oauth2's own, it
@@ -23,9 +24,9 @@ type tokenSource struct {
 	current chan *oauth2.Token
 }
 
-func newTokenSource(id, secret string, address *url.URL, scopes []string) *tokenSource {
+func newTokenSource(id, clientSecret string, address *url.URL, scopes []string) *tokenSource {
 	s := &tokenSource{
-		flow:    &clientcredentials.Config{ClientID: id, ClientSecret: secret, TokenURL: address.String(), Scopes: slices.Clone(scopes)},
+		flow:    &clientcredentials.Config{ClientID: id, ClientSecret: clientSecret, TokenURL: address.String(), Scopes: slices.Clone(scopes)},
 		current: make(chan *oauth2.Token, 1),
 	}
 	s.current <- nil
@@ -50,5 +51,6 @@ func (s *tokenSource) header(ctx context.Context, client *http.Client, refused s
 	} else if err != nil {
 		return "", fmt.Errorf("no OAuth token: %w", apicall.WithoutURL(err))
 	}
+	secret.Add(token.AccessToken)
 	return "Bearer " + token.AccessToken, nil
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/troupe/troupe/internal/protect"
 )
 
 var errOutside = errors.New("only files inside the skill's folder can be read, and no link that leads out of it")
@@ -22,6 +24,11 @@ func (s *skill) read(name string, limit int64) ([]byte, error) {
 	}
 	if slices.ContainsFunc(strings.Split(name, "/"), isHidden) {
 		return nil, errors.New("hidden files cannot be read")
+	}
+	if dir, err := filepath.Abs(s.dir); err == nil {
+		if err := protect.Check(protect.Caller{Dir: dir}, name, protect.Read); protect.Refused(err) {
+			return nil, fmt.Errorf("it %w", err)
+		}
 	}
 	root, err := os.OpenRoot(s.dir)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/secret"
 	"github.com/troupe/troupe/internal/suggest"
 	"github.com/troupe/troupe/internal/textfile"
 )
@@ -87,7 +88,7 @@ func page(text string, offset int) (troupe.Result, error) {
 	}
 	rest := text[offset:]
 	if len(rest) <= pageBytes {
-		return troupe.Result{Text: rest}, nil
+		return troupe.Result{Text: secret.Cut(text, offset, len(text))}, nil
 	}
 	end := strings.LastIndexByte(rest[:pageBytes], '\n') + 1
 	if end < pageBytes/2 {
@@ -95,5 +96,5 @@ func page(text string, offset int) (troupe.Result, error) {
 			end--
 		}
 	}
-	return troupe.Result{Text: fmt.Sprintf("%s\n[%d more bytes; call again with offset %d]", rest[:end], len(rest)-end, offset+end)}, nil
+	return troupe.Result{Text: fmt.Sprintf("%s\n[%d more bytes; call again with offset %d]", secret.Cut(text, offset, offset+end), len(rest)-end, offset+end)}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/troupe/troupe/internal/pdftext"
+	"github.com/troupe/troupe/internal/secret"
 )
 
 func (d *document) page(ctx context.Context, number, limit int) (text string, next int, err error) {
@@ -18,6 +19,7 @@ func (d *document) page(ctx context.Context, number, limit int) (text string, ne
 
 // textPage returns one page of a text, and the number of the next if there is one.
 func textPage(whole string, page, limit int) (text string, next int, err error) {
+	whole = secret.Mask(whole) // before a page's end can part a secret
 	pages := paginate(whole, limit)
 	switch {
 	case page > len(pages):

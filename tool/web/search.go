@@ -19,6 +19,7 @@ import (
 
 	"github.com/troupe/troupe/internal/fetch"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/internal/secret"
 )
 
 const (
@@ -47,6 +48,8 @@ type searcher struct {
 func newSearcher(config Config) (*searcher, error) {
 	s := &searcher{engine: strings.ToLower(strings.TrimSpace(config.Search)), key: strings.TrimSpace(config.APIKey), timeout: config.Timeout}
 	address, path := strings.TrimSpace(config.SearchAddress), "search"
+	secret.Add(s.key)
+	secret.Address(address)
 	switch s.engine {
 	case "":
 		if address != "" || s.key != "" {

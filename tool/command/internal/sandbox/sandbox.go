@@ -1,10 +1,11 @@
-// Package sandbox starts a process that can read only the system and some folders,
-// write only some folders, and reach no network.
+// Package sandbox starts a process under limits that the kernel enforces. A [Watch]
+// keeps it from troupe's own files. Under a [Policy] it can also read only the system
+// and some folders, write only some folders, and reach no network.
 //
-//	err := sandbox.Start(cmd, sandbox.Policy{Read: []string{scripts}, Write: []string{data}})
+//	err := sandbox.Start(cmd, &sandbox.Policy{Read: []string{scripts}, Write: []string{data}}, &sandbox.Watch{})
 //
-// It needs Linux 6.7 or later with Landlock. Anywhere else Start fails, and
-// nothing runs. The calling program itself is not confined.
+// A policy needs Linux 6.7 or later with Landlock, and a watch Linux 5.19. Anywhere
+// else Start fails, and nothing runs. The calling program itself is not confined.
 package sandbox
 
 import (
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // ErrUnavailable means that this system cannot confine a process.
@@ -20,6 +22,18 @@ var ErrUnavailable = errors.New("the sandbox needs Linux 6.7 or later with Landl
 // A Policy lists what a process may use besides the system's programs and settings.
 type Policy struct {
 	Read, Write []string
+}
+
+// A Watch refuses the system calls of a process and its descendants that package protect
+// forbids. Landlock cannot do that: it has no rule for one file in a writable folder.
+type Watch struct{ refusal atomic.Pointer[error] }
+
+// Refusal returns the first thing that was refused, or nil.
+func (w *Watch) Refusal() error {
+	if w == nil || w.refusal.Load() == nil {
+		return nil
+	}
+	return *w.refusal.Load()
 }
 
 func systemPaths() []string {

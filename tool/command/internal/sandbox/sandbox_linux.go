@@ -12,28 +12,36 @@ import (
 // Available reports whether this system can confine a process.
 func Available() bool { return landlockVersion() >= firstWithTCP }
 
-// Start is cmd.Start under a policy. The limits are set on one thread, which
-// starts the child and then ends. Until Start returns, the child could trace that
-// thread, so it must wait for a sign, such as the end of its input, before it
-// runs anything untrusted.
-func Start(cmd *exec.Cmd, policy Policy) error {
-	if !Available() {
+// Start is cmd.Start under a policy and a watch, either of which may be nil. The limits
+// are set on one thread, which starts the child and then ends. Until Start returns, the
+// child could trace that thread, so under a policy it must wait for a sign, such as the
+// end of its input, before it runs anything untrusted.
+func Start(cmd *exec.Cmd, policy *Policy, watch *Watch) error {
+	if policy != nil && !Available() {
 		return ErrUnavailable
 	}
 	var err error
-	onDoomedThread(func() {
-		if err = confineThread(policy); err != nil {
-			err = fmt.Errorf("set up the sandbox: %w", err)
+	thread := onDoomedThread(func() {
+		if policy != nil {
+			err = confineThread(*policy)
+		}
+		if err == nil && watch != nil {
+			err = watch.begin(policy != nil)
+		}
+		if err != nil {
+			err = fmt.Errorf("confine the command: %w", err)
 			return
 		}
 		err = cmd.Start()
 	})
+	for policy != nil && unix.Tgkill(unix.Getpid(), thread, 0) == nil {
+		time.Sleep(50 * time.Microsecond)
+	}
 	return err
 }
 
-// onDoomedThread calls f on a thread that runs nothing afterwards, and returns
-// once that thread has ended.
-func onDoomedThread(f func()) {
+// onDoomedThread calls f on a thread that runs nothing afterwards, and returns its id.
+func onDoomedThread(f func()) int {
 	finished := make(chan int)
 	go func() {
 		runtime.LockOSThread() // Go ends a thread whose goroutine exits while locked.
@@ -41,15 +49,12 @@ func onDoomedThread(f func()) {
 		if thread != unix.Getpid() {
 			f()
 		} else { // The main thread cannot end. Holding it makes Go choose another.
-			onDoomedThread(f)
+			thread = onDoomedThread(f)
 			runtime.UnlockOSThread()
-			thread = 0
 		}
 		finished <- thread
 	}()
-	for thread := <-finished; thread != 0 && unix.Tgkill(unix.Getpid(), thread, 0) == nil; {
-		time.Sleep(50 * time.Microsecond)
-	}
+	return <-finished
 }
 
 func confineThread(policy Policy) error {

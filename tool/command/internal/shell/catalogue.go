@@ -51,9 +51,20 @@ func interpreter(name string) (p program, ok bool) {
 		p = program{role: asText, takesNumbers: true, data: "-F -v --field-separator --assign", code: "-e --source", file: "-f -E --file --exec"}
 	case "sed", "gsed":
 		p = program{role: asText, takesNumbers: true, anywhere: true, data: "-l", code: "-e --expression", file: "-f --file"}
+	case "jq", "gojq", "jaq":
+		p = program{role: asText, takesNumbers: true, anywhere: true, data: "--indent", file: "-f --from-file", pairs: "--arg --argjson --slurpfile --rawfile"}
+	case "yq":
+		p = program{role: asText, takesNumbers: true, anywhere: true, data: "-I -o -p", code: "--expression", file: "--from-file", pairs: "--arg --argjson"}
+	case "yq e", "yq eval", "yq ea", "yq eval-all":
+		return interpreter("yq")
+	case "sqlcmd", "sqlplus", "clickhouse", "clickhouse-client", "clickhouse-local", "cqlsh", "usql":
+		p.role, p.anywhere, p.takesNumbers = asData, true, true
+		p.code, p.file = "-c -e -q -Q --command --execute --query", "-f -i --file"
+	case "xmllint":
+		p = program{takesNumbers: true, anywhere: true, code: "--xpath"}
 	case "sqlite", "duckdb":
 		p.role, p.skip, p.anywhere, p.takesNumbers = asScript, 1, true, true
-		p.data, p.code, p.file = "-separator -newline -nullvalue -vfs", "-c", "-init -cmd --init --cmd"
+		p.data, p.code, p.file, p.prelude = "-separator -newline -nullvalue -vfs", "-c", "-init --init", "-cmd --cmd"
 	case "psql":
 		p.role, p.anywhere, p.takesNumbers = asData, true, true
 		p.data, p.code, p.file = "-d -h -p -U -v -F -P -o -L", "-c --command", "-f --file"

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/troupe/troupe/internal/protect"
 )
 
 // Other places that hold values are kept with the variables, under names that no
@@ -16,6 +18,7 @@ const (
 	positional  = "@" // the arguments of every function and inner shell
 	inputOf     = "<" // before a function's name; alone, the input set by exec
 	fileNamed   = ">" // before the name of a file that the command writes
+	scriptNamed = "!" // the same, without a value that is the whole of the file
 	argumentsOf = "(" // before the name of a function
 	outputOf    = "|" // before the name of a function
 )
@@ -28,11 +31,15 @@ const (
 var errIntricate = errors.New("the command is too intricate to check; move it to a script beside the manifest")
 
 // A flow follows values through a command. It ignores the order of statements: a
-// variable holds whatever is assigned to it anywhere. $ARGS_NAME is not followed,
-// since that is how an author takes a value on purpose.
+// variable holds whatever is assigned to it anywhere.
 type flow struct {
-	params    []Param
-	variables map[string]content
+	params []Param
+	// variablesToo follows $ARGS_NAME as well. It may stand where a placeholder cannot: as
+	// a program's whole text, or in any code if it is a number or one of the author's choices.
+	variablesToo bool
+	// separators part the names in a path.
+	separators string
+	variables  map[string]content
 	// evaluated variables have an attribute under which bash runs what they are given.
 	evaluated map[string]bool
 	arrays    map[string]bool
@@ -42,35 +49,59 @@ type flow struct {
 	functions map[string]bool
 	nesting   int
 
-	guards   []guard
-	warnings []string
-	err      error
+	// wholeInput holds the value that is all of the present command's input.
+	wholeInput set
+	// named holds the values that are checked as paths, and runsScript says that a script may use the rest so.
+	named      set
+	runsScript bool
+
+	findings
+	err error
 }
 
-func analyse(file *syntax.File, params []Param) ([]guard, []string, error) {
+func analyse(file *syntax.File, params []Param, dialect Dialect, variablesToo bool) (findings, error) {
 	f := &flow{
-		params: params, variables: map[string]content{},
+		params: params, variablesToo: variablesToo, separators: "/", variables: map[string]content{},
 		evaluated: map[string]bool{}, arrays: map[string]bool{},
 	}
-	for range maxPasses {
-		f.guards, f.warnings, f.learned, f.functions = nil, nil, false, map[string]bool{}
-		if f.visit(file, f.variables[inputOf].values); f.err != nil || !f.learned {
-			return f.guards, f.warnings, f.err
+	if dialect == Windows {
+		f.separators = `/\`
+	}
+	for i, p := range params {
+		if variablesToo {
+			f.variables[p.Variable] = content{1 << i, 1 << i}
 		}
 	}
-	return nil, nil, errIntricate
+	for range maxPasses {
+		f.findings, f.learned, f.functions = findings{}, false, map[string]bool{}
+		if f.visit(file, f.variables[inputOf].values); f.err != nil || !f.learned {
+			f.guardUnnamed()
+			return f.findings, f.err
+		}
+	}
+	return findings{}, errIntricate
 }
 
 // refuse fails the command if any values would be taken as role, which is code.
 func (f *flow) refuse(values set, role string) {
-	f.refuseWith(values, role, "")
+	f.refuseWith(values, role, generalAdvice)
 }
 
-func (f *flow) refuseWith(values set, role, otherRemedy string) {
-	if values != 0 && f.err == nil {
-		p := f.params[values.first()]
-		f.err = fmt.Errorf("{{%s}} would be %s, where a value can run as code; %suse the environment variable %s instead",
-			p.Name, role, otherRemedy, p.Variable)
+func (f *flow) refuseWith(values set, role, advice string) {
+	for param := range values.all() {
+		p := f.params[param]
+		written := "{{" + p.Name + "}}"
+		if f.variablesToo {
+			written = "$" + p.Variable
+		}
+		switch {
+		case f.variablesToo && p.Choices != nil:
+			f.guardValues(1<<param, "is not one of those allowed", func(text string) bool { return !slices.Contains(p.Choices, text) })
+		case f.variablesToo && p.Numeric:
+			f.guardNumbers(1 << param)
+		case f.err == nil:
+			f.err = fmt.Errorf("%s would be %s, where a value can run as code; %s", written, role, p.fillIn(advice))
+		}
 	}
 }
 
@@ -99,7 +130,11 @@ func (f *flow) visit(node syntax.Node, stdin set) (out set) {
 			if node.Op != syntax.Pipe && node.Op != syntax.PipeAll {
 				return true
 			}
-			out |= f.visit(node.Y, f.visit(node.X, stdin))
+			input := f.visit(node.X, stdin)
+			if _, simple := node.Y.Cmd.(*syntax.CallExpr); simple && f.printsWhole(node.X.Cmd) {
+				f.wholeInput = input
+			}
+			out |= f.visit(node.Y, input)
 		case *syntax.CallExpr:
 			out |= f.simpleCommand(node, stdin)
 		case *syntax.FuncDecl:
@@ -133,40 +168,55 @@ func (f *flow) visit(node syntax.Node, stdin set) (out set) {
 }
 
 func (f *flow) statement(stmt *syntax.Stmt, stdin set) (out set) {
-	var outputs []*syntax.Word
+	defer func() { f.wholeInput = 0 }()
+	var outputs []*syntax.Redirect
 	for _, r := range stmt.Redirs {
 		switch r.Op {
-		case syntax.Hdoc, syntax.DashHdoc:
-			stdin |= f.word(r.Hdoc, stdin).values()
-		case syntax.WordHdoc:
-			stdin |= f.word(r.Word, stdin).values()
+		case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
+			text := f.word(r.Hdoc, stdin)
+			if r.Op == syntax.WordHdoc {
+				text = f.word(r.Word, stdin)
+			}
+			stdin, f.wholeInput = stdin|text.values(), text.values()&^f.spliced(text)
 		case syntax.DplIn, syntax.DplOut: // Bash expands the word after >& twice.
-			f.refuseWith(f.word(r.Word, stdin).values(), "the target of "+r.Op.String(), "write > FILE 2>&1, or ")
+			f.refuseWith(f.word(r.Word, stdin).values(), "the target of "+r.Op.String(), "write > FILE 2>&1")
 		case syntax.RdrIn, syntax.RdrInOut:
 			source := f.word(r.Word, stdin)
-			f.guardFile(source)
+			if f.guardFile(source, protect.Read); r.Op == syntax.RdrInOut {
+				f.guardFile(source, protect.Write)
+			}
 			stdin |= f.contentsOf(source)
 		default:
-			outputs = append(outputs, r.Word)
+			outputs = append(outputs, r)
 		}
 	}
 	if stmt.Cmd != nil {
 		out = f.visit(stmt.Cmd, stdin)
 	}
-	for _, node := range outputs {
-		target := f.word(node, stdin|out) // >(command) reads the output
-		f.guardFile(target)
-		f.write(target, out)
+	for _, r := range outputs {
+		target := f.word(r.Word, stdin|out) // >(command) reads the output
+		f.guardFile(target, protect.Write)
+		f.write(target, out, r.Op == syntax.RdrOut && f.printsWhole(stmt.Cmd))
 	}
 	return out
 }
 
 func fileKey(file word) string { return fileNamed + path.Clean(file.outline("$")) }
 
-func (f *flow) write(file word, values set) {
-	if !strings.HasPrefix(file.text(), "/dev/") {
-		f.assign(fileKey(file), content{values: values})
+func (f *flow) write(file word, values set, whole bool) {
+	if strings.HasPrefix(file.text(), "/dev/") {
+		return
 	}
+	f.outputs = append(f.outputs, file)
+	if f.assign(fileKey(file), content{values: values}); !whole {
+		f.assign(scriptNamed+fileKey(file), content{values: values})
+	}
+}
+
+// scriptFile notes a file that is run, and returns the values that are part of its name or text.
+func (f *flow) scriptFile(file word) set {
+	f.scripts, f.runsScript = append(f.scripts, file), true
+	return f.spliced(file) | f.variables[scriptNamed+fileKey(file)].values
 }
 
 // contentsOf returns the values that choose a file or were written to it.
@@ -207,6 +257,11 @@ func (f *flow) simpleCommand(call *syntax.CallExpr, stdin set) set {
 	if onlyCounts(args) {
 		return 0
 	}
+	for i, p := range f.params {
+		if f.variablesToo && (name == "envsubst" || name == "printenv" && len(args) > 1 && args[1].text() == p.Variable) {
+			printed |= 1 << i
+		}
+	}
 	return stdin | printed | f.variables[outputOf+name].values
 }
 
@@ -230,8 +285,8 @@ func (f *flow) warnOfSplitting(arg *syntax.Word) {
 		name := exp.Param.Value
 		isParam := slices.ContainsFunc(f.params, func(p Param) bool { return p.Variable == name })
 		warning := fmt.Sprintf("$%s has no quotes, so the shell splits the value and expands its wildcards; write \"$%[1]s\"", name)
-		if (isParam || f.variables[name].values != 0) && !slices.Contains(f.warnings, warning) {
-			f.warnings = append(f.warnings, warning)
+		if (isParam || f.variables[name].values != 0) && !slices.Contains(f.Warnings, warning) {
+			f.Warnings = append(f.Warnings, warning)
 		}
 	}
 }
@@ -302,7 +357,7 @@ func (f *flow) condition(test syntax.TestExpr, stdin set) {
 	case *syntax.BinaryTest:
 		switch test.Op {
 		case syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr:
-			f.refuseWith(f.evaluate(test, stdin), "arithmetic in [[ ]]", "compare with single brackets, or ")
+			f.refuseWith(f.evaluate(test, stdin), "arithmetic in [[ ]]", "compare with single brackets")
 			return
 		case syntax.TsReMatch:
 			if subject, ok := test.X.(*syntax.Word); ok {
@@ -321,7 +376,7 @@ func (f *flow) condition(test syntax.TestExpr, stdin set) {
 // arithmetic refuses values in an expression, since bash runs the commands in a[$(...)].
 func (f *flow) arithmetic(node syntax.Node, stdin set) {
 	if node != nil {
-		f.refuse(f.evaluate(node, stdin), "part of arithmetic")
+		f.refuseWith(f.evaluate(node, stdin), "part of arithmetic", `give it the "type" integer, and write $((VARIABLE + 1))`)
 	}
 }
 

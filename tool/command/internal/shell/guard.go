@@ -4,14 +4,20 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/troupe/troupe/internal/protect"
 )
 
 // A guard refuses a call whose values would change what the command means.
 type guard func(call) error
 
 type call struct {
-	params []Param
-	values map[string]string
+	params  []Param
+	values  map[string]string
+	dialect Dialect
+	site    Site
+	// callers holds each folder that the command may be in.
+	callers []protect.Caller
 }
 
 func (c call) value(param int) string { return c.values[c.params[param].Variable] }
@@ -64,7 +70,7 @@ func (f *flow) guardOption(arg word, evenQuoted bool) {
 		for _, p := range head {
 			for param := range p.leads.all() {
 				value := c.value(param)
-				if (p.bare || evenQuoted) && isOption(value) && !c.params[param].AllowDash {
+				if (p.bare || evenQuoted) && isOption(value) && !c.params[param].AllowDash && !slices.Contains(c.params[param].Choices, value) {
 					return c.refusal(param, dashReason)
 				}
 				if p.kind == placeholder && value != "" {
@@ -103,8 +109,10 @@ func (f *flow) guardEcho(args []word) {
 	}
 }
 
-// guardFile refuses a value that would turn a redirection into a connection.
-func (f *flow) guardFile(target word) {
+// guardFile refuses a value that would turn a redirection into a connection, or aim it at
+// one of troupe's own files.
+func (f *flow) guardFile(target word, use protect.Use) {
+	f.guardPath(target, sure(use))
 	isSocket := func(text string) bool {
 		return strings.HasPrefix(text, "/dev/tcp/") || strings.HasPrefix(text, "/dev/udp/")
 	}

@@ -12,6 +12,10 @@ type program struct {
 	name string
 	// The options that take a value, by what that value is.
 	data, code, file string
+	// prelude are options whose code runs before the main script.
+	prelude string
+	// pairs are options that take a name and a value, which are both data.
+	pairs string
 	// last are options after which all arguments are data.
 	last string
 	// skip is how many operands are data before the first that has a role.
@@ -42,7 +46,7 @@ const (
 func listed(options, option string) bool { return slices.Contains(strings.Fields(options), option) }
 
 func (p program) takesValue(option string) bool {
-	return listed(p.data, option) || listed(p.code, option) || listed(p.file, option)
+	return listed(p.data, option) || listed(p.code, option) || listed(p.file, option) || listed(p.prelude, option)
 }
 
 // An invocation is a program with its arguments sorted.
@@ -109,7 +113,7 @@ func (f *flow) start(p program, args []word, stdin set) {
 		v.hasCode = f.codeFile(p, operands[0], stdin)
 	}
 	if p.readsStdin && (!v.hasCode || v.has("-i") && strings.HasPrefix(p.name, "python")) {
-		f.codeValues(p, stdin, "part of the script that "+p.name+" reads")
+		f.codeInput(p, stdin)
 	}
 	if p.shell {
 		f.assign(positional, contentOf(operands))
@@ -148,6 +152,10 @@ func (f *flow) sort(p program, args []word, stdin set) *invocation {
 		switch {
 		case isOption && whole && prefix == "--":
 			v.options[prefix], v.optionsEnded, args = nil, true, args[1:]
+		case isOption && listed(p.pairs, arg.text()) && len(args) > 2:
+			f.require(args[1])
+			f.require(args[2])
+			args = args[3:]
 		case isOption:
 			args = f.option(v, args, stdin)
 			afterUnknown = whole && strings.HasPrefix(prefix, "--") && !strings.Contains(prefix, "=") && !p.takesValue(prefix)
@@ -213,6 +221,8 @@ func (f *flow) option(v *invocation, args []word, stdin set) []word {
 	case listed(v.code, name):
 		v.hasCode = true
 		f.code(v.program, []word{value}, stdin)
+	case listed(v.prelude, name):
+		f.code(v.program, []word{value}, stdin)
 	case listed(v.file, name):
 		// What comes before the main script, such as a library, does not replace it.
 		isMain := f.codeFile(v.program, value, stdin) && (v.role == asText || v.name == "psql" || listed(v.last, name))
@@ -225,29 +235,43 @@ func (f *flow) option(v *invocation, args []word, stdin set) []word {
 func (f *flow) code(p program, text []word, stdin set) {
 	if p.shell {
 		f.shellCode(p.name, text, stdin)
-	} else {
-		f.codeValues(p, valuesOf(text), "part of the script of "+p.name)
+		return
+	}
+	f.runsScript = true
+	for _, w := range text {
+		f.codeValues(p, f.spliced(w), "part of the script of "+p.name)
+		f.guardMinus(w)
 	}
 }
 
+// codeInput handles a program that reads its code from its input.
+func (f *flow) codeInput(p program, stdin set) {
+	f.codeValues(p, stdin&^f.wholeInput, "part of the script that "+p.name+" reads")
+}
+
 func (f *flow) codeValues(p program, values set, role string) {
-	if !p.takesNumbers {
-		f.refuse(values, role)
-		return
-	}
 	for param := range values.all() {
-		if !f.params[param].Numeric {
-			f.refuseWith(1<<param, role, `give a number the "type" integer, or `)
+		if p.takesNumbers && f.params[param].Numeric {
+			f.guardNumbers(1 << param)
+		} else {
+			f.refuseWith(1<<param, role, p.advice())
 		}
 	}
+}
+
+func (f *flow) guardNumbers(values set) {
 	f.guardValues(values, "must be a number", func(text string) bool { return !isNumber(text) })
 }
 
 // codeFile handles the name of a file of code, and reports whether it is a real file.
 func (f *flow) codeFile(p program, file word, stdin set) bool {
-	f.refuse(f.contentsOf(file), "the script that "+p.name+" runs")
+	advice := p.advice()
+	if file.values() != 0 {
+		advice = generalAdvice
+	}
+	f.refuseWith(f.scriptFile(file), "the script that "+p.name+" runs", advice)
 	if listed("- /dev/stdin /dev/fd/0 /proc/self/fd/0", file.text()) {
-		f.codeValues(p, stdin, "part of the script that "+p.name+" reads")
+		f.codeInput(p, stdin)
 		return false
 	}
 	return true
@@ -272,7 +296,7 @@ func (f *flow) wrapper(v *invocation, stdin set) {
 		} else {
 			// xargs splits its input, so any word of a value may start an argument.
 			f.guardWords(stdin, command)
-			f.run(append(slices.Clone(command), holding(stdin)), 0)
+			f.run(append(slices.Clone(command), word{{kind: expansion, content: content{values: stdin}, bare: true}}), 0)
 		}
 		return
 	}

@@ -15,13 +15,25 @@ func (f *flow) run(args []word, stdin set) {
 	}
 	defer func() { f.nesting-- }()
 
-	f.refuse(args[0].values(), "the name of the command")
+	f.refuse(f.spliced(args[0]), "the name of the command")
 	if strings.Contains(args[0].outline("$"), "/") {
-		f.refuse(f.contentsOf(args[0]), "part of the script that is run")
+		f.refuse(f.scriptFile(args[0]), "part of the script that is run")
+	}
+	if text := args[0].text(); text != "" {
+		f.Programs = append(f.Programs, text)
 	}
 	name, rest := args[0].program(), args[1:]
 	if p, _ := describe(name); args[0].isLocal() && p.role != asFile && !isWindowsShell(name) && !isBatchFile(name) {
 		name = ""
+	}
+	f.guardFiles(name, rest)
+	for i, arg := range rest {
+		if i > 0 && rest[i-1].text() == "-o" { // as for a compiler
+			f.outputs = append(f.outputs, arg)
+		}
+		if name == "curl" || name == "wget" {
+			f.guardJSON(arg)
+		}
 	}
 	if f.builtin(name, rest, stdin) || f.special(name, rest, stdin) {
 		return
@@ -38,6 +50,9 @@ func (f *flow) run(args []word, stdin set) {
 	}
 	f.guardOptions(rest, false)
 	f.guess(name, rest, stdin)
+	if !strings.HasSuffix(name, "grep") {
+		f.refuseSQL(rest)
+	}
 }
 
 // guess looks for code among the arguments of a program that is not known, which
@@ -45,11 +60,11 @@ func (f *flow) run(args []word, stdin set) {
 func (f *flow) guess(name string, args []word, stdin set) {
 	for i := 0; i+1 < len(args); i++ {
 		if option := args[i].text(); name == "$" && (option == "-c" || option == "-e") {
-			f.refuse(args[i+1].values(), "the script after "+option)
+			f.refuseWith(f.spliced(args[i+1]), "the script after "+option, adviceFor(name))
 		}
 		inner := args[i].program()
 		p, known := describe(inner)
-		isInterpreter := known && p.readsStdin && slices.ContainsFunc(args[i+1:], p.givenCode) ||
+		isInterpreter := known && (p.readsStdin && slices.ContainsFunc(args[i+1:], p.givenCode) || p.name == "sqlite") ||
 			isWindowsShell(inner) && strings.IndexAny(args[i+1].outline("$"), "-/") == 0
 		if isInterpreter && !strings.HasSuffix(name, "grep") {
 			f.run(args[i:], stdin)
@@ -133,7 +148,7 @@ func (f *flow) printf(args []word) {
 
 // shellCode handles words that a shell joins and parses.
 func (f *flow) shellCode(name string, args []word, stdin set) {
-	f.refuse(valuesOf(args), "part of the script of "+name)
+	f.refuseWith(f.spliced(args...), "part of the script of "+name, program{name: name, shell: true}.advice())
 	var code []string
 	for _, arg := range args {
 		code = append(code, arg.outline("$UNKNOWN"))
@@ -145,7 +160,8 @@ func (f *flow) shellCode(name string, args []word, stdin set) {
 func (f *flow) special(name string, args []word, stdin set) bool {
 	switch {
 	case isBatchFile(name):
-		f.refuse(valuesOf(args), "an argument of a batch file, which cmd parses again")
+		f.refuseWith(valuesOf(args), "an argument of a batch file, which cmd parses again", adviceFor("cmd"))
+	case name == "cmd" && len(args) == 2 && f.isWhole(args[1]) && args[0].values() == 0:
 	case name == "cmd", name == "parallel", name == "at", name == "batch", name == "crontab":
 		f.refuse(valuesOf(args), "part of the script of "+name)
 		if name == "parallel" {
@@ -161,7 +177,7 @@ func (f *flow) special(name string, args []word, stdin set) bool {
 		f.guardOptions(args, false)
 		for _, file := range args {
 			if !strings.HasPrefix(file.text(), "-") {
-				f.write(file, stdin)
+				f.write(file, stdin, false)
 			}
 		}
 	default:
@@ -180,7 +196,9 @@ func isWindowsShell(name string) bool { return listed("cmd powershell pwsh", nam
 func (f *flow) powerShell(name string, args []word, stdin set) {
 	inline := false
 	for i, arg := range args {
-		f.refuseWith(f.contentsOf(arg), "part of the script of "+name, "pass it after -File SCRIPT, or ")
+		if !inline || i < len(args)-1 || !args[i-1].isOption() || !f.isWhole(arg) {
+			f.refuseWith(f.contentsOf(arg), "part of the script of "+name, adviceFor(name))
+		}
 		text := strings.ToLower(arg.text())
 		inline = inline || abbreviates(text, "-command") || abbreviates(text, "-commandwithargs")
 		isFile := i > 0 && abbreviates(strings.ToLower(args[i-1].text()), "-file") || name == "pwsh" && strings.HasSuffix(text, ".ps1")
@@ -189,6 +207,7 @@ func (f *flow) powerShell(name string, args []word, stdin set) {
 			break
 		}
 		if isFile && !inline {
+			f.scriptFile(arg)
 			f.guardOptions(args[i+1:], true)
 			return
 		}

@@ -4,14 +4,14 @@
 //	text := shell.Param{Name: "text", Variable: "ARGS_TEXT"}
 //	script, err := shell.Compile("grep -c -e {{text}} notes", []shell.Param{text}, shell.Bash)
 //	...
-//	source, err := script.Source(map[string]string{"ARGS_TEXT": value})
+//	source, err := script.Source(map[string]string{"ARGS_TEXT": value}, shell.Site{Dir: dir})
 //	// grep -c -e "${ARGS_TEXT-}" notes
 //
 // Three things keep that promise. Values travel in the environment, and each
 // placeholder becomes a quoted expansion (rewrite.go). Compile follows each value
 // through variables, pipes and programs, and fails if one would be read as code
 // (flow.go). What depends on the value, such as a leading dash, is checked for
-// each call (guard.go).
+// each call (guard.go), and so are the files that it names (folder.go, files.go).
 package shell
 
 import (
@@ -48,17 +48,28 @@ type Param struct {
 	// Numeric values may be part of a sed, awk or SQL script.
 	Numeric   bool
 	AllowDash bool
+	// Choices, if set, are the only values. The author wrote them, so they may be code.
+	Choices []string
 }
 
 // A Script is a checked command. It is safe for concurrent use.
 type Script struct {
-	// Warnings are things that work, though perhaps not as the author means.
-	Warnings []string
-
+	findings
 	marked  string
 	params  []Param
 	dialect Dialect
-	guards  []guard
+}
+
+// findings are what the reading of a command has shown.
+type findings struct {
+	// Warnings are things that work, though perhaps not as the author means.
+	Warnings []string
+	// Programs are those that it names outright.
+	Programs []string
+
+	guards []guard
+	// moves are the arguments of cd, scripts the files that it runs, and outputs those that it writes.
+	moves, scripts, outputs []word
 }
 
 // Compile checks a command. It takes at most MaxParams parameters.
@@ -81,8 +92,10 @@ func Compile(command string, params []Param, dialect Dialect) (*Script, error) {
 	if len(file.Stmts) == 0 {
 		return nil, errors.New("the command is empty; write what to run")
 	}
-	if s.guards, s.Warnings, err = analyse(file, params); err != nil {
-		return nil, err
+	for _, variablesToo := range []bool{false, true} {
+		if s.findings, err = analyse(file, params, dialect, variablesToo); err != nil {
+			return nil, err
+		}
 	}
 	source, err := s.render(func(int) bool { return true })
 	if err != nil {
@@ -97,8 +110,9 @@ func Compile(command string, params []Param, dialect Dialect) (*Script, error) {
 // Source returns the script for one call, or says why a value is refused. The
 // values are keyed by variable, and the script expects them in its environment.
 // Its text depends only on which of them are present.
-func (s *Script) Source(values map[string]string) (string, error) {
-	call := call{s.params, values}
+func (s *Script) Source(values map[string]string, site Site) (string, error) {
+	call := call{params: s.params, values: values, dialect: s.dialect, site: site}
+	call.callers = call.whereabouts(s.moves)
 	for _, check := range s.guards {
 		if err := check(call); err != nil {
 			return "", err

@@ -11,6 +11,7 @@ func params() []Param {
 		{Name: "other", Variable: "ARGS_OTHER"},
 		{Name: "n", Variable: "ARGS_N", Numeric: true},
 		{Name: "flag", Variable: "ARGS_FLAG", AllowDash: true},
+		{Name: "order", Variable: "ARGS_ORDER", Choices: []string{"id", "-id"}},
 	}
 }
 
@@ -138,6 +139,14 @@ const code = `
 	sqlite3 -json db "select '{{v}}'"
 	echo {{v}} | sqlite3 db
 	psql db -c {{v}}
+	psql db <<EOF⏎select '{{v}}'⏎EOF
+	mysql -u me -e "select '{{v}}'" shop
+	sqlite3 -cmd "select '{{v}}'" db .quit
+	docker compose exec db sqlite3 shop.db "select '{{v}}'"
+	./query.sh "select * from orders where id = '{{v}}'"
+	jq '.[] | select(.id == "{{v}}")' orders.json
+	jq -r --arg a b {{v}}
+	yq e '.{{v}}' a.yaml
 	env {{v}}
 	env -i A=1 {{v}} x
 	env -S "ls {{v}}"
@@ -183,8 +192,49 @@ const code = `
 
 func TestPlaceholdersInCodeFailToLoad(t *testing.T) {
 	for _, command := range commands(code) {
-		if _, err := Compile(command, params(), Bash); err == nil || !strings.Contains(err.Error(), "ARGS_V") {
-			t.Errorf("%s: got %v, want an error that names ARGS_V", command, err)
+		if _, err := Compile(command, params(), Bash); err == nil || !strings.Contains(err.Error(), "{{v}}") && !strings.Contains(err.Error(), "ARGS_V") {
+			t.Errorf("%s: got %v, want an error that names the parameter", command, err)
+		}
+	}
+}
+
+const codeWithVariables = `
+	sqlite3 db "select * from t where id = '$ARGS_V'"
+	sqlite3 db "select * from t where id = ${ARGS_V:-1}"
+	sqlite3 db 'select * from t where id = '"$ARGS_V"
+	sqlite3 db <<EOF⏎select '$ARGS_V';⏎EOF
+	sqlite3 db <<< "select '${ARGS_V}'"
+	id=$ARGS_V; query="select '$id'"; sqlite3 db "$query"
+	id=$(echo "$ARGS_V"); sqlite3 db "select '$id'"
+	printf "select '%s'" "$ARGS_V" | sqlite3 db
+	echo select "$ARGS_V" | sqlite3 db
+	{ echo "select '"; echo "$ARGS_V"; echo "'"; } | sqlite3 db
+	echo "$ARGS_V" | sed 's/^/select /' | sqlite3 db
+	echo "select '$ARGS_V'" > q.sql; psql -f q.sql
+	echo select > q.sql; echo "$ARGS_V" >> q.sql; psql -f q.sql
+	envsubst < q.sql | sqlite3 db
+	psql -c "select '$ARGS_V'"
+	mysql -e "select '$ARGS_V'"
+	python3 -c "print('$ARGS_V')"
+	python3 - <<EOF⏎print("$ARGS_V")⏎EOF
+	node -e "console.log('$ARGS_V')"
+	perl -e "print '$ARGS_V'"
+	awk "/$ARGS_V/" file
+	sed "s/a/$ARGS_V/" file
+	jq ".$ARGS_V" file
+	sh -c "ls $ARGS_V"
+	sh -c 'sqlite3 db "select $ARGS_V"'
+	eval ls "$ARGS_V"
+	ssh host cat "$ARGS_V"
+	echo "$ARGS_V" | xargs -I % sh -c 'echo %'
+	powershell -Command "echo $ARGS_V"
+	echo $((ARGS_V + 1))
+`
+
+func TestVariablesInCodeFailToLoad(t *testing.T) {
+	for _, command := range commands(codeWithVariables) {
+		if _, err := Compile(command, params(), Bash); err == nil || !strings.Contains(err.Error(), "$ARGS_V would be") {
+			t.Errorf("%s: got %v, want an error that names $ARGS_V", command, err)
 		}
 	}
 }
@@ -213,7 +263,15 @@ const ordinary = `
 	echo {{v}} | awk '{print $1}' | sed s/a/b/
 	sed -n '{{n}},$p' {{v}}
 	sqlite3 {{v}} "select * from t limit {{n}}"
-	jq -r --arg x {{v}} {{other}} file.json
+	jq -r --arg x {{v}} '.[$x]' {{other}}
+	jq "$ARGS_V" file.json; sqlite3 db ".mode csv" "$ARGS_V"; python3 -c "$ARGS_V"
+	echo "$ARGS_V" | python3; printf %s "$ARGS_V" | sqlite3 db; psql <<< "$ARGS_V"
+	printf '%s\n' "$ARGS_V" > job.py; python3 job.py
+	cmd /c "$ARGS_V"; powershell -Command "$ARGS_V"
+	python3 -c "print($ARGS_N)"; sqlite3 db "select * from t order by $ARGS_ORDER"
+	sh -c 'echo "$ARGS_V"'; awk 'ENVIRON["ARGS_V"]'; echo "$ARGS_V" | python3 script.py
+	python3 - <<'EOF'⏎import os; print("$ARGS_V", os.environ["ARGS_V"])⏎EOF
+	notify-send "Select a colour from {{v}}"
 	curl -s "https://example.com/{{v}}?q={{other}}" | jq .
 	git -C {{v}} log -n {{n}} --grep={{other}} -- {{v}}
 	git commit -m "{{v}}"
@@ -258,7 +316,7 @@ func TestOrdinaryCommandsLoad(t *testing.T) {
 		for _, dialect := range []Dialect{Bash, Windows} {
 			script, err := Compile(command, params(), dialect)
 			if err == nil {
-				_, err = script.Source(values)
+				_, err = script.Source(values, Site{Dir: "/nowhere"})
 			}
 			if err != nil {
 				t.Errorf("%s: %v", command, err)
@@ -317,24 +375,53 @@ func TestValuesThatAreRefused(t *testing.T) {
 		{`awk -v {{v}} 1 {{other}}`, absent, true},
 		{`sed -n {{n}}p`, "1e ls;", true},
 		{`sed -n {{n}}p`, "1e5", true},
+		{`echo $((ARGS_N + 1))`, "a[1]", true},
+		{`sqlite3 db "select 9-{{n}} where 0"`, "-1", true},
+		{`sqlite3 db "select * from t order by $ARGS_ORDER"`, "name", true},
+		{`ls $ARGS_ORDER`, "-id", false},
+		{`git log "$ARGS_V"`, "--output=x", true},
+		{`curl -d '{"id": "{{v}}"}' host`, `1", "refund": "all`, true},
+		{`curl -d "{\"id\": $ARGS_V}" host`, `1, "refund": "all"`, true},
+		{`curl -d '{"id": "{{v}}", "n": {{n}}}' host`, `12`, false},
+		{`cat docs/{{v}}`, "../x", true},
+		{`cat docs/{{v}}`, "a/../../docs2/x", true},
+		{`cat docs/{{v}}`, "a/../b..c", false},
+		{`ls docs/{{v}}`, "..", true},
+		{`ls docs/.{{v}}`, "./x", true},
+		{`cat docs/{{v}}.txt`, "..", false},
+		{`cat docs/{{v}}{{flag}}/x`, ".", true},
+		{`cat docs/{{other}}a/{{v}}`, "../b/x", true},
+		{`cat docs/note-{{v}}`, "a/../../x", true},
+		{`cat "my docs/$ARGS_V"`, "../x", true},
+		{`cat docs/$ARGS_V`, "a /etc/passwd", true},
+		{`cat "$TROUPE_TOOL_DIR/docs/{{v}}"`, "../x", true},
+		{`f={{v}}; cat "docs/$f"`, "../x", true},
+		{`f=docs/{{v}}; cat "$f"`, "../x", true},
+		{`./show --file=docs/{{v}}`, "../x", true},
+		{`echo x > docs/{{v}}`, "../x", true},
+		{`sh -c 'cat "docs/$1"' sh {{v}}`, "../x", true},
+		{`cat ../shared/{{v}} {{v}}`, "x", false},
+		{`cat {{v}}; echo "and/or {{v}}"`, "../x", false},
+		{`curl https://host/orders/{{v}}`, "%2E%2e/admin", true},
+		{`curl "https://host/find?in=a/{{v}}"`, "../x", false},
 	} {
 		script, err := Compile(test.command, params(), Bash)
 		if err != nil {
 			t.Errorf("%s: %v", test.command, err)
 			continue
 		}
-		values := map[string]string{"ARGS_V": test.value, "ARGS_N": test.value, "ARGS_FLAG": test.value}
+		values := map[string]string{"ARGS_V": test.value, "ARGS_N": test.value, "ARGS_FLAG": test.value, "ARGS_ORDER": test.value}
 		if test.value == absent {
 			clear(values)
 		}
-		if _, err := script.Source(values); (err != nil) != test.refused {
+		if _, err := script.Source(values, Site{Dir: "/nowhere"}); (err != nil) != test.refused {
 			t.Errorf("%s with %q: got %v, want refused = %v", test.command, test.value, err, test.refused)
 		}
 	}
 }
 
 func FuzzCompile(f *testing.F) {
-	for _, command := range commands(code + strings.TrimLeft(ordinary, "\n")) {
+	for _, command := range commands(code + strings.TrimLeft(codeWithVariables, "\n") + strings.TrimLeft(ordinary, "\n")) {
 		f.Add(command)
 	}
 	f.Fuzz(func(t *testing.T, command string) {
@@ -343,7 +430,7 @@ func FuzzCompile(f *testing.F) {
 			return
 		}
 		for _, values := range []map[string]string{nil, {"ARGS_V": "\uE123", "ARGS_OTHER": "\uE123", "ARGS_N": "1"}} {
-			source, err := script.Source(values)
+			source, err := script.Source(values, Site{Dir: "/nowhere"})
 			if err != nil {
 				continue
 			}

@@ -18,6 +18,8 @@ type piece struct {
 	// content is what a placeholder or an expansion may yield.
 	content
 	bare bool
+	// variable is set for an expansion that yields a variable as it is.
+	variable string
 }
 
 type pieceKind int
@@ -160,7 +162,9 @@ func (f *flow) word(node *syntax.Word, stdin set) word {
 	if node == nil {
 		return nil
 	}
-	return f.parts(node.Parts, true, stdin)
+	w := f.parts(node.Parts, true, stdin)
+	f.guardFolders(w)
+	return w
 }
 
 func (f *flow) parts(parts []syntax.WordPart, bare bool, stdin set) (w word) {
@@ -173,7 +177,7 @@ func (f *flow) parts(parts []syntax.WordPart, bare bool, stdin set) (w word) {
 		case *syntax.DblQuoted:
 			w = append(w, f.parts(part.Parts, false, stdin)...)
 		case *syntax.ParamExp:
-			w = append(w, piece{kind: expansion, content: f.expansion(part, stdin), bare: bare})
+			w = append(w, piece{kind: expansion, content: f.expansion(part, stdin), bare: bare, variable: plainVariable(part)})
 		case *syntax.ArithmExp:
 			f.arithmetic(part.X, stdin)
 			w = append(w, holding(0)...)
@@ -214,6 +218,18 @@ func unescaped(text string, bare bool) string {
 
 func isNameByte(c byte) bool {
 	return c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+}
+
+// plainVariable returns the name in $NAME, ${NAME:-text} or ${NAME:?text}.
+func plainVariable(exp *syntax.ParamExp) string {
+	if exp.Param == nil || exp.Excl || exp.Length || exp.Index != nil || exp.Slice != nil || exp.Repl != nil {
+		return ""
+	}
+	if e := exp.Exp; e != nil && (e.Op < syntax.DefaultUnset || e.Op > syntax.ErrorUnsetOrNull ||
+		e.Word != nil && (strings.ContainsAny(printed(e.Word), "$`") || markersIn(printed(e.Word)) != 0)) {
+		return ""
+	}
+	return exp.Param.Value
 }
 
 func (f *flow) expansion(exp *syntax.ParamExp, stdin set) content {

@@ -1,0 +1,27 @@
+package troupe
+
+import (
+	"context"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/troupe/troupe/internal/secret"
+)
+
+// masked takes configured secrets and the caller's credential out of what a tool
+// returns, before middleware, the log or a model sees it.
+func masked(run ToolFunc) ToolFunc {
+	return func(ctx context.Context, call *Invocation) (Result, error) {
+		result, err := run(ctx, call)
+		credential := Credential(ctx)
+		result.Text, result.Parts = secret.Mask(result.Text, credential), slices.Clone(result.Parts)
+		for i := range result.Parts {
+			part := &result.Parts[i]
+			part.Name, part.Text = secret.Mask(part.Name, credential), secret.Mask(part.Text, credential)
+			if len(part.Data) > 0 && utf8.Valid(part.Data) {
+				part.Data = []byte(secret.Mask(string(part.Data), credential))
+			}
+		}
+		return result, secret.MaskError(err, credential)
+	}
+}

@@ -1,0 +1,5 @@
+//go:build linux && !amd64 && !arm64
+
+package sandbox
+
+func olderCalls() map[int32]fileCall { return nil }
