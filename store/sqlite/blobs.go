@@ -9,7 +9,7 @@ import (
 // PutBlob implements [troupe.Store].
 func (s *Store) PutBlob(ctx context.Context, id string, data []byte) (string, error) {
 	hash := troupe.BlobHash(data)
-	return orZero(hash, s.write(ctx, &write{apply: existing(id, func(tx *statements, h head) error {
+	return orZero(hash, s.write(ctx, &write{size: len(data), apply: existing(id, func(tx *statements, h head) error {
 		err := tx.exec(`INSERT INTO blobs VALUES (?, ?, coalesce(?, x'')) ON CONFLICT DO NOTHING`, h.number, hash, data)
 		if err != nil {
 			return err

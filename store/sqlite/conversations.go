@@ -57,6 +57,9 @@ func existing(id string, apply func(*statements, head) error) func(*statements) 
 	}
 }
 
+// nextNumber is never that of a deleted conversation whose rows are left.
+const nextNumber = `1 + max(coalesce((SELECT max(number) FROM conversations), 0), coalesce((SELECT max(number) FROM deleted), 0))`
+
 // Create implements [troupe.Store].
 func (s *Store) Create(ctx context.Context, c troupe.Conversation) (troupe.Conversation, error) {
 	stored, err := s.Get(ctx, c.ID)
@@ -65,8 +68,8 @@ func (s *Store) Create(ctx context.Context, c troupe.Conversation) (troupe.Conve
 	}
 	err = s.write(ctx, &write{apply: func(tx *statements) error {
 		now := time.Now().UnixMicro()
-		err := tx.exec(`INSERT INTO conversations (id, uid, agent, owner, title, status, created, updated)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`,
+		err := tx.exec(`INSERT INTO conversations (number, id, uid, agent, owner, title, status, created, updated)
+			VALUES (`+nextNumber+`, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`,
 			c.ID, rand.Text(), c.Agent, c.Owner, c.Title, string(troupe.StatusIdle), now, now)
 		if err != nil {
 			return err

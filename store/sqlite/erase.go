@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"time"
 )
@@ -13,9 +14,10 @@ const (
 
 // Delete implements [troupe.Store]. It overwrites what it removes, on disk too. In
 // a file over 2 MiB, a stray copy of a row can outlive that until [Store.Compact].
+// It works on a full disk too.
 func (s *Store) Delete(ctx context.Context, id string) error {
 	defer s.logs.Forget(id)
-	return s.write(ctx, &write{signals: &id, erases: true, apply: existing(id, func(tx *statements, h head) error {
+	err := s.write(ctx, &write{signals: &id, erases: true, apply: existing(id, func(tx *statements, h head) error {
 		for _, rows := range []string{"events WHERE conversation", "keys WHERE conversation", "blobs WHERE conversation", "conversations WHERE number"} {
 			if err := tx.exec(`DELETE FROM `+rows+` = ?`, h.number); err != nil {
 				return err
@@ -23,6 +25,10 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		}
 		return nil
 	})})
+	if lacksRoom(err) {
+		err = s.write(ctx, &write{signals: &id, erases: true, apply: existing(id, s.writer.bury)})
+	}
+	return err
 }
 
 // Compact rebuilds the file, so that it keeps no trace of deleted conversations and
@@ -30,8 +36,8 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 // of them in the temporary folder, and all writes wait for it.
 func (s *Store) Compact(ctx context.Context) error {
 	err := s.writer.rebuild(ctx, lockDeadline())
-	if err == nil {
-		err = s.writer.emptyLog(ctx, lockDeadline())
+	if err == nil || lacksRoom(err) {
+		err = cmp.Or(err, s.writer.emptyLog(ctx, lockDeadline()))
 	}
 	if err != nil && s.life.Err() != nil {
 		err = errClosed
@@ -44,7 +50,10 @@ func (s *Store) Compact(ctx context.Context) error {
 func (w *writer) scrub(life context.Context, wait time.Duration) {
 	deadline := time.Now().Add(wait)
 	var size int64
-	err := w.pragma(selectSize, &size)
+	err := w.purge(life, deadline)
+	if err == nil {
+		err = w.pragma(selectSize, &size)
+	}
 	if err == nil && size <= smallFile {
 		err = w.rebuild(life, deadline)
 	}
@@ -60,7 +69,7 @@ func (w *writer) rebuild(ctx context.Context, deadline time.Time) error {
 	return whileBusy(ctx, deadline, func() error {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		_, err := w.conn.ExecContext(ctx, `VACUUM`)
+		_, err := w.conn.ExecContext(ctx, allowShrinking+`; VACUUM`)
 		return err
 	})
 }
@@ -68,8 +77,13 @@ func (w *writer) rebuild(ctx context.Context, deadline time.Time) error {
 // emptyLog drops the earlier versions of pages, which the write-ahead log holds.
 func (w *writer) emptyLog(ctx context.Context, deadline time.Time) error {
 	return whileBusy(ctx, deadline, func() error {
+		const checkpoint = `PRAGMA wal_checkpoint(TRUNCATE)`
 		var busy, logged, moved int
-		err := w.pragma(`PRAGMA wal_checkpoint(TRUNCATE)`, &busy, &logged, &moved)
+		err := w.pragma(checkpoint, &busy, &logged, &moved)
+		if lacksRoom(err) {
+			w.reserve.shrinkTo(forDeleting)
+			err = w.pragma(checkpoint, &busy, &logged, &moved)
+		}
 		if err == nil && busy != 0 {
 			return errLocked
 		}

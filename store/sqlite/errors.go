@@ -28,7 +28,7 @@ func (s *Store) explain(err error) error {
 	case code == codes.SQLITE_BUSY:
 		err = errLocked
 	case code == codes.SQLITE_FULL:
-		err = fmt.Errorf("%w; free some space on its disk", err)
+		err = fmt.Errorf("%w; %w", err, errNoRoom)
 	case code == codes.SQLITE_IOERR:
 		err = fmt.Errorf("%w; check that its disk is local, sound and not full", err)
 	case code == codes.SQLITE_CANTOPEN, code == codes.SQLITE_READONLY, errors.As(err, new(*fs.PathError)):

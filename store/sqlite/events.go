@@ -25,7 +25,7 @@ func (s *Store) Submit(ctx context.Context, id, key string, events ...troupe.Eve
 		}
 	}
 	var seq int64
-	err = s.write(ctx, &write{signals: &id, apply: existing(id, func(tx *statements, h head) error {
+	err = s.write(ctx, &write{signals: &id, size: totalSize(texts), apply: existing(id, func(tx *statements, h head) error {
 		seq = h.seq + int64(len(texts))
 		if key != "" {
 			if err := useKey(tx, h, key, &seq); err != nil {
@@ -66,27 +66,32 @@ func (s *Store) Append(ctx context.Context, lease troupe.Lease, events ...troupe
 		return 0, err
 	}
 	var seq int64
-	err = s.write(ctx, &write{signals: &lease.ID, apply: leased(lease, func(tx *statements, h head) error {
+	err = s.write(ctx, &write{signals: &lease.ID, size: totalSize(texts), apply: leased(lease, func(tx *statements, h head) error {
 		seq = h.seq + int64(len(texts))
 		return addEvents(tx, h, texts)
 	})})
 	return orZero(seq, err)
 }
 
+func totalSize(texts [][]byte) (size int) {
+	for _, text := range texts {
+		size += len(text)
+	}
+	return size
+}
+
 func addEvents(tx *statements, h head, texts [][]byte) error {
 	if len(texts) == 0 {
 		return nil
 	}
-	var size int
 	for _, text := range texts {
 		h.seq++
-		size += len(text)
 		if err := tx.exec(`INSERT INTO events VALUES (?, ?, ?)`, h.number, h.seq, string(text)); err != nil {
 			return err
 		}
 	}
 	return tx.exec(`UPDATE conversations SET seq = ?, size = size + ?, updated = ? WHERE number = ?`,
-		h.seq, size, time.Now().UnixMicro(), h.number)
+		h.seq, totalSize(texts), time.Now().UnixMicro(), h.number)
 }
 
 // The outer join yields a row of nulls for a conversation that has no such

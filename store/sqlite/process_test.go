@@ -27,7 +27,9 @@ func serveAsChild(path string) {
 		s     *Store
 		lease troupe.Lease
 	)
-	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+	lines := bufio.NewScanner(os.Stdin)
+	lines.Buffer(nil, 4<<20)
+	for lines.Scan() {
 		var verb, id, text string
 		_, _ = fmt.Sscan(lines.Text(), &verb, &id, &text) // some have fewer words
 		var err error
@@ -174,8 +176,8 @@ func TestAKilledProcessLosesItsLeaseAtOnce(t *testing.T) {
 	s = open(t, path)
 	check(t, errOf(s.Claim(ctx, "c", time.Hour)))
 	check(t, s.Close())
-	if files := snapshot(t, filepath.Dir(path)); len(files) != 1 {
-		t.Errorf("the folder holds %v, want only the database", files)
+	if files := snapshot(t, filepath.Dir(path)); len(files) != 2 {
+		t.Errorf("the folder holds %v, want only the database and its reserve", files)
 	}
 }
 
@@ -253,18 +255,12 @@ func TestFailingDiskWritesAreReportedAndRecoveredFrom(t *testing.T) {
 	if c.send("limit on"); c.answer() != "ok" {
 		t.Skip("this system cannot limit a file's size")
 	}
-	want, failures := "hello", 0
-	for n := 0; failures < 3; n++ {
-		if n == 1000 {
-			t.Fatal("no write failed")
-		}
-		c.send(fmt.Sprint("say c ", n))
-		if answer := c.answer(); answer == "ok" {
-			want += fmt.Sprint(" ", n)
-		} else {
-			wantLine(t, errors.New(answer), path, "not full")
-			failures++
-		}
+	want := "hello"
+	for n := range 3 {
+		c.send("say c " + strings.Repeat("x", 3_000_000))
+		wantLine(t, errors.New(c.answer()), path, "not full")
+		c.do(fmt.Sprint("say c ", n))
+		want += fmt.Sprint(" ", n)
 	}
 	c.do("limit off", "say c recovered")
 	c.kill()

@@ -14,7 +14,8 @@
 // containers must share its whole folder. While it is in use, the folder also
 // holds FILE-wal and FILE-shm, which are part of the database, and an empty
 // FILE-lock-* for each process that has claimed a conversation. So back it up
-// with SQLite's VACUUM INTO, not by copying the file.
+// with SQLite's VACUUM INTO, not by copying the file. FILE-reserve holds no data,
+// only the space that it takes to delete when the disk is full.
 package sqlite
 
 import (
@@ -71,11 +72,11 @@ func (s *Store) open(ctx context.Context) error {
 		return err
 	}
 	protect.Store(file)
-	version, err := inspect(ctx, file)
-	if err != nil {
-		return err
+	if s.writer, err = inspectAndOpen(ctx, file); lacksRoom(err) {
+		reserve{file}.shrinkTo(forDeleting / 2) // even reading takes a little room
+		s.writer, err = inspectAndOpen(ctx, file)
 	}
-	if s.writer, err = openWriter(ctx, file, version); err != nil {
+	if err != nil {
 		return err
 	}
 	if s.pool, err = openPool(file, readerOptions); err != nil {
@@ -99,6 +100,14 @@ func (s *Store) open(ctx context.Context) error {
 		return s.explain(errors.Join(s.pool.Close(), s.writer.close(), s.presence.withdraw()))
 	})
 	return nil
+}
+
+func inspectAndOpen(ctx context.Context, file string) (*writer, error) {
+	version, err := inspect(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	return openWriter(ctx, file, version)
 }
 
 // Close finishes the writes that have begun, refuses all others, and frees the

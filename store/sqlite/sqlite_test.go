@@ -153,8 +153,8 @@ func TestEverythingSurvivesReopening(t *testing.T) {
 	want, err := s.Get(ctx, "c")
 	check(t, err)
 	check(t, s.Close())
-	if files := snapshot(t, filepath.Dir(path)); len(files) != 1 {
-		t.Errorf("Close left %v, want only the database", files)
+	if files := snapshot(t, filepath.Dir(path)); len(files) != 2 {
+		t.Errorf("Close left %v, want only the database and its reserve", files)
 	}
 
 	s = open(t, path)

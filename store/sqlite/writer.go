@@ -23,6 +23,9 @@ const writerSettings = `
 	PRAGMA secure_delete = ON;
 	PRAGMA journal_size_limit = 16777216`
 
+// allowShrinking takes effect in an empty file, or when one is rebuilt.
+const allowShrinking = `PRAGMA auto_vacuum = INCREMENTAL`
+
 // A writer owns the one connection that writes. Writes that arrive while it syncs
 // share its next transaction.
 type writer struct {
@@ -33,6 +36,8 @@ type writer struct {
 	queue chan *write
 	// scrubAgain fires while the files may still hold deleted text, and is nil otherwise.
 	scrubAgain <-chan time.Time
+	reserve    reserve
+	shortage   shortage
 }
 
 // A write is one caller's change. Its apply may run more than once. It returns a
@@ -42,6 +47,8 @@ type write struct {
 	// signals names the conversation whose watchers hear of the write, if any.
 	signals *string
 	erases  bool
+	// size is roughly how many bytes it adds, if that may be many.
+	size int
 
 	ctx      context.Context
 	deadline time.Time
@@ -67,11 +74,16 @@ func openWriter(ctx context.Context, file string, version int) (*writer, error) 
 		pool.Close()
 		return nil, err
 	}
-	w := &writer{statements: statements{on: conn}, pool: pool, conn: conn, queue: make(chan *write)}
+	w := &writer{statements: statements{on: conn}, pool: pool, conn: conn, queue: make(chan *write), reserve: reserve{file}}
 	var mode string
 	err = whileBusy(ctx, lockDeadline(), func() error {
 		if err := w.exec(writerSettings); err != nil {
 			return err
+		}
+		if version == 0 {
+			if err := w.exec(allowShrinking); err != nil {
+				return err
+			}
 		}
 		return w.scan([]any{&mode}, `PRAGMA journal_mode = WAL`)
 	})
@@ -80,6 +92,12 @@ func openWriter(ctx context.Context, file string, version int) (*writer, error) 
 		err = errors.New("its file system cannot hold a write-ahead log; name a file on a local disk")
 	case err == nil && version < currentVersion:
 		err = w.migrate(ctx, migrations[:])
+	}
+	if err == nil {
+		var buried bool
+		if buried, err = w.hasBuried(); buried {
+			w.scrubAgain = time.After(0)
+		}
 	}
 	if err != nil {
 		_ = w.close()
@@ -90,7 +108,11 @@ func openWriter(ctx context.Context, file string, version int) (*writer, error) 
 
 func (w *writer) close() error {
 	w.statements.close()
-	return errors.Join(w.conn.Close(), w.pool.Close())
+	err := errors.Join(w.conn.Close(), w.pool.Close())
+	if sizeOf(w.reserve.database+"-wal") == 0 {
+		w.reserve.shrinkTo(forDeleting)
+	}
+	return err
 }
 
 // write waits for the outcome of a change that the writer has taken, even if ctx
@@ -129,7 +151,12 @@ func (w *writer) serve(life context.Context, signal func(id string)) {
 		}
 		batch := w.commit(life, first, w.queue)
 		if slices.ContainsFunc(batch, func(change *write) bool { return change.erases && change.err == nil }) {
-			w.scrub(life, scrubTimeout)
+			w.shortage = shortage{}
+			if w.scrubAgain == nil { // or else something is in the way, such as a backup
+				w.scrub(life, scrubTimeout)
+			} else {
+				w.scrub(life, 0)
+			}
 		}
 		for _, change := range batch {
 			if change.err == nil && change.signals != nil {
@@ -147,6 +174,33 @@ func (w *writer) serve(life context.Context, signal func(id string)) {
 // commit runs first, and what is waiting in more, in one transaction. It returns
 // those writes with their outcomes set.
 func (w *writer) commit(life context.Context, first *write, more <-chan *write) []*write {
+	var batch []*write
+	try := func() (err error) {
+		batch, err = w.attempt(life, first, more)
+		return err
+	}
+	var err error
+	if more == nil {
+		err = w.makingRoom(life, try)
+	} else {
+		err = try()
+	}
+	switch {
+	case err == nil:
+	case more != nil && (len(batch) > 1 || lacksRoom(err)):
+		// One write, such as a file too large for the disk, must not fail the rest.
+		for _, change := range batch {
+			w.commit(life, change, nil)
+		}
+	default:
+		if first.err = err; lacksRoom(err) && first.size > 0 {
+			w.shortage = shortage{3 * int64(first.size), time.Now()} // for the log, the file, and the indexes
+		}
+	}
+	return batch
+}
+
+func (w *writer) attempt(life context.Context, first *write, more <-chan *write) ([]*write, error) {
 	// Only first is taken before the lock is ours, so the others can still give up.
 	batch := []*write{first}
 	err := w.transact(first.ctx, first.deadline, life.Done(), func() error {
@@ -157,29 +211,26 @@ func (w *writer) commit(life context.Context, first *write, more <-chan *write) 
 		if err := checkVersion(version); err != nil {
 			return err
 		}
-		for {
-			if err := w.apply(batch[len(batch)-1]); err != nil || len(batch) == maxBatch {
+		for next := first; next != nil; {
+			if err := w.apply(next); err != nil {
 				return err
 			}
+			if len(batch) == maxBatch {
+				break
+			}
 			select {
-			case next := <-more:
+			case next = <-more:
 				batch = append(batch, next)
 			default:
-				return nil
+				next = nil
 			}
 		}
-	})
-	switch {
-	case err == nil:
-	case len(batch) > 1:
-		// One write, such as a file too large for the disk, must not fail the rest.
-		for _, change := range batch {
-			w.commit(life, change, nil)
+		if slices.ContainsFunc(batch, func(change *write) bool { return !change.erases && change.err == nil }) {
+			return w.keepReserve()
 		}
-	default:
-		first.err = err
-	}
-	return batch
+		return nil
+	})
+	return batch, err
 }
 
 // apply returns only an error that spoils the transaction.
