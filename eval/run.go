@@ -135,6 +135,9 @@ func (r *run) send(ctx context.Context, inputs ...troupe.Input) (failure error) 
 		if failure = err; event.Seq > 0 {
 			r.Log = append(r.Log, event)
 		}
+		if event.Type == troupe.EventTurnEnd && event.Finish != "" { // half an answer would pass a check for what it must not say
+			failure = &troupe.IncompleteError{Finish: event.Finish}
+		}
 	}
 	r.Elapsed += time.Since(began)
 	if failure == nil && r.tape != nil && r.asked.Load() && !r.tape.Used() {

@@ -199,3 +199,8 @@ func TestARunThatCannotEndIsAnError(t *testing.T) {
 		wantOutcome(t, c.Run(ctx, newShop(modeltest.New(modeltest.Reply{Hang: true})), Options{}), "ERROR too slow")
 	})
 }
+
+func TestHalfAnAnswerPassesNoCase(t *testing.T) {
+	half := modeltest.Reply{Chunks: []troupe.Chunk{{Text: "I will", Finish: troupe.FinishLength}}}
+	wantOutcome(t, caseOf(t, "turns: [hi]\nexpect: {notCalled: refund}").Run(t.Context(), newShop(modeltest.New(half)), Options{}), "output limit")
+}
