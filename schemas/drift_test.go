@@ -23,12 +23,12 @@ var readers = []struct{ schema, definitions, dir, functions string }{
 	{"troupe", "provider localProvider", "workspace", "readProvider"},
 	{"troupe", "server", "workspace", "readServer"},
 	{"troupe", "oidc", "workspace", "readOIDC"},
-	{"troupe", "calculator", "workspace", "readControls"},
-	{"troupe", "http", "workspace", "readControls configureHTTP"},
-	{"troupe", "web", "workspace", "readControls configureWeb"},
-	{"troupe", "image-generator", "workspace", "readControls configureImageGenerator"},
-	{"troupe", "image-reader pdf-reader", "workspace", "readControls builtInUtilities"},
-	{"troupe", "fileUtility", "workspace", "readControls api commands configureMCP"},
+	{"troupe", "calculator", "workspace", "admitControls"},
+	{"troupe", "http", "workspace", "admitControls configureHTTP"},
+	{"troupe", "web", "workspace", "admitControls configureWeb"},
+	{"troupe", "image-generator", "workspace", "admitControls configureImageGenerator"},
+	{"troupe", "image-reader pdf-reader", "workspace", "admitControls builtInUtilities"},
+	{"troupe", "fileUtility", "workspace", "admitControls api commands configureMCP"},
 	{"agent", "root transition", "workspace", "readFrontMatter readSettings readType readRouter readGroup readGuide"},
 	{"agent", "utility", "workspace", "readUtilities"},
 	{"agent", "requirement", "workspace", "readRequirements"},
@@ -51,7 +51,7 @@ var readers = []struct{ schema, definitions, dir, functions string }{
 func keysRead(t *testing.T, dir string) map[string][]string {
 	paths, _ := filepath.Glob(filepath.Join("..", dir, "*.go"))
 	// These read other formats, or a file that has been read before.
-	others := regexp.MustCompile(`_test\.go$|^(botsharp|edit|create|definition|draft|checkup)`)
+	others := regexp.MustCompile(`_test\.go$|^(botsharp|edit|create|definition|draft|checkup|agent_restriction)`)
 	keys := map[string][]string{}
 	for _, path := range paths {
 		if others.MatchString(filepath.Base(path)) {
@@ -72,13 +72,13 @@ func keysRead(t *testing.T, dir string) map[string][]string {
 	return keys
 }
 
-// keysAsked knows keys.Get("KEY"), the helpers required and either, and a loop of
+// keysAsked knows keys.Get("KEY"), the helpers required, either and all, and a loop of
 // Get over a literal list.
 func keysAsked(node ast.Node) (keys []string) {
 	var holders []ast.Expr
 	switch node := node.(type) {
 	case *ast.CallExpr:
-		if name, _ := node.Fun.(*ast.Ident); isGet(node) || name != nil && (name.Name == "required" || name.Name == "either") {
+		if name, _ := node.Fun.(*ast.Ident); isGet(node) || name != nil && (name.Name == "required" || name.Name == "either" || name.Name == "all") {
 			holders = node.Args
 		}
 	case *ast.RangeStmt:

@@ -93,7 +93,7 @@ func (l *loader) linkBot(a *botAgent) {
 		}
 	}
 	l.linkBotUtilities(a)
-	l.linkMCPTools(a)
+	a.check(func() { l.linkMCPTools(a) })
 
 	a.modelMiddleware = []troupe.ModelMiddleware{onRequest(a.bots.offer), onRequest(a.narrow), onRequest(a.answerItself)}
 	a.compose = func(assistant *troupe.Assistant) troupe.Agent { return a.running(assistant) }

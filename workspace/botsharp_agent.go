@@ -71,6 +71,7 @@ func (l *loader) readBotKeys(keys *conf.Section, a *botAgent) {
 	a.inherits, a.rules, a.mcpTools = keys.Get("inheritAgentId"), keys.Get("routingRules"), keys.Get("mcpTools")
 	a.listed, a.skills = keys.Get("utilities"), keys.Get("skills")
 	l.readLLMConfig(keys.Get("llmConfig").Section(), a)
+	l.keepRestrictions(a.agentSpec, keys)
 	warnUnsupported(keys, "knowledgeBases", "rules")
 	skipKeys(keys, "isPublic", "iconUrl", "labels", "createdDateTime", "updatedDateTime", "allowRouting")
 }
@@ -170,10 +171,16 @@ func warnUnsupported(keys *conf.Section, names ...string) {
 	}
 }
 
-// skipKeys passes over keys that have no effect on a conversation, and warns of the rest.
+// skipKeys passes over keys that have no effect on a conversation, and reports the rest.
 func skipKeys(keys *conf.Section, names ...string) {
 	for _, name := range names {
 		keys.Get(name)
 	}
-	keys.Unknown((*conf.Value).Warnf)
+	keys.Unknown(func(value *conf.Value, format string, args ...any) {
+		if conf.Restricts(value.Key()) || value.HoldsControl() { // nothing would enforce it
+			value.Errorf(format, args...)
+		} else {
+			value.Warnf(format, args...)
+		}
+	})
 }

@@ -162,5 +162,5 @@ func findTemplate(templates []*botTemplate, name string) *botTemplate {
 
 // json returns nil for a file that is broken, or that holds only comments.
 func (f *file) json() *conf.Value {
-	return conf.ParseJSON(f.read(), conf.Source{FirstLine: 1, Report: f.reportFault})
+	return conf.ParseJSON(f.read(), conf.Source{File: f.entry.Path, FirstLine: 1, Report: f.reportFault})
 }

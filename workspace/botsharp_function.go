@@ -9,6 +9,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/schema"
 	"github.com/troupe/troupe/internal/toolname"
 	"github.com/troupe/troupe/workspace/internal/botsharp"
 	"github.com/troupe/troupe/workspace/internal/overlay"
@@ -229,11 +230,15 @@ func (f *botFunction) toolWith(impl implementation, hidden []string) *troupe.Too
 		}
 		tool.Run = fitArguments(impl.tool)
 	}
-	for _, name := range slices.Concat(hidden, impl.bound) {
+	for _, name := range hidden {
 		properties.Members = slices.DeleteFunc(slices.Clone(properties.Members), func(m jsonx.Member) bool { return strings.EqualFold(m.Name, name) })
 	}
+	shown := objectSchema(properties, required)
+	for path := range impl.tool.Bound() {
+		shown, _ = schema.Without(shown, path)
+	}
 	var err error
-	if tool.Parameters, err = troupe.ParseSchema(objectSchema(properties, required)); err != nil {
+	if tool.Parameters, err = troupe.ParseSchema(shown); err != nil {
 		tool.Parameters = impl.tool.Parameters
 	}
 	return &tool

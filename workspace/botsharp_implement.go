@@ -20,8 +20,6 @@ import (
 // An implementation is the tool behind a function file. The client's has no Run.
 type implementation struct {
 	tool *troupe.Tool
-	// bound names the parameters that come from state.
-	bound []string
 	// anyArguments is set if the tool has no schema of its own to hold them to.
 	anyArguments bool
 }
@@ -31,7 +29,6 @@ type implementer struct {
 	*troupe.Utility
 	// prefix starts the names of the tools that come from a file.
 	prefix string
-	bound  []string
 	// promised is set if an agent's mcpTools say that this server has the function.
 	promised bool
 }
@@ -41,7 +38,7 @@ func (u implementer) find(tools []*troupe.Tool, function string) (implementation
 	for _, name := range botsharp.ToolNames(function) {
 		for _, tool := range tools {
 			if strings.EqualFold(tool.Name, name) || strings.EqualFold(tool.Name, toolname.Make(u.prefix, name)) {
-				return implementation{tool: tool, bound: u.bound}, true
+				return implementation{tool: tool}, true
 			}
 		}
 	}
@@ -58,9 +55,6 @@ func (l *loader) implementers(isSource func(path string) bool) []implementer {
 			if path != "" {
 				u.prefix = utility.Name
 			}
-			for _, binding := range l.config.utilitySettings(utility.Name).Section().Get("bind").Pairs() {
-				u.bound = append(u.bound, binding.Key())
-			}
 			all = append(all, u)
 		}
 	}
@@ -68,7 +62,10 @@ func (l *loader) implementers(isSource func(path string) bool) []implementer {
 }
 
 func (l *loader) mcpImplementers() []implementer {
-	return l.implementers(func(path string) bool { return len(l.servers[path]) > 0 })
+	return l.implementers(func(path string) bool {
+		_, isServers := l.servers[path]
+		return isServers
+	})
 }
 
 // findImplementation looks in Go code, the built-ins and the manifests, in that order.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
@@ -30,6 +31,14 @@ type utilitySource struct {
 	onlyText bool
 	// maybeFragment marks a file that another may refer to as a part of itself.
 	maybeFragment bool
+	// inherited are the approvals of the files that its file replaces.
+	inherited approvals
+	// refusal, if set, is why its own file keeps it from running.
+	refusal error
+	// handWritten marks a file that may hold restrictions of its own.
+	handWritten bool
+	// guardsBinds marks one whose build depends on which parameters are bound.
+	guardsBinds bool
 	// configure takes the settings that it knows, and does no other work.
 	configure func(settings *conf.Section) builder
 }
@@ -51,6 +60,10 @@ type build struct {
 	confinement string
 	// settings stands for all that troupe.yaml said about it.
 	settings string
+	// bound names the parameters that come from state.
+	bound []string
+	// restrictions are those that its own file seems to have.
+	restrictions []conf.Restriction
 	// paths are the files that it was made from.
 	paths  []string
 	stamps []overlay.Stamp
@@ -66,13 +79,16 @@ func (b *build) reads(path string) {
 	}
 }
 
-func (l *loader) build(ctx context.Context, source utilitySource, settings *conf.Value, create builder) *build {
+func (l *loader) build(ctx context.Context, source utilitySource, settings *conf.Value, bound []string, create builder) *build {
 	w := l.workspace
 	key := buildKey{name: source.name, version: source.version}
 	for _, setting := range settings.Pairs() {
 		if !isControl(setting.Key()) {
 			key.settings += setting.Key() + string(setting.JSON())
 		}
+	}
+	if source.guardsBinds {
+		key.settings += strings.Join(bound, " ")
 	}
 	if source.file != nil {
 		key.path = source.file.entry.Path
@@ -82,8 +98,10 @@ func (l *loader) build(ctx context.Context, source utilitySource, settings *conf
 		if b != nil {
 			w.retire(b)
 		}
-		b = &build{name: source.name}
-		b.utility, b.err = create(ctx, b)
+		b = &build{name: source.name, bound: bound}
+		if b.utility, b.err = create(ctx, b); source.handWritten {
+			b.restrictions = restrictionsIn(key.path)
+		}
 		w.builds[key] = b
 	}
 	b.settings = strconv.FormatBool(l.config.sandbox) + key.settings
@@ -91,10 +109,17 @@ func (l *loader) build(ctx context.Context, source utilitySource, settings *conf
 	return b
 }
 
-// standsInFor reports whether b, which may be nil, can replace a broken build. One
-// with older settings cannot, as it would escape a sandbox or a filter set since.
-func (b *build) standsInFor(broken *build) bool {
-	return b != nil && b.err == nil && broken.err != nil && b.settings == broken.settings
+// standIn returns the build to use for next: b, which may be nil, if next is broken and b
+// is not. One with older settings cannot stand in, as it would escape a sandbox or a filter
+// set since. If the broken file has a new restriction, b comes with a refusal.
+func (b *build) standIn(next *build) (*build, error) {
+	if b == nil || b.err != nil || next.err == nil || b.settings != next.settings {
+		return next, nil
+	}
+	if len(conf.Added(b.restrictions, next.restrictions)) > 0 {
+		return b, outOfOrder(b.name, "its file, which has a new restriction, is fixed")
+	}
+	return b, nil
 }
 
 // report gives a build's faults to the file or the setting that they are about.

@@ -102,7 +102,7 @@ func configureImageGenerator(keys *conf.Section) builder {
 func (l *loader) visionModel(value *conf.Value) (model troupe.Model, sees bool) {
 	models := l.models
 	if value.IsSet() {
-		models.override = models.readModel(l.config.file, value, false)
+		models.override = models.readModel(l.config.dirOf(value), value, false)
 	}
 	model, name := models.choose(&agentSpec{})
 	prefix, _, _ := strings.Cut(name, "/")

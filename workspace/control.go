@@ -2,10 +2,8 @@ package workspace
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -13,50 +11,81 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/schema"
+	"github.com/troupe/troupe/internal/suggest"
 )
 
 // controls are the settings that every utility takes.
 type controls struct {
-	utility string
-	// all is the approval that each tool needs, and named that of single tools.
-	all   troupe.Need
-	named []namedApproval
-	// bind gives the state key of each bound parameter.
-	bind     map[string]string
-	bindings []*conf.Value
+	utility   string
+	approvals approvals
+	// floors are approvals that hold whatever the first ones say.
+	floors []approvals
+	binds  binds
 }
 
-type namedApproval struct {
-	name  string
-	need  troupe.Need
-	value *conf.Value
+func isControl(key string) bool { return conf.SameKey(key, "approval") || conf.SameKey(key, "bind") }
+
+// admitControls makes their keys known ones.
+func admitControls(keys *conf.Section) {
+	keys.Get("approval")
+	keys.Get("bind")
 }
 
-func isControl(key string) bool {
-	return strings.EqualFold(key, "approval") || strings.EqualFold(key, "bind")
+// readControls takes a utility's settings in each folder, the earliest first.
+func readControls(utility string, layers []*conf.Value) *controls {
+	c := &controls{utility: utility}
+	for _, settings := range layers {
+		c.approvals = append(c.approvals, readApprovals(settings.Find("approval"))...)
+		c.binds = c.binds.read(settings.Find("bind"))
+	}
+	if len(layers) > 1 {
+		c.approvals.reportLifts(utility)
+	}
+	return c
 }
 
-// readControls applies approval and bind to the utility. If its tools are all
-// known, a name that none of them has is an error.
-func (l *loader) readControls(keys *conf.Section, complete bool, utility *troupe.Utility) {
-	c := controls{utility: utility.Name, bind: map[string]string{}, bindings: keys.Get("bind").Pairs()}
-	c.readApproval(keys.Get("approval"))
-	for _, binding := range c.bindings {
-		if c.bind[binding.Key()] = binding.Word(); binding.Word() == "" {
-			binding.Want("the name of a state variable")
+// tighten adds the restrictions of other. Where both bind a parameter, c's bind stays.
+func (c *controls) tighten(other *controls) {
+	c.floors = append(c.floors, other.approvals)
+	for _, pair := range other.binds {
+		if !slices.ContainsFunc(c.binds, func(own *conf.Value) bool { return schema.SameName(own.Key(), pair.Key()) }) {
+			c.binds = append(c.binds, pair)
 		}
-		l.protected[binding.Word()] = true
 	}
-	if c.all == "" && len(c.named) == 0 && len(c.bind) == 0 {
+}
+
+// check reports the names that none of the tools has. If some tools are missing, a name
+// may be one of theirs, and is reported only if it is nearly that of another.
+func (c *controls) check(tools []*troupe.Tool, complete bool, report func(*conf.Value, error)) {
+	var names, bare []string
+	for _, tool := range tools {
+		names, bare = append(names, tool.Name), append(bare, strings.TrimPrefix(tool.Name, c.utility+"_"))
+	}
+	for _, rule := range c.approvals {
+		found := rule.tool == "" || slices.ContainsFunc(names, func(name string) bool { return namesTool(c.utility, rule.tool, name) })
+		if !found && (complete || suggest.Mistypes(strings.TrimPrefix(rule.tool, c.utility+"_"), bare...)) {
+			report(rule.value, fmt.Errorf("approval: %s has no tool %.80q%s", c.utility, rule.tool, advice(rule.tool, names)))
+		}
+	}
+	for _, pair := range c.binds {
+		if slices.ContainsFunc(tools, func(tool *troupe.Tool) bool { return declares(tool, pair.Key()) }) {
+			continue
+		}
+		if known := parameterNames(tools); complete || suggest.Mistypes(pair.Key(), known...) {
+			report(pair, fmt.Errorf("bind: no tool of %s has the parameter %.80q%s", c.utility, pair.Key(), advice(pair.Key(), known)))
+		}
+	}
+}
+
+// restrict applies the controls to a utility's tools, and to those that it discovers.
+func (c *controls) restrict(utility *troupe.Utility) {
+	if len(c.approvals)+len(slices.Concat(c.floors...))+len(c.binds) == 0 {
 		return
-	}
-	if complete && utility.Discover == nil {
-		c.check(utility.Tools, func(value *conf.Value, err error) { value.Errorf("%v", err) })
 	}
 	changeTools(utility, func(tools []*troupe.Tool, discovered bool) ([]*troupe.Tool, error) {
 		var unknown error
 		if discovered && len(tools) > 0 {
-			c.check(tools, func(_ *conf.Value, err error) { unknown = err })
+			c.check(tools, true, func(_ *conf.Value, err error) { unknown = err })
 		}
 		if unknown != nil {
 			return nil, fmt.Errorf("its tools are withheld until its settings are fixed: %w", unknown)
@@ -65,112 +94,41 @@ func (l *loader) readControls(keys *conf.Section, complete bool, utility *troupe
 	})
 }
 
-func (c *controls) readApproval(value *conf.Value) {
-	_, isTruth := value.Truth()
-	switch {
-	case value == nil:
-	case value.IsMapping():
-		for _, pair := range value.Pairs() {
-			c.named = append(c.named, namedApproval{pair.Key(), readNeed(pair), pair})
-		}
-	case value.IsList():
-		for _, name := range value.Names() {
-			c.named = append(c.named, namedApproval{name.Word(), troupe.NeedApproval, name})
-		}
-	case isTruth || !value.IsSet() || strings.EqualFold(value.Word(), string(troupe.NeedStaff)):
-		c.all = readNeed(value)
-	default:
-		value.Want("one of true, false, staff, or a list of tools in [brackets]")
-	}
-}
-
-func readNeed(value *conf.Value) troupe.Need {
-	switch on, isTruth := value.Truth(); {
-	case !value.IsSet():
-		value.Want("true, false or staff")
-	case on:
-		return troupe.NeedApproval
-	case !isTruth:
-		return troupe.Need(value.OneOf("true", "false", string(troupe.NeedStaff)))
-	}
-	return ""
-}
-
-// names reports whether name means the tool, with or without the utility's prefix.
-func (c *controls) names(name string, tool *troupe.Tool) bool {
-	plain := strings.NewReplacer("-", "_", ".", "_", " ", "_")
-	name, full := plain.Replace(name), plain.Replace(tool.Name)
-	return strings.EqualFold(name, full) || strings.EqualFold(plain.Replace(c.utility)+"_"+name, full)
-}
-
-func (c *controls) check(tools []*troupe.Tool, report func(*conf.Value, error)) {
-	var names []string
-	for _, tool := range tools {
-		names = append(names, tool.Name)
-	}
-	for _, approval := range c.named {
-		if !slices.ContainsFunc(tools, func(tool *troupe.Tool) bool { return c.names(approval.name, tool) }) {
-			report(approval.value, fmt.Errorf("approval: %s has no tool %.80q%s", c.utility, approval.name, advice(approval.name, names)))
-		}
-	}
-	for _, binding := range c.bindings {
-		if !slices.ContainsFunc(tools, func(tool *troupe.Tool) bool { return declares(tool, binding.Key()) }) {
-			known := parameterNames(tools)
-			report(binding, fmt.Errorf("bind: no tool of %s has the parameter %.80q%s", c.utility, binding.Key(), advice(binding.Key(), known)))
-		}
-	}
-}
-
 // apply never lowers an approval that a tool's own file asks for.
 func (c *controls) apply(tools []*troupe.Tool) []*troupe.Tool {
 	controlled := make([]*troupe.Tool, len(tools))
 	searched := slices.ContainsFunc(tools, func(tool *troupe.Tool) bool { return tool.Hidden })
 	for i, original := range tools {
 		tool := *original
-		need := c.all
-		if searched && !tool.Hidden && tool.ReadOnly { // it only finds the others
-			need = ""
+		onlyFinds := searched && !tool.Hidden && tool.ReadOnly
+		applies := func(rule approvalRule) bool {
+			return rule.tool == "" && !onlyFinds || rule.tool != "" && namesTool(c.utility, rule.tool, tool.Name)
 		}
-		for _, approval := range c.named {
-			if c.names(approval.name, &tool) {
-				need = approval.need
-			}
+		for _, rules := range append([]approvals{c.approvals}, c.floors...) {
+			tool.Approval = stricterNeed(tool.Approval, rules.decide(applies, nil).need)
 		}
-		if need != "" && tool.Approval != troupe.NeedStaff {
-			tool.Approval = need
-		}
-		own := maps.Clone(c.bind)
-		maps.DeleteFunc(own, func(name, _ string) bool { return !declares(&tool, name) })
-		controlled[i] = tool.Bind(own)
+		controlled[i] = c.binds.apply(&tool)
 	}
 	return controlled
 }
 
-func declares(tool *troupe.Tool, parameter string) bool {
-	return len(schema.Places(tool.Parameters.JSON(), parameter)) > 0
+// outOfOrder is a refusal. It tells the model no more than what has to happen first.
+func outOfOrder(utility, until string) error {
+	return fmt.Errorf("%s is out of order until %s; nothing was run", utility, until)
 }
 
-func parameterNames(tools []*troupe.Tool) []string {
-	var schema struct{ Properties map[string]json.RawMessage }
-	for _, tool := range tools {
-		// Each adds to the map. A schema of another shape has no parameters.
-		_ = json.Unmarshal(tool.Parameters.JSON(), &schema)
-	}
-	return slices.Sorted(maps.Keys(schema.Properties))
-}
-
-// withhold makes each call fail. The model is told no more than the file's name.
-func withhold(utility *troupe.Utility, fileName string) {
-	err := fmt.Errorf("%s is out of order until its settings in %s are fixed; nothing was run", utility.Name, fileName)
+// withhold makes each call fail, without first asking a person to approve it.
+func withhold(utility *troupe.Utility, refusal error) {
 	if utility.Discover != nil {
-		utility.Discover = func(context.Context) ([]*troupe.Tool, error) { return nil, err }
+		utility.Discover = func(context.Context) ([]*troupe.Tool, error) { return nil, refusal }
 	}
 	utility.Tools = slices.Clone(utility.Tools)
-	for i, original := range utility.Tools {
-		tool := *original
-		tool.Approval, tool.NeedsCredential, tool.Retries = "", false, 0
-		tool.Run = func(context.Context, *troupe.Invocation) (troupe.Result, error) { return troupe.Result{}, err }
-		utility.Tools[i] = &tool
+	for i, tool := range utility.Tools {
+		utility.Tools[i] = &troupe.Tool{
+			Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters, Unchecked: true,
+			ReadOnly: tool.ReadOnly, Contained: true, When: tool.When, Hidden: tool.Hidden,
+			Run: func(context.Context, *troupe.Invocation) (troupe.Result, error) { return troupe.Result{}, refusal },
+		}
 	}
 }
 

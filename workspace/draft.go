@@ -54,7 +54,8 @@ func isManifest(path string) bool { return strings.EqualFold(filepath.Ext(path),
 // rehearse loads the agents again, with other texts for some files, and leaves the
 // workspace as it is. Their models are not for use.
 func (w *Workspace) rehearse(s *snapshot, files []save.File) (*loader, error) {
-	l := &loader{workspace: w, standIns: maps.Clone(s.goodTexts), drafts: map[string]string{}}
+	l := w.settingsLoader(s)
+	l.standIns, l.drafts = maps.Clone(s.goodTexts), map[string]string{}
 	l.utilities, l.utilityFiles, l.servers = s.utilities, s.utilityFiles, s.servers
 	for _, f := range files {
 		if f.Err == nil {

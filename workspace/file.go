@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/fault"
@@ -25,10 +27,28 @@ type file struct {
 	wasRead, standsIn bool
 	// isDraft marks a text that is not to be read from the disk.
 	isDraft bool
+	// excused counts the errors that are not the fault of its text.
+	excused int
 }
 
 func (f *file) broken() bool {
-	return slices.ContainsFunc(f.problems, func(p Problem) bool { return p.Severity == SeverityError })
+	return f.errors() > f.excused
+}
+
+func (f *file) errors() (count int) {
+	for _, p := range f.problems {
+		if p.Severity == SeverityError {
+			count++
+		}
+	}
+	return count
+}
+
+// excuse runs read, whose errors do not make the file broken.
+func (f *file) excuse(read func()) {
+	before := f.errors()
+	read()
+	f.excused += f.errors() - before
 }
 
 func (f *file) report(severity Severity, line int, format string, args ...any) {
@@ -61,17 +81,33 @@ func (f *file) read() string {
 	return f.text
 }
 
-// yaml reads settings that start on firstLine. getenv may be nil.
-func (f *file) yaml(text string, firstLine int, getenv func(string) string) *conf.Section {
-	return conf.Parse(text, conf.Source{FirstLine: firstLine, Getenv: getenv, Report: f.reportFault}).Section()
+// yaml reads settings that start on firstLine.
+func (f *file) yaml(text string, firstLine int) *conf.Section {
+	return conf.Parse(text, conf.Source{File: f.entry.Path, FirstLine: firstLine, Report: f.reportFault}).Section()
 }
 
 func (f *file) reportFault(found conf.Fault) {
+	f.problems = append(f.problems, problemOf(f.entry.Path, found))
+}
+
+func problemOf(path string, found conf.Fault) Problem {
 	severity := SeverityError
 	if found.Warning {
 		severity = SeverityWarning
 	}
-	f.report(severity, found.Line, "%s", found.Message)
+	return Problem{severity, path, max(found.Line, 1), found.Message}
+}
+
+// restrictionsIn scans a file that may be broken in any way, even in its encoding.
+func restrictionsIn(path string) []conf.Restriction { return conf.Restrictions(roughText(path)) }
+
+func roughText(path string) string {
+	text, err := textfile.Read(path, maxFileSize)
+	if _, miscoded := errors.AsType[*textfile.EncodingError](err); miscoded {
+		data, _ := os.ReadFile(path) // it was readable, and within the limit
+		return strings.ReplaceAll(string(data), "\x00", "")
+	}
+	return text
 }
 
 // errorIn runs read, and returns the topmost error that it reported.

@@ -48,6 +48,6 @@ func isFence(line string) bool {
 func looksLikeFrontMatter(firstLine string) bool {
 	firstLine = strings.TrimSpace(firstLine)
 	key, _, isPair := strings.Cut(strings.TrimLeft(firstLine, "- "), ": ")
-	isSetting := isPair && !strings.HasPrefix(firstLine, "- ") && slices.Contains([]string{"description", "model", "utilities", "type"}, key)
+	isSetting := isPair && !strings.HasPrefix(firstLine, "- ") && slices.Contains([]string{"description", "model", "utilities", "type", "access", "disabled", "approval", "bind"}, key)
 	return isSetting || firstLine == "+++" || strings.Trim(firstLine, "-–—") == ""
 }

@@ -24,6 +24,16 @@ type loader struct {
 	config config
 	models models
 	specs  []*agentSpec
+	// brokenSpecs are the agents as they were read before good texts stood in.
+	brokenSpecs []*agentSpec
+	// configNotes are the problems of troupe.yaml files that were not read.
+	configNotes []Problem
+	// doubts are the refusals that hold even while another troupe.yaml stands in.
+	doubts map[string]error
+	// boundKeys holds, by state key, the utilities with a bind that reads it.
+	boundKeys map[string][]string
+	// disabledServers are the lower-case names of those that an mcp.json switches off.
+	disabledServers []string
 	// bots is nil if there are no agent folders.
 	bots *botLibrary
 }
@@ -31,42 +41,77 @@ type loader struct {
 // load reads the folders. If files that were good in the previous snapshot are
 // broken, it reads them again with the good texts, and keeps the new problems.
 func (w *Workspace) load(ctx context.Context, previous *snapshot) (*snapshot, error) {
-	l := &loader{workspace: w, previous: previous}
-	err := l.load(ctx)
-	if err != nil && (l.config.file == nil || !l.config.file.broken()) {
+	first := &loader{workspace: w, previous: previous}
+	err := first.load(ctx)
+	if f := first.config.file; err != nil && ctx.Err() == nil && f != nil && !f.broken() && previous.history.good {
+		f.report(SeverityError, 1, "%v", err) // such as a provider that the options name, and that is gone
+	}
+	history, held := previous.history.after(first)
+	if err != nil && held.texts == nil {
 		return nil, err
 	}
-	goodTexts, standIns := map[string]string{}, map[string]string{}
-	var breaks []Problem
-	for _, f := range l.files {
-		text, wasGood := previous.goodTexts[f.entry.Path]
-		switch {
-		case !f.wasRead:
-		case !f.broken():
-			goodTexts[f.entry.Path] = f.text
-		case wasGood:
-			goodTexts[f.entry.Path], standIns[f.entry.Path] = text, text
-			breaks = append(breaks, f.problems...)
+	goodTexts, standIns, breaks := first.sortOutFiles(previous.goodTexts)
+	l := first
+	if len(standIns) > 0 || held.texts != nil {
+		if held.texts != nil {
+			breaks = slices.Concat(breaks, first.config.file.problems, first.configNotes)
+		}
+		l = &loader{workspace: w, previous: previous, standIns: standIns, brokenSpecs: first.specs}
+		l.stamps, l.held = first.stamps, held
+		if err := l.load(ctx); err != nil {
+			return nil, err
 		}
 	}
-	if stamps := l.stamps; len(standIns) > 0 {
-		l = &loader{workspace: w, previous: previous, standIns: standIns}
-		l.stamps = stamps
-		err = l.load(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
 	loaded := l.snapshot
-	loaded.goodTexts, loaded.problems = goodTexts, breaks
+	loaded.goodTexts, loaded.history, loaded.problems = goodTexts, history, breaks
+	if first.lastTexts != nil {
+		loaded.lastTexts = first.lastTexts
+	}
 	for _, f := range l.files {
 		if !f.standsIn {
 			loaded.problems = append(loaded.problems, f.problems...)
 		}
 	}
 	slices.SortStableFunc(loaded.problems, compareProblems)
-	loaded.problems = slices.Compact(loaded.problems)
+	loaded.problems = distinctProblems(loaded.problems)
 	return &loaded, nil
+}
+
+// sortOutFiles returns, by path, the last good text of each file and those that are
+// to stand in for broken ones, and the problems of the latter.
+func (l *loader) sortOutFiles(before map[string]string) (goodTexts, standIns map[string]string, breaks []Problem) {
+	goodTexts, standIns = map[string]string{}, map[string]string{}
+	for _, f := range l.files {
+		text, wasGood := before[f.entry.Path]
+		switch {
+		case !f.wasRead:
+		case !f.broken():
+			goodTexts[f.entry.Path] = f.text
+		case wasGood:
+			if goodTexts[f.entry.Path] = text; !l.hidesRestriction(f, text) {
+				standIns[f.entry.Path], breaks = text, append(breaks, f.problems...)
+			}
+		}
+	}
+	return goodTexts, standIns, breaks
+}
+
+func distinctProblems(problems []Problem) []Problem {
+	seen := map[Problem]bool{}
+	return slices.DeleteFunc(problems, func(p Problem) bool {
+		repeated := seen[p]
+		seen[p] = true
+		return repeated
+	})
+}
+
+// settingsLoader returns a loader that reads troupe.yaml as a snapshot has it.
+func (w *Workspace) settingsLoader(s *snapshot) *loader {
+	l := &loader{workspace: w, previous: s}
+	if l.held = s.held; l.held.texts == nil {
+		l.held.texts = s.history.seen
+	}
+	return l
 }
 
 // begin opens the folders, and reads troupe.yaml.
@@ -75,6 +120,7 @@ func (l *loader) begin() (err error) {
 		return err
 	}
 	l.models = models{pool: l.workspace.models, providers: provider.Known()}
+	l.overrides = map[string]fileText{}
 	l.protected = map[string]bool{channelKey: true}
 	l.readConfig()
 	return nil
@@ -84,7 +130,7 @@ func (l *loader) begin() (err error) {
 // defines or changes: where conversations with its models go.
 func (w *Workspace) Providers() map[string]string {
 	addresses := map[string]string{}
-	l := &loader{workspace: w, standIns: w.current().goodTexts}
+	l := w.settingsLoader(w.current())
 	if l.begin() != nil { // it is among the problems
 		return addresses
 	}
@@ -113,7 +159,7 @@ func (l *loader) load(ctx context.Context) error {
 	if report := checkup.From(ctx); report != nil {
 		l.examine(report)
 	}
-	l.previous = nil // agents may keep their loader, but not every earlier one
+	l.previous, l.brokenSpecs = nil, nil // agents may keep their loader, but not every earlier one
 	return nil
 }
 

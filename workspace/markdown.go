@@ -12,8 +12,10 @@ import (
 func (l *loader) readMarkdownAgent(f *file, name string) *agentSpec {
 	spec := &agentSpec{file: f, info: AgentInfo{ID: name, Name: name, Type: taskType, File: f.entry.Path}}
 	spec.check(func() {
-		front, body := splitFrontMatter(f, f.read())
-		l.readFrontMatter(f.yaml(front.text, front.line, nil), spec)
+		front, body := splitFrontMatter(f, l.agentText(f))
+		keys := f.yaml(front.text, front.line)
+		l.readFrontMatter(keys, spec)
+		l.keepRestrictions(spec, keys)
 		spec.instruction = compilePrompt(f, body)
 	})
 	return spec
@@ -40,7 +42,7 @@ func (l *loader) readFrontMatter(keys *conf.Section, spec *agentSpec) {
 	}
 	spec.info.Description = keys.Get("description").Word()
 	spec.info.Access = readAccess(keys.Get("access"))
-	spec.model = l.models.readModel(spec.file, keys.Get("model"), !l.models.override.IsZero())
+	spec.model = l.models.readModel(spec.file.dir, keys.Get("model"), !l.models.override.IsZero())
 	spec.toolFormat = l.models.readFormat(keys.Get("toolFormat"))
 	spec.settings = readSettings(keys, l.config.defaults)
 	spec.maxSteps = keys.Get("maxSteps").Count(1)
@@ -58,11 +60,13 @@ func (l *loader) readFrontMatter(keys *conf.Section, spec *agentSpec) {
 	for _, channel := range keys.Get("channels").Pairs() {
 		spec.channels[strings.ToLower(channel.Key())] = compilePrompt(spec.file, passage{channel.Text(), channel.Line()})
 	}
-	if tools := keys.Get("tools"); tools.IsSet() { // other runtimes' name for it
+	if tools := keys.Get("tools"); tools.HoldsControl() {
+		tools.Errorf("tools is ignored; approval and bind go under the utility's name in troupe.yaml")
+	} else if tools.IsSet() { // other runtimes' name for it
 		tools.Warnf("tools is ignored; list the utilities that hold them, as utilities: [NAME, ...]")
 	}
 	if l.readType(keys, spec) {
-		keys.Unknown((*conf.Value).Warnf)
+		keys.UnknownInShared("allowedTools", "disallowedTools", "includeTools", "excludeTools")
 	}
 }
 
@@ -83,12 +87,19 @@ func (l *loader) readType(keys *conf.Section, spec *agentSpec) bool {
 			continue
 		}
 		for key := range strings.FieldsSeq(kind.keys) {
-			if value := keys.Get(key); value.IsSet() {
+			if value := keys.Get(key); key == "mode" && isOthersMode(value) {
+				value.Warnf("mode is ignored, since this agent is no router")
+			} else if value.IsSet() {
 				value.Errorf("%s is for a %s; add \"type: %s\", or remove it", key, kind.name, kind.name)
 			}
 		}
 	}
 	return true
+}
+
+// isOthersMode recognizes the values that other runtimes give their key of that name.
+func isOthersMode(value *conf.Value) bool {
+	return slices.Contains([]string{"primary", "subagent", "all", "agent"}, strings.ToLower(value.Word()))
 }
 
 func referenceTo(value *conf.Value) reference { return reference{value.Word(), value.Line()} }

@@ -108,7 +108,7 @@ func TestOnePassFindsEveryProblem(t *testing.T) {
 	wantProblems(t, ws,
 		"warning agents/a.md:2: name is ignored",
 		"error agents/a.md:3: unknown utility",
-		`warning agents/a.md:4: unknown key "temprature" (did you mean "temperature"?)`,
+		`error agents/a.md:4: unknown key "temprature" (did you mean "temperature"?)`,
 		"error agents/a.md:5: unknown model",
 		"error agents/a.md:7: {{ is not closed")
 	_, err := ws.Agent("a")

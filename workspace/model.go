@@ -53,21 +53,24 @@ func (m *models) readChoices(options Options, c *config) (err error) {
 	m.defaultFormat = m.readFormat(c.toolFormat)
 	outranked := !m.override.IsZero() || !m.fallback.IsZero()
 	var name provider.Name
-	fault := c.file.errorIn(func() { name = m.readModel(c.file, c.model, outranked) })
+	fault := c.file.errorIn(func() { name = m.readModel(c.dirOf(c.model), c.model, outranked) })
 	if !outranked {
-		m.fallback, m.fallbackFrom, m.undecided = name, c.file.entry.Path, cmp.Or(c.unreadable, fault)
+		m.fallback, m.fallbackFrom, m.undecided = name, c.file.entry.Path, cmp.Or(c.unreadable, fault, c.strayModel)
 	}
 	return nil
 }
 
-func (m *models) readModel(f *file, value *conf.Value, outranked bool) provider.Name {
+func (m *models) readModel(dir string, value *conf.Value, outranked bool) provider.Name {
 	text := value.Word()
-	if text == "" {
+	unset := value.Unset(func(at *conf.Value, format string, args ...any) {
+		reportChoice(at, fmt.Errorf(format, args...), outranked)
+	})
+	if text == "" || unset != nil {
 		return provider.Name{}
 	}
 	name, err := m.providers.Parse(text)
 	reportChoice(value, err, outranked)
-	return name.In(f.dir)
+	return name.In(dir)
 }
 
 func (m *models) readFormat(value *conf.Value) string {
@@ -122,7 +125,7 @@ func (m *models) choose(spec *agentSpec) (troupe.Model, string) {
 func (w *Workspace) Model(name string) (troupe.Model, error) {
 	options := w.options
 	options.Model = cmp.Or(name, options.Model)
-	l := &loader{workspace: w, standIns: w.current().goodTexts}
+	l := w.settingsLoader(w.current())
 	if err := l.begin(); err != nil {
 		return nil, err
 	}

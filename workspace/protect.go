@@ -15,6 +15,9 @@ func (l *loader) protect() {
 			loaded = append(loaded, f.entry.Path)
 		}
 	}
+	for _, t := range l.config.texts {
+		loaded = append(loaded, t.entry.Path)
+	}
 	for _, b := range l.builds {
 		loaded = append(loaded, b.paths...)
 	}

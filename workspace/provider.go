@@ -57,7 +57,7 @@ func (m *models) readProvider(p *provider.Provider, settings *conf.Value, isNew 
 		if layers := keys.Get("gpuLayers"); layers.IsSet() {
 			p.GPULayers = new(layers.Count(0))
 		}
-		keys.Unknown((*conf.Value).Warnf)
+		keys.Unknown((*conf.Value).Errorf)
 		return
 	}
 	api := keys.Get("api").OneOf(string(provider.Chat), string(provider.Responses), string(provider.Anthropic), string(provider.Gemini))
@@ -73,8 +73,8 @@ func (m *models) readProvider(p *provider.Provider, settings *conf.Value, isNew 
 	case address == nil && isNew:
 		settings.Errorf("the provider %.40q needs a baseUrl%s", settings.Key(), suggest.Hint(p.Name, provider.Known().Names()))
 	case address == nil:
-	case text == "" && address.IsSet():
-		// An unset variable was a warning, since this provider may not be used.
+	case text == "" && address.IsSet(), address.Unset((*conf.Value).Warnf) != nil:
+		// An unset variable is only a warning, since this provider may not be used.
 		p.Err = fmt.Errorf("providers.%s.baseUrl on line %d of troupe.yaml is empty; set its variable", p.Name, address.Line())
 	case !isHTTPAddress(text):
 		address.Errorf("%s must be an HTTP address, such as http://localhost:8000/v1", address.Key()) // not quoted: it may hold a password

@@ -104,7 +104,7 @@ func TestABrokenEditKeepsTheLastGoodText(t *testing.T) {
 		"agents/a.md": "---\nutilities: [ping, calculator]\n---\nGood.", "troupe.yaml": good, "tools/custom/ping/manifest.json": manifest("true"),
 	})
 	save(t, "agents/a.md", "---\nutilities: [ping]\nmaxSteps: many\n---\nBad.")
-	save(t, "troupe.yaml", "\nutilities: {ping: {aproval: true}}")
+	save(t, "troupe.yaml", "\nmaxTokens: many")
 	for range 2 {
 		system, tools := seen(t, agent)
 		equal(t, []any{system[:5], len(tools), tools["ping_Send"].Approval}, []any{"Good.", 2, troupe.NeedApproval})
@@ -113,7 +113,7 @@ func TestABrokenEditKeepsTheLastGoodText(t *testing.T) {
 	equal(t, *told, []string{"agents/a.md:3", "troupe.yaml:2"})
 
 	save(t, "agents/a.md", "---\nutilities: [ping, calculator]\n---\nBetter.")
-	must(t, os.Remove("troupe.yaml"))
+	save(t, "troupe.yaml", "{}")
 	wantProblems(t, ws)
 	must(t, os.RemoveAll("tools"))
 	system, tools := seen(t, agent)

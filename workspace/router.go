@@ -31,7 +31,7 @@ func readRequirements(list *conf.Value) []requirement {
 			Redirect:    keys.Get("redirect").Word(),
 			Optional:    keys.Get("optional").Bool(),
 		}, keys.Get("redirect").Line()})
-		keys.Unknown((*conf.Value).Warnf)
+		keys.UnknownInShared()
 	}
 	return all
 }

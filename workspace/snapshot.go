@@ -6,7 +6,6 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/suggest"
-	"github.com/troupe/troupe/tool/mcp"
 	"github.com/troupe/troupe/workspace/internal/botsharp"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
@@ -20,7 +19,9 @@ type snapshot struct {
 	utilityFiles map[string]string
 	// confinement says, by utility, what keeps its commands from files. Others have no entry.
 	confinement map[string]string
-	problems    []Problem
+	// refusals says, by utility, why its tools refuse every call. Others have no entry.
+	refusals map[string]error
+	problems []Problem
 	// defaultAgent is never nil: where there is none, its err says why.
 	defaultAgent *loadedAgent
 	// protected holds the state keys that no model may set.
@@ -32,8 +33,17 @@ type snapshot struct {
 	// by utility, are what a broken edit falls back on.
 	stamps    []overlay.Stamp
 	goodTexts map[string]string
-	servers   map[string][]mcp.Config
+	servers   map[string]serverFile
 	builds    map[string]*build
+	// history is that of troupe.yaml, and held what is used in its place.
+	history configHistory
+	held    heldConfig
+	// lastTexts holds, by path, what each agent's file last said.
+	lastTexts map[string]string
+	// overrides holds, by lower-case path in the folders, the files that replace another.
+	overrides map[string]fileText
+	// companions holds, by lower-case name, the utilities that were there beside each.
+	companions map[string][]string
 }
 
 // A loadedAgent has either an agent or the error that keeps it from running.

@@ -3,9 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,7 +14,6 @@ import (
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/provider/checkup"
 	"github.com/troupe/troupe/internal/textfile"
-	"github.com/troupe/troupe/tool/mcp"
 	"github.com/troupe/troupe/tool/openapi"
 	"github.com/troupe/troupe/tool/skill"
 	"github.com/troupe/troupe/workspace/internal/overlay"
@@ -32,10 +28,10 @@ const (
 // fileUtilities finds the utilities that the workspace's files define.
 func (l *loader) fileUtilities() []utilitySource {
 	tools := l.root.Child("tools")
-	l.servers = map[string][]mcp.Config{}
+	l.servers = map[string]serverFile{}
 	l.reportMisplaced(tools)
 	return slices.Concat(
-		l.folders(tools.Child("custom"), "manifest.json", l.commands),
+		l.folders(tools.Child("custom"), "manifest.json", l.manifest),
 		l.apis(tools.Child(pluginFolder), ".json", ".url"),
 		l.apis(tools.Child("openapi"), ".json", ".yaml", ".yml", ".url"),
 		l.folders(l.root.Child("skills"), "SKILL.md", l.skill),
@@ -135,7 +131,7 @@ func mainDocument(folder *overlay.Entry) *overlay.Entry {
 }
 
 func (l *loader) api(name string, entry *overlay.Entry) utilitySource {
-	return utilitySource{name: name, file: l.open(entry), maybeFragment: true, configure: func(keys *conf.Section) builder {
+	return utilitySource{name: name, file: l.open(entry), maybeFragment: true, guardsBinds: true, configure: func(keys *conf.Section) builder {
 		config := openapi.Config{
 			Name:                 name,
 			BaseAddress:          keys.Get("baseAddress").Word(),
@@ -164,7 +160,7 @@ func (l *loader) api(name string, entry *overlay.Entry) utilitySource {
 			if cache, err := cachedir.Path(); err == nil {
 				config.CacheDir = filepath.Join(cache, "openapi")
 			}
-			config.Warn, config.OnFile = b.warn, b.reads
+			config.Warn, config.OnFile, config.Bound = b.warn, b.reads, b.bound
 			b.reads(entry.Path)
 			ctx, cancel := context.WithTimeout(ctx, cmp.Or(config.Timeout, downloadTimeout))
 			b.stop = cancel // a cached copy is refreshed after Load returns
@@ -195,50 +191,4 @@ func (l *loader) skill(folder, entry *overlay.Entry) utilitySource {
 			return skill.Load(filepath.Dir(entry.Path), skill.Config{Warn: b.warn})
 		}
 	}}
-}
-
-func (l *loader) mcpServers(entry *overlay.Entry) []utilitySource {
-	if entry == nil {
-		return nil
-	}
-	f := l.open(entry)
-	configs, err := mcp.ReadConfig(entry.Path, os.Getenv, func(err error) { f.reportAll(SeverityWarning, err) })
-	if err != nil {
-		f.reportAll(SeverityError, err)
-		for _, good := range l.previous.servers[entry.Path] {
-			if !slices.ContainsFunc(configs, func(c mcp.Config) bool { return c.Name == good.Name }) {
-				configs = append(configs, good)
-			}
-		}
-	}
-	l.servers[entry.Path] = configs
-	var sources []utilitySource
-	for _, config := range configs {
-		// A server restarts when its own entry changes, not whenever the file does.
-		version, _ := json.Marshal(config)
-		sources = append(sources, utilitySource{name: config.Name, file: f, version: string(version), configure: func(keys *conf.Section) builder {
-			return configureMCP(config, keys)
-		}})
-	}
-	return sources
-}
-
-func configureMCP(config mcp.Config, keys *conf.Section) builder {
-	headers := texts(keys.Get("headers"))
-	config.Headers = maps.Collect(maps.All(config.Headers))
-	maps.Copy(config.Headers, headers)
-	config.ForwardAuthorization = keys.Get("forwardAuthorization").Bool() || config.ForwardAuthorization
-	config.Include = slices.Concat(config.Include, words(keys.Get("include")))
-	config.Exclude = slices.Concat(config.Exclude, words(keys.Get("exclude")))
-	config.Timeout = cmp.Or(keys.Get("timeout").Duration(), config.Timeout)
-	config.StartTimeout = cmp.Or(keys.Get("startTimeout").Duration(), config.StartTimeout)
-	return func(_ context.Context, b *build) (*troupe.Utility, error) {
-		server, err := mcp.New(config)
-		if err != nil {
-			return nil, err
-		}
-		b.examine = func(report *checkup.Report) { examineMCP(report, config) }
-		b.stop = func() { _ = server.Close() } // its calls finish first, and nobody waits to hear
-		return server.Utility(), nil
-	}
 }

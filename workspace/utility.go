@@ -10,8 +10,6 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/provider/checkup"
-	"github.com/troupe/troupe/internal/suggest"
-	"github.com/troupe/troupe/workspace/internal/botsharp"
 )
 
 const maxUtilities = 1000
@@ -23,7 +21,8 @@ type loadedUtility struct {
 }
 
 func (l *loader) loadUtilities(ctx context.Context) {
-	l.builds = map[string]*build{}
+	l.builds, l.boundKeys = map[string]*build{}, map[string][]string{}
+	l.doubts, l.refusals = map[string]error{}, map[string]error{}
 	sources := l.distinct(append(l.fileUtilities(), l.builtInUtilities()...))
 	misspelt := l.checkSettingsNames(sources)
 	var loaded []loadedUtility
@@ -31,6 +30,7 @@ func (l *loader) loadUtilities(ctx context.Context) {
 		loaded = append(loaded, loadedUtility{l.loadUtility(ctx, source, misspelt[source.name]), source})
 	}
 	loaded = l.dropFragments(loaded)
+	l.config.checkUserState(l.boundKeys)
 	if checkup.From(ctx) == nil {
 		l.reportUnread()
 	}
@@ -69,62 +69,6 @@ func (l *loader) distinct(sources []utilitySource) []utilitySource {
 		}
 	}
 	return kept
-}
-
-// checkSettingsNames reports settings for a utility that does not exist, and
-// returns the utilities that they were probably meant to restrict.
-func (l *loader) checkSettingsNames(sources []utilitySource) map[string]bool {
-	var names []string
-	for _, source := range sources {
-		names = append(names, source.name)
-	}
-	meant := map[string]bool{}
-	l.config.aliases = map[string]string{}
-	for _, settings := range l.config.utilities {
-		name := settings.Key()
-		if slices.ContainsFunc(names, func(known string) bool { return strings.EqualFold(known, name) }) {
-			continue
-		}
-		if builtIn := botsharp.UtilityName(name); builtIn != name {
-			l.config.aliases[name] = builtIn
-		} else {
-			settings.Errorf("unknown utility %.80q%s", name, advice(name, names))
-			if closest := suggest.Closest(name, names); l.config.utilitySettings(closest) == nil {
-				meant[closest] = true
-			}
-		}
-	}
-	return meant
-}
-
-func (l *loader) loadUtility(ctx context.Context, source utilitySource, misspelt bool) *troupe.Utility {
-	c := &l.config
-	utility := troupe.Utility{Name: source.name}
-	broken := cmp.Or(c.file, &file{}).errorIn(func() {
-		settings := c.utilitySettings(source.name)
-		keys := settings.Section()
-		b := l.build(ctx, source, settings, source.configure(keys))
-		b.report(source.file, settings)
-		if good := l.previous.builds[source.name]; good.standsInFor(b) {
-			b = good
-		}
-		if l.builds[source.name] = b; b.utility != nil {
-			utility = *b.utility
-		}
-		if !source.onlyText {
-			l.readControls(keys, b.err == nil, &utility)
-		}
-		// A misspelt "approval" must not leave the utility running without one.
-		keys.Unknown((*conf.Value).Errorf)
-	})
-	if source.prompt != nil {
-		utility.Prompt = source.prompt
-	}
-	doubtful := misspelt || cmp.Or(c.unreadable, c.unreadableUtilities) != nil
-	if !source.onlyText && (broken != nil || doubtful && !source.harmless) {
-		withhold(&utility, c.file.entry.Name)
-	}
-	return &utility
 }
 
 // dropFragments removes the files that are only parts of another utility, such as

@@ -99,10 +99,10 @@ func TestAUtilityWithBrokenSettingsRunsNothing(t *testing.T) {
 func TestOtherProblemsInTheConfig(t *testing.T) {
 	ws := load(t, files{"troupe.yaml": "modl: local\nmaxTokens: many\nutilities:\n  htp: {}\n  http: {origin: '${ABSENT}'}"})
 	wantProblems(t, ws,
-		`warning troupe.yaml:1: unknown key "modl" (did you mean "model"?)`,
+		`error troupe.yaml:1: unknown key "modl" (did you mean "model"?)`,
 		"error troupe.yaml:2: maxTokens must be",
 		`error troupe.yaml:4: unknown utility "htp" (did you mean "http"?)`,
-		"warning troupe.yaml:5: origin: the environment variable ABSENT is not set")
+		"error troupe.yaml:5: origin: the environment variable ABSENT is not set")
 	equal(t, agentNames(ws), "assistant")
 }
 

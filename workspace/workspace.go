@@ -58,7 +58,7 @@ type Options struct {
 
 // A Workspace is the agents and utilities of some folders. A file that is added,
 // changed or removed counts from the next model call, and in each method here. A
-// broken edit leaves the last good version in use. It is safe for concurrent use.
+// broken edit leaves the last good version in use, with any new restriction. It is safe for concurrent use.
 type Workspace struct {
 	options  Options
 	dirs     []string
@@ -156,6 +156,16 @@ func (w *Workspace) Utility(name string) (*troupe.Utility, error) { return w.cur
 // UtilityFile returns the file that defines a utility, or "" for a built-in one.
 func (w *Workspace) UtilityFile(utility *troupe.Utility) string {
 	return w.snapshot.Load().utilityFiles[utility.Name]
+}
+
+// Confinement says what keeps a utility's commands from files, or "" if it runs none.
+func (w *Workspace) Confinement(utility *troupe.Utility) string {
+	return w.snapshot.Load().confinement[utility.Name]
+}
+
+// Refusal returns why a utility's tools refuse every call, or nil.
+func (w *Workspace) Refusal(utility *troupe.Utility) error {
+	return w.snapshot.Load().refusals[utility.Name]
 }
 
 // Problems returns what is wrong in the files, by file and line. It is never nil.

@@ -110,7 +110,7 @@ func TestLaterFoldersWinByPath(t *testing.T) {
 		{ID: "BOTH", Name: "BOTH", Type: "task", Description: "Mine.", File: filepath.FromSlash("mine/Agents/BOTH.MD"), Model: "openai/mine", Functions: []string{"calculator"}},
 		{ID: "kept", Name: "kept", Type: "task", File: filepath.FromSlash("base/agents/kept.md"), Model: "openai/mine", Functions: []string{}},
 	})
-	equal(t, assistant(t, ws, "kept").Settings, troupe.Settings{})
+	equal(t, assistant(t, ws, "kept").Settings, troupe.Settings{Temperature: new(1.0)})
 }
 
 func TestFilesThatAreNotLoadedAreNamed(t *testing.T) {

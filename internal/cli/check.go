@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +11,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/term"
 	"github.com/troupe/troupe/workspace"
 )
 
 // listWidth is how many columns a table gives to a list of names.
 const listWidth = 80
+
+// maxAlike is how many tools of a utility with the same restrictions get a row each.
+const maxAlike = 40
 
 type checkReport struct {
 	Agents    []workspace.AgentInfo `json:"agents"`
@@ -25,12 +30,23 @@ type checkReport struct {
 }
 
 type utilityInfo struct {
-	Name      string   `json:"name"`
-	Functions []string `json:"functions"`
-	File      string   `json:"file,omitempty"`
-	Access    []string `json:"access,omitempty"`
+	Name      string       `json:"name"`
+	Functions []string     `json:"functions"`
+	File      string       `json:"file,omitempty"`
+	Access    []string     `json:"access,omitempty"`
+	Tools     []toolLimits `json:"tools"`
+	// Confinement says what keeps its commands from files, and Refusal why it runs nothing.
+	Confinement string `json:"confinement,omitempty"`
+	Refusal     string `json:"refusal,omitempty"`
 	// unlisted marks an MCP server that was not asked for its tools.
 	unlisted bool
+}
+
+type toolLimits struct {
+	Name     string      `json:"name"`
+	Approval troupe.Need `json:"approval,omitempty"`
+	// Binds gives the state variable of each bound parameter.
+	Binds map[string]string `json:"binds,omitempty"`
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -39,7 +55,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check",
 		Short: "List a workspace's agents, utilities and problems",
 		Long: `Load the workspace without calling a model or running a command. List its agents and
-utilities, what they would run, where they would connect, and its problems.
+utilities, each tool's approval, binds and confinement, what they would run, where
+they would connect, and its problems.
 An error fails the command; a warning does not.`,
 		Example: `  troupe check
   troupe check -w base -w overrides --json`,
@@ -61,15 +78,22 @@ func (a *app) check(ctx context.Context, connect bool) error {
 	}
 	report := checkReport{Agents: ws.Agents(), Utilities: []utilityInfo{}, Providers: ws.Providers(), Problems: ws.Problems()}
 	for _, utility := range ws.Utilities() {
-		info := utilityInfo{utility.Name, []string{}, ws.UtilityFile(utility), utility.Access, utility.Discover != nil && !connect}
+		info := utilityInfo{
+			Name: utility.Name, Functions: []string{}, Tools: []toolLimits{}, File: ws.UtilityFile(utility), Access: utility.Access,
+			Confinement: ws.Confinement(utility), unlisted: utility.Discover != nil && !connect,
+		}
+		if refusal := ws.Refusal(utility); refusal != nil {
+			info.Refusal = refusal.Error()
+		}
 		tools := utility.Tools
-		if connect {
+		if connect && info.Refusal == "" {
 			if tools, err = allTools(ctx, utility); err != nil {
 				report.Problems = append(report.Problems, workspace.Problem{Severity: workspace.SeverityError, File: info.File, Line: 1, Message: err.Error()})
 			}
 		}
 		for _, tool := range tools {
 			info.Functions = append(info.Functions, tool.Name)
+			info.Tools = append(info.Tools, toolLimits{tool.Name, tool.Approval, tool.Bound()})
 		}
 		report.Utilities = append(report.Utilities, info)
 	}
@@ -98,7 +122,9 @@ func (a *app) printReport(report checkReport) {
 	}
 	utilities := [][]string{a.heading("UTILITY", "TOOLS")}
 	access := [][]string{a.heading("UTILITY", "ACCESS")}
+	restrictions := [][]string{a.heading("TOOL", "APPROVAL", "BINDS", "CONFINEMENT")}
 	for _, utility := range report.Utilities {
+		restrictions = append(restrictions, utility.restrictionRows()...)
 		tools := list(utility.Functions)
 		if utility.unlisted {
 			tools = "(--connect lists them)"
@@ -112,6 +138,7 @@ func (a *app) printReport(report checkReport) {
 		fmt.Fprintln(a.stdout, term.Columns(agents))
 	}
 	fmt.Fprintln(a.stdout, term.Columns(utilities))
+	fmt.Fprintln(a.stdout, term.Columns(restrictions))
 	fmt.Fprintln(a.stdout, term.Columns(access))
 	if len(report.Providers) > 0 {
 		providers := [][]string{a.heading("PROVIDER", "ACCESS")}
@@ -130,6 +157,36 @@ func (a *app) printReport(report checkReport) {
 	if len(report.Problems) == 0 {
 		fmt.Fprint(a.stdout, "no problems\n")
 	}
+}
+
+// restrictionRows has a row for each tool. Many that are alike share one.
+func (u utilityInfo) restrictionRows() (rows [][]string) {
+	confinement := term.Line(cmp.Or(u.Confinement, "-"))
+	if u.Refusal != "" && len(u.Tools) == 0 {
+		return [][]string{{"all of " + term.Line(u.Name), "refuses", "-", confinement}}
+	}
+	counts := map[[2]string]int{}
+	for _, tool := range u.Tools {
+		var binds []string
+		for _, parameter := range slices.Sorted(maps.Keys(tool.Binds)) {
+			binds = append(binds, parameter+"="+tool.Binds[parameter])
+		}
+		approval := map[troupe.Need]string{troupe.NeedApproval: "user", troupe.NeedStaff: "staff"}[tool.Approval]
+		if u.Refusal != "" {
+			approval = "refuses"
+		}
+		kind := [2]string{cmp.Or(approval, "none"), term.Line(cmp.Or(strings.Join(binds, ", "), "-"))}
+		if counts[kind]++; counts[kind] <= maxAlike {
+			rows = append(rows, []string{term.Line(tool.Name), kind[0], kind[1], confinement})
+		}
+	}
+	for _, row := range rows {
+		if kind := [2]string{row[1], row[2]}; counts[kind] > maxAlike {
+			rows = append(rows, []string{fmt.Sprintf("%d more of %s", counts[kind]-maxAlike, term.Line(u.Name)), kind[0], kind[1], confinement})
+			delete(counts, kind)
+		}
+	}
+	return rows
 }
 
 // describeProblem has the form that editors and CI systems read.

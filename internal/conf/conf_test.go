@@ -63,7 +63,6 @@ func TestFaults(t *testing.T) {
 		{"maxSteps: 1\nmax_steps: 2", "3", "already set on line 2"},
 		{"a: 1\n---\nb: 2", "3", "second YAML document"},
 		{"just words", "2", `"key: value" pairs`},
-		{"a: ${NONE}", "2", "NONE is not set"},
 		{"a: ${HOST", "2", "write ${VAR}"},
 		{"a: &x [*x]", "2", "invalid YAML"},
 		{"a: " + strings.Repeat("[", 5000), "2", "64 deep"},

@@ -15,6 +15,19 @@ func (v *Value) expand() {
 	}
 }
 
+// Unset returns the variables, in a value and its parts, that had neither a value nor
+// a default, and reports each with [Value.Warnf] or [Value.Errorf].
+func (v *Value) Unset(report func(v *Value, format string, args ...any)) []string {
+	var names []string
+	for part := range v.All() {
+		for _, name := range part.unset {
+			report(part, "%s: the environment variable %s is not set; set it, or write ${%[2]s:-default}", part.key, name)
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func (v *Value) expanded(text string, depth int) string {
 	var out strings.Builder
 	for {
@@ -35,13 +48,13 @@ func (v *Value) expanded(text string, depth int) string {
 			return ""
 		}
 		switch value := v.source.Getenv(name); {
-		case value != "":
+		case strings.TrimSpace(value) != "":
 			secret.Variable(name, value)
 			out.WriteString(value)
 		case hasFallback:
 			out.WriteString(v.expanded(fallback, depth+1))
 		default:
-			v.Warnf("%s: the environment variable %s is not set; set it, or write ${%[2]s:-default}", v.key, name)
+			v.unset = append(v.unset, name)
 		}
 		text = after[end+1:]
 	}

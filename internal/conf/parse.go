@@ -29,9 +29,11 @@ const (
 
 // A Source says where a text came from and where its faults go.
 type Source struct {
+	// File tells the values of several files apart.
+	File string
 	// FirstLine is the line of the file on which the text starts.
 	FirstLine int
-	// Getenv, if set, expands ${VAR} and ${VAR:-default} in values.
+	// Getenv, if set, expands ${VAR} and ${VAR:-default} in values. See [Value.Unset].
 	Getenv func(string) string
 	Report func(Fault)
 }
@@ -41,6 +43,8 @@ type Fault struct {
 	Line    int
 	Warning bool
 	Message string
+	// UnknownKey is the key, if the fault is that nothing asked for it.
+	UnknownKey string
 }
 
 // Parse reads one YAML document. It returns nil for an empty or broken one.

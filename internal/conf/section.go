@@ -52,6 +52,7 @@ func (s *Section) Get(key string) *Value {
 // [Value.Errorf].
 func (s *Section) Unknown(report func(v *Value, format string, args ...any)) {
 	for _, v := range s.values {
+		v.unknownKey = v.key
 		advice := suggest.Hint(v.key, s.known)
 		if name, _, glued := strings.Cut(v.key, ":"); glued {
 			report(v, "unknown key %.60q; put a space after the colon", name+":...")

@@ -30,6 +30,10 @@ type Value struct {
 	written string
 	quoted  bool
 	items   []*Value
+	// unset names the variables of the text that had no value.
+	unset []string
+	// unknownKey is set once the key is known to be unknown.
+	unknownKey string
 }
 
 // Key is the value's key as it was written. A list's items share their list's.
@@ -43,12 +47,15 @@ func (v *Value) Line() int {
 	return v.line
 }
 
+// File is that of the value's [Source].
+func (v *Value) File() string { return v.source.File }
+
 // IsSet reports whether a value was given. A key with nothing after it has none.
 func (v *Value) IsSet() bool { return v != nil && v.kind != null }
 
 // Errorf reports an error at the value's line.
 func (v *Value) Errorf(format string, args ...any) {
-	v.source.Report(Fault{Line: v.line, Message: fmt.Sprintf(format, args...)})
+	v.source.Report(Fault{Line: v.line, Message: fmt.Sprintf(format, args...), UnknownKey: v.unknownKey})
 }
 
 // Warnf reports a warning at the value's line.

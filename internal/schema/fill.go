@@ -42,6 +42,38 @@ func (p parameter) isAt(path []string) bool {
 	return tail == p && p != ""
 }
 
+// SameName reports whether two names spell one parameter.
+func SameName(a, b string) bool { return spelling(a) == spelling(b) }
+
+// IsAt reports whether the member at path is the parameter, as [Fill] judges it.
+func IsAt(name string, path []string) bool { return spelling(name).isAt(path) }
+
+// HiddenIn reports whether the last name of path leads to or through the parameter once a
+// server has taken it apart, as servers do with customer_id[ne] and filter.customer_id.0.
+func HiddenIn(name string, path []string) bool {
+	last := len(path) - 1
+	parts := strings.FieldsFunc(path[last], func(r rune) bool { return r == '[' || r == ']' || r == '.' })
+	whole := slices.Concat(path[:last], parts)
+	for end := last + 1; end <= len(whole) && len(parts) > 1; end++ {
+		if IsAt(name, whole[:end]) {
+			return true
+		}
+	}
+	return false
+}
+
+// Mentions reports whether a text in any format holds the parameter's name as a word.
+func Mentions(text, name string) bool {
+	wanted := spelling(name)
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '_' && r != '-' })
+	for i := range words {
+		if wanted.isAt(words[i:i+1]) || wanted.isAt(words[max(i-3, 0):i+1]) {
+			return true
+		}
+	}
+	return false
+}
+
 func isRequestPart(name string) bool { return name == "request_body" || placed.MatchString(name+"_id") }
 
 // Fill sets a parameter in arguments: at each of its places, and wherever else it is

@@ -4,6 +4,7 @@
 package suggest
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -39,6 +40,14 @@ func Closest(name string, known []string) string {
 		}
 	}
 	return best
+}
+
+// Mistypes reports whether name is one of the known ones, but for a few typing slips.
+func Mistypes(name string, known ...string) bool {
+	return len(name) <= maxName && slices.ContainsFunc(known, func(candidate string) bool {
+		cost, near := compare(letters(name), letters(candidate[:min(len(candidate), maxName)]))
+		return near && cost < maxName
+	})
 }
 
 func compare(a, b []rune) (cost int, near bool) {

@@ -24,6 +24,26 @@ import (
 // odd goes to warn, which may be nil. Commands run in the file's folder, or in the
 // one above it if that is an editor's, such as .vscode.
 func ReadConfig(path string, getenv func(string) string, warn func(error)) ([]Config, error) {
+	entries, err := ReadEntries(path, getenv, warn)
+	var configs []Config
+	for _, entry := range entries {
+		if !entry.Disabled && !entry.Broken {
+			configs = append(configs, entry.Config)
+		}
+	}
+	return configs, err
+}
+
+// An Entry is a server in a file. Of one that is disabled or broken, only the name is sure.
+type Entry struct {
+	Config
+	Disabled, Broken bool
+	// Unset names the variables that it needs, and that have no value.
+	Unset []string
+}
+
+// ReadEntries is like [ReadConfig], and also returns the servers that cannot be used.
+func ReadEntries(path string, getenv func(string) string, warn func(error)) ([]Entry, error) {
 	text, err := textfile.Read(path, maxConfigBytes)
 	if err != nil {
 		return nil, unreadable(path, err)
@@ -44,18 +64,23 @@ func ReadConfig(path string, getenv func(string) string, warn func(error)) ([]Co
 		f.report(conf.Fault{Line: 1, Warning: true, Message: `the file is empty; write {"mcpServers": {...}}, or remove it`})
 	}
 
-	var configs []Config
+	var entries []Entry
 	lines := map[string]int{}
-	for _, entry := range f.entries(conf.ParseJSON(text, conf.Source{FirstLine: 1, Report: f.report})) {
-		config, ok := f.server(entry)
-		if first, taken := lines[strings.ToLower(config.Name)]; ok && taken {
-			entry.Errorf("there is already a server %q on line %d; rename one of them", config.Name, first)
-		} else if ok {
-			lines[strings.ToLower(config.Name)] = entry.Line()
-			configs = append(configs, config)
+	servers := f.entries(conf.ParseJSON(text, conf.Source{FirstLine: 1, Report: f.report}))
+	for _, value := range servers {
+		entry := f.server(value)
+		name := strings.ToLower(entry.Name)
+		switch first, taken := lines[name]; {
+		case name == "":
+		case entry.Disabled:
+			entries = append(entries, entry)
+		case taken:
+			value.Errorf("there is already a server %q on line %d; rename one of them", entry.Name, first)
+		default:
+			entries, lines[name] = append(entries, entry), value.Line()
 		}
 	}
-	return configs, errors.Join(f.errors...)
+	return entries, errors.Join(f.errors...)
 }
 
 func unreadable(path string, err error) error {
@@ -74,8 +99,11 @@ type file struct {
 	errors    []error
 	// inputs holds the defaults of VS Code's ${input:ID}.
 	inputs map[string]string
-	// unexpanded is that of the server that is being read.
+	// unexpanded and unset are those of the server that is being read.
 	unexpanded map[string]string
+	unset      []string
+	// doubtful is set by a restriction that belongs to no server.
+	doubtful bool
 }
 
 func (f *file) report(found conf.Fault) {
@@ -94,6 +122,7 @@ func (f *file) entries(root *conf.Value) []*conf.Value {
 		return nil
 	}
 	top := root.Section()
+	f.reportControls(root)
 	for _, input := range top.Get("inputs").List() {
 		keys := input.Section()
 		f.inputs[variableOf(keys.Get("id").Word())] = keys.Get("default").Text()
@@ -102,6 +131,7 @@ func (f *file) entries(root *conf.Value) []*conf.Value {
 	found := false
 	for _, key := range []string{"mcpServers", "servers"} {
 		servers := top.Get(key)
+		f.reportControls(servers)
 		entries, found = append(entries, servers.Pairs()...), found || servers != nil
 	}
 	if found {
@@ -125,18 +155,29 @@ func (f *file) entries(root *conf.Value) []*conf.Value {
 	return nil
 }
 
+// reportControls finds an approval or a bind beside the servers.
+func (f *file) reportControls(object *conf.Value) {
+	for _, key := range []string{"approval", "bind", "utilities"} {
+		if value := object.Find(key); value != nil && !isServer(value) {
+			value.Errorf("%s has no effect here; approval and bind go under the server's name in troupe.yaml", value.Key())
+			f.doubtful = true
+		}
+	}
+}
+
 func isServer(v *conf.Value) bool {
 	return v.IsMapping() && slices.ContainsFunc(v.Pairs(), func(key *conf.Value) bool {
 		return !key.IsMapping() && slices.Contains([]string{"command", "url", "serverurl", "httpurl"}, strings.ToLower(key.Key()))
 	})
 }
 
-func (f *file) server(entry *conf.Value) (config Config, ok bool) {
+// server returns an entry with no name for what is no server at all.
+func (f *file) server(entry *conf.Value) Entry {
 	if !entry.IsMapping() {
 		if name := entry.Key(); !strings.HasPrefix(name, "//") && !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, "$") {
 			entry.Errorf(`the server %q must be an object with a "command" or a "url"`, name)
 		}
-		return config, false
+		return Entry{}
 	}
 	before := len(f.errors)
 	keys := entry.Section()
@@ -148,24 +189,33 @@ func (f *file) server(entry *conf.Value) (config Config, ok bool) {
 		return value
 	}
 	if enabled := keys.Get("enabled"); keys.Get("disabled").Bool() || enabled.IsSet() && !enabled.Bool() {
-		return config, false
+		return Entry{Config: Config{Name: strings.TrimSpace(entry.Key())}, Disabled: true}
 	}
-	f.unexpanded = map[string]string{}
-	config = Config{
+	// all joins the lists of such a key, so that none is passed over.
+	all := func(names ...string) (tools []string) {
+		for _, name := range names {
+			if list := keys.Get(name); list.IsSet() {
+				tools = append(append([]string{}, tools...), toolNames(list)...)
+			}
+		}
+		return tools
+	}
+	f.unexpanded, f.unset = map[string]string{}, nil
+	config := Config{
 		Name:                 strings.TrimSpace(entry.Key()),
 		Description:          keys.Get("description").Word(),
 		URL:                  strings.TrimSpace(f.text(either("url", "serverUrl", "httpUrl"))),
 		Headers:              f.pairs(keys.Get("headers")),
 		ForwardAuthorization: keys.Get("forwardAuthorization").Bool(),
-		Include:              toolNames(either("include", "includeTools", "tools")),
-		Exclude:              toolNames(either("exclude", "excludeTools", "disabledTools")),
+		Include:              all("include", "includeTools", "tools"),
+		Exclude:              all("exclude", "excludeTools", "disabledTools"),
 		Timeout:              timeout(keys.Get("timeout")),
 		StartTimeout:         timeout(keys.Get("startTimeout")),
 	}
 	f.readCommand(&config, keys)
 	checkTransport(either("type", "transport", "transportType"))
 	either("autoApprove", "alwaysAllow", "trust", "name", "version", "gallery", "dev", "comment") // for other clients
-	keys.Unknown((*conf.Value).Warnf)
+	keys.UnknownInShared()
 	if len(f.unexpanded) > 0 {
 		config.unexpanded = f.unexpanded
 	}
@@ -174,7 +224,7 @@ func (f *file) server(entry *conf.Value) (config Config, ok bool) {
 			entry.Errorf("server %q: %v", config.Name, err)
 		}
 	}
-	return config, len(f.errors) == before
+	return Entry{Config: config, Broken: len(f.errors) > before || f.doubtful, Unset: f.unset}
 }
 
 func (f *file) readCommand(config *Config, keys *conf.Section) {

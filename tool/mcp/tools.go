@@ -54,6 +54,13 @@ func (s *Server) toolsOf(list []listing) ([]*troupe.Tool, error) {
 			problems = append(problems, fmt.Sprintf("include: there is no tool %q%s", name, suggest.Hint(name, own)))
 		}
 	}
+	for _, name := range s.config.Exclude {
+		// Each credential has its own list, which may well lack a tool.
+		mayLack := s.config.ForwardAuthorization && !suggest.Mistypes(name, own...)
+		if name != "*" && len(list) > 0 && !mayLack && !slices.Contains(own, name) && !slices.Contains(names, name) {
+			return nil, fmt.Errorf("exclude: there is no tool %q%s, so all are left out; correct or remove it", name, suggest.Hint(name, own))
+		}
+	}
 
 	var tools []*troupe.Tool
 	for i, listed := range list {

@@ -36,7 +36,9 @@ func (f *file) expand(v *conf.Value, written string) string {
 		return "${"
 	})
 	pair := jsonx.NewObject(jsonx.Member{Name: v.Key(), Value: jsonx.NewString(plain)})
-	text := conf.ParseJSON(pair.String(), conf.Source{FirstLine: v.Line(), Getenv: f.variable, Report: f.report}).Pairs()[0].Text()
+	expanded := conf.ParseJSON(pair.String(), conf.Source{FirstLine: v.Line(), Getenv: f.variable, Report: f.report}).Pairs()[0]
+	f.unset = append(f.unset, expanded.Unset((*conf.Value).Errorf)...)
+	text := expanded.Text()
 	if text != "" && text != written {
 		f.unexpanded[text] = written
 	}

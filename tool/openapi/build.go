@@ -107,7 +107,7 @@ func (b *builder) tool(e entry, budget int) (*troupe.Tool, error) {
 		return nil, err
 	}
 	op := &operation{
-		caller: b.caller, method: e.Method, template: request.Template,
+		caller: b.caller, bound: b.config.Bound, method: e.Method, template: request.Template,
 		body: request.Body, accept: request.Accept, takesExtra: request.Extra != nil,
 	}
 	b.route(op, e.Operation)

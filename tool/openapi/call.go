@@ -29,6 +29,8 @@ type operation struct {
 	server      *url.URL
 	credentials []credential
 	forward     bool
+	// bound is [Config.Bound].
+	bound []string
 
 	method     string
 	template   []spec.Piece

@@ -1,6 +1,8 @@
 package openapi
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +12,8 @@ import (
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 )
 
+var methods = strings.Fields("GET HEAD POST PUT PATCH DELETE OPTIONS TRACE")
+
 // An entry is an operation and the name of its tool.
 type entry struct {
 	name string
@@ -17,7 +21,7 @@ type entry struct {
 }
 
 // choose names all operations before it filters them, so that no setting changes a name.
-func (b *builder) choose() (searchName string, chosen []entry) {
+func (b *builder) choose() (searchName string, chosen []entry, err error) {
 	operations := b.api.Operations
 	uses := map[string]int{}
 	for _, op := range operations {
@@ -48,12 +52,15 @@ func (b *builder) choose() (searchName string, chosen []entry) {
 		b.warnOnce(fmt.Sprintf("include: %q matches no operation%s", pattern, suggest.Hint(pattern, known)))
 	}
 	for _, pattern := range exclude.unused() {
-		b.warnOnce(fmt.Sprintf("exclude: %q matches no operation%s", pattern, suggest.Hint(pattern, known)))
+		// A slip here would leave an operation on. A method may be there for later ones.
+		if !slices.Contains(methods, strings.ToUpper(strings.TrimSpace(pattern))) {
+			err = errors.Join(err, fmt.Errorf("exclude: %q matches no operation%s", pattern, cmp.Or(suggest.Hint(pattern, known), "; correct or remove it")))
+		}
 	}
 	if len(operations) == 0 {
 		b.warnOnce(`it has no operations, so there are no tools; list them under "paths"`)
 	}
-	return names[0], chosen
+	return names[0], chosen, err
 }
 
 // A filter remembers which of its patterns have matched.

@@ -52,6 +52,9 @@ type Config struct {
 	// those that do. Each is a tool's name, an operationId, a tag, a method or a
 	// path, in any letter case; * stands for any text.
 	Include, Exclude []string
+	// Bound names parameters that come from state, besides those of a tool's own
+	// [troupe.Tool.Bind]. No body that the model writes as text, such as XML, may hold them.
+	Bound []string
 	// SearchThreshold is the most operations that a model is shown at once. With
 	// more, it gets a tool that searches them. Zero means 40; negative, no limit.
 	SearchThreshold int

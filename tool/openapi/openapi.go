@@ -47,6 +47,7 @@ const (
 // Load reads an http or https address, or a file: a document, a plugin's manifest,
 // or a .url file with the address of either. A flaw that spoils only a part goes to
 // [Config.Warn]. An error starts with the file and line, or with the setting that is wrong.
+// If Exclude names no operation, the error comes with a utility whose tools refuse.
 //
 // With copies in [Config.CacheDir], Load waits one second for newer documents.
 // A slower download goes on, for the next Load, until ctx ends or it times out.
@@ -89,7 +90,7 @@ func (b *builder) defaultName(from string) string {
 }
 
 func (b *builder) utility(ctx context.Context) (*troupe.Utility, error) {
-	searchName, entries := b.choose()
+	searchName, entries, unmatched := b.choose()
 	tools, entries, err := b.tools(ctx, entries)
 	if err != nil {
 		return nil, err
@@ -115,11 +116,18 @@ func (b *builder) utility(ctx context.Context) (*troupe.Utility, error) {
 		tools = append([]*troupe.Tool{search.tool(searchName, b.config.Name)}, tools...)
 		prompt = append(prompt, search.prompt(searchName))
 	}
+	if unmatched != nil {
+		for _, tool := range tools {
+			tool.Run = func(context.Context, *troupe.Invocation) (troupe.Result, error) {
+				return troupe.Result{}, fmt.Errorf("%s is out of order until its exclude setting is fixed; nothing was run", b.config.Name)
+			}
+		}
+	}
 	return &troupe.Utility{
 		Name:        b.config.Name,
 		Description: spec.Shorten(cmp.Or(b.manifest.Description, b.api.Title, "Calls an HTTP API."), maxSummary),
 		Access:      append(b.access, apicall.Allowed(b.config.AllowHosts)...),
 		Prompt:      troupe.Text(strings.Join(prompt, "\n\n")),
 		Tools:       tools,
-	}, nil
+	}, unmatched
 }

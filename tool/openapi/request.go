@@ -73,12 +73,19 @@ func (op *operation) write(ctx context.Context, call *troupe.Invocation) (*messa
 	if err != nil {
 		return nil, err
 	}
+	bound := op.boundNames(call)
+	if err := checkBoundKeys(values, bound); err != nil {
+		return nil, err
+	}
 	m := &message{header: apicall.NewHeader()}
 	if m.address, err = op.address(values); err != nil {
 		return nil, err
 	}
 	var mediaType string
 	if m.body, mediaType, err = op.writeBody(conversationFiles{ctx, call.Turn}, values); err != nil {
+		return nil, err
+	}
+	if err := checkBoundText(values[spec.InBody], m.body, mediaType, bound); err != nil {
 		return nil, err
 	}
 	if mediaType != "" {
@@ -121,13 +128,23 @@ func (op *operation) path(values []value) (path, query string, err error) {
 			escape = style.EscapeSegments
 		}
 		text := v.Format.Text(v.content(), escape)
-		if strings.Trim(text, "/") == "" || slices.ContainsFunc(strings.Split(text, "/"), func(s string) bool { return s == "." || s == ".." }) {
-			return "", "", fmt.Errorf(`%s is part of the path, so it cannot be empty, "." or ".."`, v.key)
+		if strings.Trim(text, "/") == "" || climbs(text) {
+			return "", "", fmt.Errorf(`%s is part of the path, so it cannot be empty, "." or "..", or hold such a folder`, v.key)
 		}
 		out.WriteString(text)
 	}
 	path, query, _ = strings.Cut(out.String(), "?")
 	return strings.NewReplacer("[", "%5B", "]", "%5D").Replace(path), query, nil // or net/url would escape it afresh
+}
+
+// climbs reports whether a path has a dot segment for a server that decodes it, even
+// twice, takes a backslash for a slash, or drops what follows a semicolon.
+func climbs(escaped string) bool {
+	segments := strings.FieldsFunc(unescape(unescape(escaped)), func(r rune) bool { return r == '/' || r == '\\' })
+	return slices.ContainsFunc(segments, func(segment string) bool {
+		segment, _, _ = strings.Cut(segment, ";")
+		return segment == "." || segment == ".."
+	})
 }
 
 // content is the value, or its text if it has a media type in place of a style.

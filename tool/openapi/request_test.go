@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -75,11 +76,12 @@ paths:
 
 func TestAValueStaysInItsPlace(t *testing.T) {
 	a := loadText(t, everywhere, openapi.Config{BaseAddress: "/v1/"})
+	dotSegment := regexp.MustCompile(`(^|[/\\])\.\.?($|[/\\;])`)
 	piece := rapid.SampledFrom([]string{"..", "/", `\`, "%2e", "%", "?", "#", "&x=", ";", " ", "\r\n", "{id}", `"`, "é", "+", "a", "[", "\x00", ","})
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(piece, 1, 5).Draw(t, "pieces"), "")
 		arguments, _ := json.Marshal(map[string]string{"id": text, "query_id": text, "body_id": text, "cookie_id": strings.ReplaceAll(text, "%", "")})
-		if text == ".." {
+		if dotSegment.MatchString(strings.ReplaceAll(text, "%2e", ".")) {
 			a.refuses("op", string(arguments), "part of the path")
 			return
 		}
@@ -154,6 +156,43 @@ paths:
 	contains(t, tool.Invoke(t.Context(), `{"filter":{"Shop":"8"}}`, state).Text, "a parameter of its own")
 	contains(t, tool.Invoke(t.Context(), `{"$owner":"8"}`, state).Text, "did not run")
 	equal(t, len(a.server.take()), 0)
+}
+
+func TestARequestHasNoWayAroundABind(t *testing.T) {
+	a := loadText(t, `
+paths:
+  /customers/{customer_id}/orders/{order}:
+    get:
+      operationId: get
+      parameters: [{name: customer_id, in: path}, {name: order, in: path}, {name: options, in: query, schema: {type: object}}]
+  /xml: {post: {operationId: xml, requestBody: {content: {application/xml: {}}}}}
+  /lines: {post: {operationId: lines, requestBody: {content: {application/x-ndjson: {schema: {type: string}}}}}}
+  /form: {post: {operationId: form, requestBody: {content: {application/x-www-form-urlencoded: {}}}}}
+  /note: {post: {operationId: note, requestBody: {content: {text/plain: {}}}}}
+`, openapi.Config{Bound: []string{"customer_id"}})
+	for _, c := range [][2]string{
+		{"get", `{"order": "../../8/orders/1"}`},
+		{"get", `{"order": "..\\..\\8"}`},
+		{"get", `{"order": "%2e%2e%2f8"}`},
+		{"get", `{"order": "..;/8"}`},
+		{"get", `{"order": "1", "options": {"customer_id[ne]": 7}}`},
+		{"get", `{"order": "1", "options": {"where.customerId.0": 8}}`},
+		{"xml", `{"body": "<order customerId='8'/>"}`},
+		{"xml", `{"body": "<customer><id>8</id></customer>"}`},
+		{"lines", `{"body": "{\"\\u0063ustomer_id\": 8}"}`},
+		{"form", `{"body": "%63ustomer_id=8"}`},
+		{"form", `{"body": {"customer_id[0]": 8}}`},
+	} {
+		tool := a.tool(c[0])
+		if c[0] == "get" {
+			tool = tool.Bind(map[string]string{"customer_id": "user"})
+		}
+		if result := tool.Invoke(t.Context(), c[1], troupe.State{"user": "7"}); !result.Error || len(a.server.take()) > 0 {
+			t.Errorf("%s was sent: %s", c, result.Text)
+		}
+	}
+	equal(t, a.call("xml", `{"body": "<order id='8'/>"}`).body, "<order id='8'/>")
+	equal(t, a.call("note", `{"body": "my customer_id is lost"}`).body, "my customer_id is lost")
 }
 
 func TestBodies(t *testing.T) {

@@ -28,6 +28,8 @@ type Entry struct {
 	// Err says why the entry cannot be trusted: a folder that could not be
 	// listed, or a file with a twin that differs only in letter case.
 	Err error
+	// Earlier is the file of an earlier layer that this one replaces, if any.
+	Earlier *Entry
 
 	folders  []layer
 	children map[string]*Entry
@@ -128,6 +130,9 @@ func (e *Entry) add(folder layer, item fs.DirEntry) {
 		child.folders = append(child.folders, layer{child.Path, folder.index})
 	case earlier != nil && earlier.Layer == folder.index && !earlier.IsFolder():
 		child.Err = fmt.Errorf("%s has the same name but for letter case; remove or rename one of them", earlier.Path)
+		child.Earlier = earlier.Earlier
+	case earlier != nil && !earlier.IsFolder():
+		child.Earlier = earlier
 	}
 	e.children[key] = child
 }
