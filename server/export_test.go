@@ -14,3 +14,6 @@ func (s *Server) Busy() bool {
 	defer s.wallets.mu.Unlock()
 	return s.turns.count() > 0 || len(s.wallets.byID) > 0
 }
+
+// Waiting counts the requests and turns that wait for memory.
+func (s *Server) Waiting() int { return s.rooms.waiting() }

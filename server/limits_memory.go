@@ -42,6 +42,13 @@ func newRooms(total int64) rooms {
 	}
 }
 
+func (rs rooms) waiting() (n int) {
+	for _, r := range []*room.Room{rs.bodies, rs.values, rs.inputs, rs.outlines, rs.replies, rs.turns} {
+		n += r.Waiting()
+	}
+	return n
+}
+
 func (s *Server) userShare() int64 { return int64(s.settings.MaxBufferMB) << 20 / 8 }
 
 // take waits for a part of the caller's share. The server's token may stand for many people,

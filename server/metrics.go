@@ -17,12 +17,14 @@ type metrics struct {
 	streams         prometheus.Gauge
 }
 
-func newMetrics(running func() int) *metrics {
+func newMetrics(running, waiting func() int) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "troupe_turns_running", Help: "Turns that this node has in hand."},
 		func() float64 { return float64(running()) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "troupe_waiting_for_memory", Help: "Large requests and turns that wait for their share of maxBufferMB."},
+		func() float64 { return float64(waiting()) })
 	return &metrics{
 		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		requests: add.NewHistogramVec(prometheus.HistogramOpts{

@@ -124,7 +124,7 @@ func New(options Options) (*Server, error) {
 	s.gate = access.New(options.Token, s.settings)
 	s.turns = newTurns(s.settings.MaxTurns)
 	s.rooms = newRooms(int64(s.settings.MaxBufferMB) << 20)
-	s.metrics = newMetrics(s.turns.count)
+	s.metrics = newMetrics(s.turns.count, s.rooms.waiting)
 	s.mcpSchemas = mcp.NewSchemaCache()
 	s.routes = s.routeTable()
 	s.mux = s.newMux()

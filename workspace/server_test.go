@@ -29,11 +29,12 @@ func withConfig(t *testing.T, text string) *workspace.Workspace {
 func TestServerSettings(t *testing.T) {
 	got, err := withConfig(t, "\uFEFFServer:\r\n  hosts: chat.example.com, b.example.com\r\n  origins: ['https://app.example.com:443/']\r\n"+
 		"  OIDC: {issuer: 'https://login.example.com', audience: troupe, admin_claim: groups, adminValue: staff}\r\n"+
-		"  usersSee: [Results]\r\n  maxBodyMB: 2\r\n  userTurns: None\r\n  userTokensPerDay: 5000\r\n  retentionDays: 30\r\n  lease: 5s\r\n").ServerSettings()
+		"  usersSee: [Results]\r\n  maxBodyMB: 2\r\n  userTurns: None\r\n  userTokensPerDay: 5000\r\n  maxBufferMB: 64\r\n  userStorageMB: 10\r\n  userLogMB: none\r\n  retentionDays: 30\r\n  lease: 5s\r\n").ServerSettings()
 	want := workspace.ServerSettings{
 		Hosts: []string{"chat.example.com", "b.example.com"}, Origins: []string{"https://app.example.com"},
 		OIDC:        workspace.OIDC{Issuer: "https://login.example.com", Audience: "troupe", AdminClaim: "groups", AdminValue: "staff"},
 		ShowResults: true, MaxBody: 2 << 20, UserTurns: -1, UserTokensPerDay: 5000, Retention: 30 * 24 * time.Hour, Lease: 5 * time.Second,
+		MaxBufferMB: 64, UserStorageMB: 10, UserLogMB: -1,
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)

@@ -38,6 +38,16 @@ func New(total, free int64) *Room {
 // IsFree reports whether work of this size is too small to be counted.
 func (r *Room) IsFree(bytes int64) bool { return bytes <= r.free }
 
+// Waiting counts the calls of [Room.Take] that wait.
+func (r *Room) Waiting() (n int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range r.line {
+		n += len(c.waiting)
+	}
+	return n
+}
+
 // A Hold is a part of a room. A nil one holds nothing.
 type Hold struct {
 	room    *Room
