@@ -48,7 +48,11 @@ func (s *Server) readBody(r *request) ([]byte, error) {
 		}
 		size = int64(s.settings.MaxBody)
 	}
-	hold, err := s.take(r, s.rooms.bodies, copies*size)
+	weight := int64(copies)
+	if r.URL.Path == "/mcp" && size > smallInput {
+		weight *= copies // the SDK decodes a call several times
+	}
+	hold, err := s.take(r, s.rooms.bodies, weight*size)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +61,7 @@ func (s *Server) readBody(r *request) ([]byte, error) {
 	}
 	body.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
 	_, err = body.ReadFrom(r.Body)
-	hold.Shrink(copies * int64(body.Len()))
+	hold.Shrink(weight * int64(body.Len()))
 	return body.Bytes(), bodyError(err)
 }
 
