@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -47,6 +48,8 @@ type user struct {
 	admitting sync.Mutex
 	// unstored counts turns under way that no store knows of.
 	unstored int
+	// measured is the last of their logs that was read for its size.
+	measured atomic.Pointer[measure]
 }
 
 // enter counts a request against the user's rate, and must be paired with leave.

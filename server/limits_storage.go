@@ -87,14 +87,21 @@ func mostInMemory(c troupe.Conversation) int64 { return c.Size + c.Seq*logpage.P
 // checkLog bounds what a turn has to load. It reads only logs that may be too large.
 func (s *Server) checkLog(r *request, c troupe.Conversation, in intake) error {
 	limited, limit := !r.caller.Admin && s.settings.UserLogMB != noLimit, int64(s.settings.UserLogMB)<<20
+	if limited && r.user.measuredSize(c)+in.events > limit {
+		return s.logIsFull()
+	}
 	most := mostInMemory(c) + in.events
-	if most > maxQueued && (limited || in.speaks && c.Status != troupe.StatusIdle) || limited && most > limit {
+	mayQueue := in.speaks && c.Status != troupe.StatusIdle
+	if most > maxQueued && (mayQueue || limited && in.wakes) || limited && most > limit {
 		log, err := s.outline(r, c)
-		switch most = log.size + in.events; {
-		case err != nil:
+		if err != nil {
 			return err
+		} else if limited {
+			r.user.measured.Store(&measure{c.UID, log.size})
+		}
+		switch most = log.size + in.events; {
 		case limited && most > limit:
-			return tooLarge("this would take the conversation over its limit of %d MiB of text and state (userLogMB); start a new conversation", s.settings.UserLogMB)
+			return s.logIsFull()
 		case in.speaks && log.queued > 0 && log.queued+in.events > maxQueued:
 			return tooMany(2, "the messages that wait for this conversation's next turn would pass their limit of %d MiB; send this one when they are answered, or cancel the turn", maxQueued>>20)
 		}
@@ -103,6 +110,23 @@ func (s *Server) checkLog(r *request, c troupe.Conversation, in intake) error {
 		return nil
 	}
 	return s.checkRunningLogs(r, limit-most)
+}
+
+func (s *Server) logIsFull() error {
+	return tooLarge("this would take the conversation over its limit of %d MiB of text and state (userLogMB); start a new conversation", s.settings.UserLogMB)
+}
+
+// A measure is the size that a log had. Logs only grow, so a full one is refused without another read.
+type measure struct {
+	uid  string
+	size int64
+}
+
+func (u *user) measuredSize(c troupe.Conversation) int64 {
+	if last := u.measured.Load(); last != nil && last.uid == c.UID {
+		return last.size
+	}
+	return 0
 }
 
 // checkRunningLogs refuses if the caller's other running conversations take more than is left.

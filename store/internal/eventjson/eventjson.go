@@ -38,7 +38,8 @@ func checkReadable(event *troupe.Event, text []byte) error {
 	return nil
 }
 
-// Decode returns the events of conversation id that follow the seq after.
+// Decode returns the events of conversation id that follow the seq after. It empties
+// texts as it goes, so that a long log is not in memory twice.
 func Decode(id string, after int64, texts [][]byte) ([]troupe.Event, error) {
 	events := make([]troupe.Event, len(texts))
 	for i, text := range texts {
@@ -46,7 +47,7 @@ func Decode(id string, after int64, texts [][]byte) ([]troupe.Event, error) {
 		if err := events[i].UnmarshalJSON(text); err != nil {
 			return nil, fmt.Errorf("event %d of conversation %q is unreadable (%w)", seq, id, err)
 		}
-		events[i].Seq = seq
+		events[i].Seq, texts[i] = seq, nil
 	}
 	return events, nil
 }
