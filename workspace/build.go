@@ -113,7 +113,7 @@ func (l *loader) build(ctx context.Context, source utilitySource, settings *conf
 // is not. One with older settings cannot stand in, as it would escape a sandbox or a filter
 // set since. If the broken file has a new restriction, b comes with a refusal.
 func (b *build) standIn(next *build) (*build, error) {
-	if b == nil || b.err != nil || next.err == nil || b.settings != next.settings {
+	if usable := b != nil && b.err == nil && b.settings == next.settings; !usable || next.err == nil {
 		return next, nil
 	}
 	if len(conf.Added(b.restrictions, next.restrictions)) > 0 {

@@ -21,7 +21,7 @@ import (
 const (
 	shopDocument = `
 openapi: 3.0.0
-servers: [{url: "%s/production"}]
+servers: [{url: "%s/{stage}", variables: {stage: {default: production}}}]
 paths:
   /orders:
     get: {operationId: list, parameters: [{name: customerId, in: query}]}
@@ -110,6 +110,8 @@ func TestASlipInTheConfigRunsNothing(t *testing.T) {
 		"providers:\n  local:\n    utilities: {shop: {approval: yes}}": all,
 		"extra:\n  seed: 1\n  utilities: {shop: {approval: true}}":     all,
 		"utilities: {shop: {timeout: 5s}, shpo: {approval: true}}":     onlyShop,
+		"utilities: {shop: {serverVariables: {stag: test}}}":           onlyShop,
+		"utilities: {shop: {serverVariables: {stage: ''}}}":            onlyShop,
 		"utilities: {shop: {aproval: true}}":                           onlyShop,
 		"utilities: {shop: {headers: {X-A: a, approval: true}}}":       onlyShop,
 		"utilities: {shop: {approval: [refnd]}}":                       onlyShop,

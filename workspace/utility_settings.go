@@ -108,6 +108,11 @@ func reportEmptyAddresses(settings *conf.Value) {
 			value.Errorf("%s is empty; give an address, or remove it", value.Key())
 		}
 	}
+	for _, variable := range settings.Find("serverVariables").Pairs() {
+		if variable.Word() == "" {
+			variable.Errorf("%s is empty; give a value, or remove it", variable.Key())
+		}
+	}
 }
 
 func (l *loader) loadUtility(ctx context.Context, source utilitySource, misspelt bool) *troupe.Utility {

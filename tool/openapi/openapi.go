@@ -26,6 +26,7 @@ package openapi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -47,7 +48,8 @@ const (
 // Load reads an http or https address, or a file: a document, a plugin's manifest,
 // or a .url file with the address of either. A flaw that spoils only a part goes to
 // [Config.Warn]. An error starts with the file and line, or with the setting that is wrong.
-// If Exclude names no operation, the error comes with a utility whose tools refuse.
+// If Exclude or ServerVariables names what the document lacks, the error comes with
+// a utility whose tools refuse.
 //
 // With copies in [Config.CacheDir], Load waits one second for newer documents.
 // A slower download goes on, for the next Load, until ctx ends or it times out.
@@ -116,10 +118,10 @@ func (b *builder) utility(ctx context.Context) (*troupe.Utility, error) {
 		tools = append([]*troupe.Tool{search.tool(searchName, b.config.Name)}, tools...)
 		prompt = append(prompt, search.prompt(searchName))
 	}
-	if unmatched != nil {
+	if unmatched = errors.Join(unmatched, b.checkServerVariables()); unmatched != nil {
 		for _, tool := range tools {
 			tool.Run = func(context.Context, *troupe.Invocation) (troupe.Result, error) {
-				return troupe.Result{}, fmt.Errorf("%s is out of order until its exclude setting is fixed; nothing was run", b.config.Name)
+				return troupe.Result{}, fmt.Errorf("%s is out of order until its settings are fixed; nothing was run", b.config.Name)
 			}
 		}
 	}

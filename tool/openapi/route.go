@@ -1,8 +1,12 @@
 package openapi
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/netguard"
@@ -39,6 +43,20 @@ func (b *builder) route(op *operation, declared *spec.Operation) {
 		line += " with the caller's credential"
 	}
 	b.addAccess(line)
+}
+
+// checkServerVariables keeps a slip from leaving a variable at its default, which may be production.
+func (b *builder) checkServerVariables() (err error) {
+	if b.caller.Base != nil || len(b.config.ServerVariables) == 0 {
+		return nil
+	}
+	declared := b.api.ServerVariables()
+	for _, name := range slices.Sorted(maps.Keys(b.config.ServerVariables)) {
+		if declared != nil && !slices.Contains(declared, name) {
+			err = errors.Join(err, fmt.Errorf("serverVariables: the document has no variable %q; choose from %s", name, strings.Join(declared, ", ")))
+		}
+	}
+	return err
 }
 
 // server returns the base address, or else the operation's first usable server.

@@ -36,6 +36,20 @@ func (a *API) Servers(op *Operation, variables map[string]string) (servers []Add
 	return []Address{{fill(address, node{}, variables), a.root.doc}}
 }
 
+// ServerVariables returns the names that any of the document's servers declares.
+func (a *API) ServerVariables() (names []string) {
+	for _, op := range a.Operations {
+		for _, server := range a.inherited(op, "servers").list() {
+			for name := range server.get("variables").members() {
+				if !slices.Contains(names, name) {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	return names
+}
+
 func (a *API) scheme(op *Operation) string {
 	schemes := a.inherited(op, "schemes").texts()
 	from := a.root.doc.Address
