@@ -89,7 +89,8 @@ func examineServer(ctx context.Context, address string) (setUp bool, err error) 
 			has_database_privilege(current_database(), 'CREATE'))
 		FROM CAST(to_regclass('troupe.format') AS oid) AS format`
 	var writable bool
-	if err := conn.QueryRow(ctx, query).Scan(&setUp, &writable); err != nil {
+	// A prepared statement would stay behind in a session that a pooler has lent.
+	if err := conn.QueryRow(ctx, query, pgx.QueryExecModeExec).Scan(&setUp, &writable); err != nil {
 		return false, fmt.Errorf("%w; check the user's rights on the schema troupe", err)
 	}
 	if !writable {

@@ -57,7 +57,13 @@ func TestChaos(t *testing.T) {
 	onEachStore(t, func(t *testing.T, kind storeKind) {
 		c := &chaos{cluster: newCluster(t, kind, "logText: true, lease: "+chaosLease.String(), func(x *exchange) {
 			time.Sleep(rand.N(toolTime / 2))
-			callThenAnswer("ledger_add")(x)
+			// After an unknown outcome, another call would wait for a person.
+			if x.called || x.doubtful {
+				x.answer()
+				return
+			}
+			x.unanswered = x.unanswered[:1]
+			x.call("ledger_add")
 		})}
 		c.seats = make([]atomic.Pointer[node], map[storeKind]int{onSQLite: 1, onPostgres: 3}[kind])
 		var work sync.WaitGroup
@@ -184,15 +190,25 @@ func (c *chaos) insist(ctx context.Context, random *rand.Rand, try func(context.
 	}), err)
 }
 
+func turnsBeforeDoubt(log []troupe.Event) int {
+	if i := slices.IndexFunc(log, func(e troupe.Event) bool { return e.Outcome == troupe.OutcomeUnknown }); i >= 0 {
+		log = log[:i]
+	}
+	return countOf(log, troupe.EventTurnStart)
+}
+
 func (c *chaos) audit(users []*user) {
 	ledger := c.mock.entries()
-	var messages, resumes, calls, unknown, unknownRan, failures int
+	var messages, resumes, unknown, unknownRan, failures int
 	for _, u := range users {
 		log, err := c.seats[0].Load().events(c.tb.Context(), u.id)
 		made, malformed := callsIn(log)
 		err = errors.Join(u.err, err, malformed, checkAnswers(log, u.accepted))
 		if diff := cmp.Diff(show(log), show(u.heard)); diff != "" {
 			err = errors.Join(err, fmt.Errorf("the listener's events differ (-stored +heard):\n%s", diff))
+		}
+		if turns := turnsBeforeDoubt(log); len(made) != turns {
+			err = errors.Join(err, fmt.Errorf("%d turns led to %d calls", turns, len(made)))
 		}
 		for _, call := range made {
 			err = errors.Join(err, call.check(ledger[call.entry], c.faults))
@@ -201,7 +217,7 @@ func (c *chaos) audit(users []*user) {
 			}
 			delete(ledger, call.entry)
 		}
-		messages, calls, resumes = messages+len(u.accepted), calls+len(made), resumes+countOf(log, troupe.EventTurnResume)
+		messages, resumes = messages+len(u.accepted), resumes+countOf(log, troupe.EventTurnResume)
 		if err != nil {
 			if failures++; failures <= 3 {
 				c.tb.Errorf("conversation %s: %v\n%s", u.id, err, show(log))
@@ -210,9 +226,6 @@ func (c *chaos) audit(users []*user) {
 	}
 	if len(ledger) > 0 && failures == 0 {
 		c.tb.Errorf("calls ran that no log has: %v", slices.Sorted(maps.Keys(ledger)))
-	}
-	if calls != messages {
-		c.tb.Errorf("%d messages led to %d calls", messages, calls)
 	}
 	if resumes == 0 || unknownRan == 0 || c.retries.Load() == 0 {
 		c.tb.Error("the faults missed the turns, the calls or the requests, so this run shows nothing")

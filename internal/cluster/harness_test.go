@@ -22,6 +22,8 @@ import (
 // patience bounds a wait for something that must happen. Only a failure lasts that long.
 const patience = 90 * time.Second
 
+var pooled = flag.Bool("pooled", false, "reach PostgreSQL through PgBouncer, in transaction mode")
+
 // binary returns the troupe that users get.
 var binary func() (string, error)
 
@@ -121,7 +123,10 @@ func newCluster(tb testing.TB, kind storeKind, settings string, model func(*exch
 }
 
 func (c *cluster) newDatabase() string {
-	if c.postgres != nil {
+	switch {
+	case c.postgres != nil && *pooled:
+		return c.postgres.Pooler(c.tb, c.postgres.Database(c.tb), "pool_mode = transaction", "server_login_retry = 0.2")
+	case c.postgres != nil:
 		return c.postgres.Database(c.tb)
 	}
 	return filepath.Join(c.tb.TempDir(), "troupe.db")

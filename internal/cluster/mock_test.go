@@ -96,7 +96,9 @@ type exchange struct {
 	// tools have given results since then.
 	unanswered []string
 	called     bool
-	finish     string
+	// doubtful says that the outcome of some call in the conversation is unknown.
+	doubtful bool
+	finish   string
 }
 
 // messageName finds the names that tests give their messages, however those are joined.
@@ -120,6 +122,7 @@ func (m *mock) complete(w http.ResponseWriter, r *http.Request) {
 			x.unanswered = append(x.unanswered, messageName.FindAllString(strings.ReplaceAll(string(message.Content), `\n`, " "), -1)...)
 		case message.Role == "tool":
 			x.called = true
+			x.doubtful = x.doubtful || strings.Contains(string(message.Content), "outcome is unknown")
 		case len(message.ToolCalls) == 0:
 			x.unanswered, x.called = nil, false
 		}

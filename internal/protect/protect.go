@@ -103,7 +103,7 @@ func set(kind, owner string, list []Rule) {
 func Store(path string) {
 	var list []Rule
 	for _, spelling := range slices.Compact([]string{absolute(path), Caller{}.Resolve(absolute(path))}) {
-		for _, suffix := range []string{"", "-wal", "-shm", "-journal"} {
+		for _, suffix := range []string{"", "-wal", "-shm", "-journal", "-reserve"} {
 			list = append(list, Private(spelling+suffix))
 		}
 		list = append(list, Rule{dir: filepath.Dir(spelling), pattern: []name{{start: filepath.Base(spelling) + "-lock-", wild: true}}})

@@ -81,6 +81,7 @@ func TestFaults(t *testing.T) {
 		"a node paused in a transaction is thrown out": testPausedInTransaction,
 		"a node paused before its commit is too":       testPausedBeforeCommit,
 		"a write that nobody announced is heard":       testUnannounced,
+		"a read-only database is not writable":         testReadOnly,
 		"a damaged log is reported":                    testDamaged,
 	})
 }
@@ -209,6 +210,11 @@ func testUnannounced(t *testing.T, url string) {
 		execute(t, conn, write)
 		next(t, "a signal after "+write, signals)
 	}
+}
+
+func testReadOnly(t *testing.T, url string) {
+	check(t, open(t, url).Writable(t.Context()))
+	wantError(t, open(t, url+"&default_transaction_read_only=on").Writable(t.Context()), "name the primary server")
 }
 
 func testDamaged(t *testing.T, url string) {
