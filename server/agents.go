@@ -140,7 +140,12 @@ func (s *Server) getArtifacts(r *request) error {
 	if !r.caller.Admin {
 		query.Owner = r.caller.ID
 	}
+	hold, err := s.takeForLog(r, s.userShare()) // any of their logs may be large
+	if err != nil {
+		return err
+	}
 	rows, err := artifacts.Rows(r.Context(), s.store, query, name)
+	hold.Release()
 	switch {
 	case err != nil:
 		return err

@@ -79,6 +79,9 @@ func (s *Server) streamEvents(r *request, after int64) error {
 	defer closeStream()
 	out := newStream(r.out)
 	defer out.close()
+	if !s.rooms.replies.IsFree(copies * r.conversation.Size) {
+		out.flush() // its first page may have to wait
+	}
 	for event, err := range s.follow(r, after) {
 		switch {
 		case err != nil && !out.close():

@@ -32,6 +32,13 @@ func (s *Server) accept(r *request, key string, forward bool, inputs ...troupe.I
 	if len(inputs) == 0 {
 		return r.conversation.Seq, nil
 	}
+	if answersACall(inputs) { // the runner checks those against the whole log
+		hold, err := s.takeForLog(r, mostInMemory(r.conversation))
+		if err != nil {
+			return 0, err
+		}
+		defer hold.Release()
+	}
 	var credential string
 	if forward {
 		credential = s.credential(r)
@@ -39,6 +46,13 @@ func (s *Server) accept(r *request, key string, forward bool, inputs ...troupe.I
 	seq, err := s.submit(troupe.WithSender(r.Context(), r.caller.Sender()), r.conversation.ID, key, credential, inputs...)
 	r.acted = r.acted || mayHaveStored(err)
 	return seq, err
+}
+
+func answersACall(inputs []troupe.Input) bool {
+	return slices.ContainsFunc(inputs, func(input troupe.Input) bool {
+		event, _ := input.(troupe.Event)
+		return event.CallID != ""
+	})
 }
 
 // send admits and stores inputs that end in a message. To repeat a key is no error.

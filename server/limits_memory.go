@@ -27,8 +27,8 @@ type rooms struct {
 	bodies, values *room.Room
 	// inputs has one large input of a conversation checked and stored at a time.
 	inputs *room.Room
-	// outlines holds logs while they are read for where they stand.
-	outlines *room.Room
+	// logs holds logs while a request reads them.
+	logs *room.Room
 	// replies holds events and files while they are sent.
 	replies *room.Room
 	// turns holds what users' turns send to their models.
@@ -38,12 +38,12 @@ type rooms struct {
 func newRooms(total int64) rooms {
 	return rooms{
 		bodies: room.New(total, copies*smallInput), values: room.New(total, smallWork), inputs: room.New(math.MaxInt64, smallInput),
-		outlines: room.New(total, smallWork), replies: room.New(total, smallWork), turns: room.New(math.MaxInt64, smallWork),
+		logs: room.New(total, smallWork), replies: room.New(total, smallWork), turns: room.New(math.MaxInt64, smallWork),
 	}
 }
 
 func (rs rooms) waiting() (n int) {
-	for _, r := range []*room.Room{rs.bodies, rs.values, rs.inputs, rs.outlines, rs.replies, rs.turns} {
+	for _, r := range []*room.Room{rs.bodies, rs.values, rs.inputs, rs.logs, rs.replies, rs.turns} {
 		n += r.Waiting()
 	}
 	return n
@@ -71,6 +71,15 @@ func (s *Server) takeAs(r *request, in *room.Room, name string, share, bytes int
 		"this request waited %v behind other large ones, which share %d MiB (maxBufferMB); send or fetch fewer at once", roomTimeout, s.settings.MaxBufferMB))
 	defer cancel()
 	return in.Take(ctx, name, share, bytes)
+}
+
+// takeForLog is for a user's request that loads a log of this size whole. It must not wait
+// for the client before it releases the hold.
+func (s *Server) takeForLog(r *request, bytes int64) (*room.Hold, error) {
+	if r.caller.Admin {
+		return nil, nil
+	}
+	return s.take(r, s.rooms.logs, copies*bytes)
 }
 
 // linger notes that the request will last as long as a turn, which others must not wait for.

@@ -57,12 +57,16 @@ type spy struct {
 	sizedStore
 	wholeLogs, blobs atomic.Int64
 	full             atomic.Bool
+	// While paused is locked, no log is read whole.
+	paused sync.RWMutex
 }
 
 func (s *spy) install(r *rig) { s.sizedStore, r.options.Store = r.options.Store.(sizedStore), s }
 
 func (s *spy) Read(ctx context.Context, id string, after int64, limit int) ([]troupe.Event, error) {
 	s.wholeLogs.Add(1)
+	s.paused.RLock()
+	defer s.paused.RUnlock()
 	return s.sizedStore.Read(ctx, id, after, limit)
 }
 
@@ -376,6 +380,33 @@ func TestALargeLogIsNotLoadedToSayWhereItStands(t *testing.T) {
 	equal(t, store.wholeLogs.Load(), int64(0))
 	for _, key := range []string{"state", "status", "waiting", "utilities", "active_agent"} {
 		equal(t, large[key], small[key])
+	}
+}
+
+func TestAUserLoadsOneLargeLogAtATime(t *testing.T) {
+	store := new(spy)
+	r := newRig(t, store.install, smallBuffer, func(r *rig) { r.options.Settings.ShowPrompts = true })
+	c := r.ann.open("")
+	call := "/calls/" + c.say("call pay").Waiting[0].ID
+	c.at("POST", call, `{"approve":true}`).want(202)
+	c.settled()
+	c.fill(5, mebibyte)
+	r.eventually("the run is over", func() bool { return !r.server.Busy() })
+	for _, line := range [][2]string{
+		{"POST /api/conversations/" + c.id + call, `{"approve":true}`},
+		{"GET /api/conversations/" + c.id + "/prompt"},
+		{"GET /api/agents/helper/artifacts"},
+	} {
+		store.paused.Lock()
+		store.wholeLogs.Store(0)
+		statuses := make(chan int)
+		ask := func() { statuses <- c.do(line[0], line[1]).status / 100 }
+		go ask()
+		r.eventually("the first reads", func() bool { return store.wholeLogs.Load() == 1 })
+		go ask()
+		r.eventually("the second waits", func() bool { return r.server.Waiting() == 1 })
+		store.paused.Unlock()
+		equal(t, []int{<-statuses, <-statuses}, []int{2, 2})
 	}
 }
 

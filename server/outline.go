@@ -45,7 +45,7 @@ func (s *Server) logOf(r *request, c troupe.Conversation) ([]troupe.Event, error
 		log, err := s.outline(r, c)
 		return log.events, err
 	}
-	hold, err := s.take(r, s.rooms.outlines, copies*c.Size)
+	hold, err := s.take(r, s.rooms.logs, copies*c.Size)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (s *Server) logOf(r *request, c troupe.Conversation) ([]troupe.Event, error
 }
 
 func (s *Server) outline(r *request, c troupe.Conversation) (outline, error) {
-	hold, err := s.take(r, s.rooms.outlines, copies*(min(c.Size, pageBytes+largestEvent)+c.Seq*logpage.PerEvent))
+	hold, err := s.take(r, s.rooms.logs, copies*(min(c.Size, pageBytes+largestEvent)+c.Seq*logpage.PerEvent))
 	if err != nil {
 		return outline{}, err
 	}

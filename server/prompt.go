@@ -23,6 +23,11 @@ func (s *Server) getAgentPrompt(r *request, _ none) (prompt, error) {
 }
 
 func (s *Server) getConversationPrompt(r *request, _ none) (prompt, error) {
+	hold, err := s.takeForLog(r, mostInMemory(r.conversation))
+	if err != nil {
+		return prompt{}, err
+	}
+	defer hold.Release()
 	return s.preview(r, r.conversation.Agent, s.store)
 }
 

@@ -145,3 +145,32 @@ func listen(t *testing.T, events iter.Seq2[*troupe.Event, error], slowness time.
 		}
 	}
 }
+
+// A stored event reaches a listener whatever its type, and a stalled one's inbox holds few.
+func TestAStalledListenerReadsLargeEventsFromTheStore(t *testing.T) {
+	hub, store := New(nil), troupe.NewMemoryStore()
+	c, _ := store.Create(t.Context(), troupe.Conversation{ID: "c"})
+	var heard []int64
+	for event, err := range hub.Follow(t.Context(), StoredLog{store, c.ID}, c, 0) {
+		switch {
+		case err != nil:
+			t.Fatal(err)
+		case event != nil:
+			heard = append(heard, event.Seq)
+		case len(heard) == 0:
+			run := hub.Begin(c.ID)
+			for _, size := range []int{1, 1 << 20, 1 << 20, 1} {
+				notice := troupe.Event{Type: troupe.EventNotice, Meta: troupe.Meta{Lasting: true}}
+				notice.Text = strings.Repeat("x", size)
+				notice.Seq, _ = store.Submit(t.Context(), c.ID, "", notice)
+				run.Publish(&notice)
+				run.Publish(&troupe.Event{Type: troupe.EventNotice})
+			}
+			run.End()
+			agenttest.Equal(t, len(hub.topics[c.ID].inboxes[0].items), 5)
+		default:
+			agenttest.Equal(t, heard, []int64{1, 0, 2, 0, 3, 0, 4, 0})
+			return
+		}
+	}
+}
