@@ -1,6 +1,7 @@
 package workspace_test
 
 import (
+	"os"
 	"testing"
 
 	"github.com/troupe/troupe/workspace"
@@ -27,4 +28,16 @@ func TestEveryKindOfAgentHasAnAccess(t *testing.T) {
 	})
 	equal(t, accessOf(ws), map[string]string{"task": "public", "silent": "", "router": "users", "group": "admins", "guide": "public", "bot": "users"})
 	wantProblems(t, ws, "error agents/blank.md:2: access must be one of public, users, admins", "error agents/wrong.md:2: access must be one of public, users, admins")
+}
+
+func TestAnAgentDoesNotOpenBecauseAnotherIsRemoved(t *testing.T) {
+	ws := load(t, files{"agents/assistant.md": "Hi", "agents/payroll.md": "Hi"})
+	if err := os.Remove("agents/assistant.md"); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, accessOf(ws), map[string]string{"payroll": "admins"})
+	save(t, "agents/payroll.md", "Hello")
+	equal(t, accessOf(ws), map[string]string{"payroll": "admins"})
+	save(t, "troupe.yaml", "agent: payroll")
+	equal(t, accessOf(ws), map[string]string{"payroll": ""})
 }

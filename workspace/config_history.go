@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/suggest"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 
@@ -54,6 +55,9 @@ func (l *loader) readConfigTexts() (texts []fileText) {
 			now = seen[i]
 			l.open(now.entry).report(SeverityWarning, 1, "the file is empty or gone, so its last settings stay in use; to clear them, write {} in it or restart")
 		}
+		if now.entry == nil {
+			now = l.misnamedConfig(layer, dir)
+		}
 		if now.entry != nil {
 			texts = append(texts, now)
 		}
@@ -74,6 +78,19 @@ func (l *loader) findConfig(layer int) *overlay.Entry {
 		l.open(yml).report(SeverityWarning, 1, "the file is ignored because %s is beside it; keep one of them", yaml.Name)
 	}
 	return cmp.Or(yaml, yml)
+}
+
+// misnamedConfig returns, as unreadable, a file that was probably meant to be troupe.yaml.
+func (l *loader) misnamedConfig(layer int, dir string) fileText {
+	for _, entry := range l.root.Entries() {
+		stem, extension, _ := strings.Cut(strings.TrimSuffix(strings.ToLower(entry.Name), ".txt"), ".")
+		if entry.Layer == layer && !entry.IsFolder() && strings.HasPrefix(stem, "tr") && suggest.Mistypes(stem, "troupe") &&
+			slices.Contains([]string{"yaml", "yml", "yaml.yaml", "yalm", "ymal", "yam"}, extension) {
+			message := "troupe does not read this file, whose settings may restrict tools; rename it to troupe.yaml, or add a troupe.yaml beside it"
+			return fileText{entry: entry, dir: dir, problems: []Problem{{Severity: SeverityError, File: entry.Path, Line: 1, Message: message}}}
+		}
+	}
+	return fileText{}
 }
 
 // isBlank reports whether a text has nothing but comments and fences.

@@ -156,6 +156,7 @@ func (l *loader) load(ctx context.Context) error {
 		return err
 	}
 	l.chooseDefaultAgent()
+	l.keepClosed()
 	if report := checkup.From(ctx); report != nil {
 		l.examine(report)
 	}

@@ -132,6 +132,19 @@ func TestASlipInTheConfigRunsNothing(t *testing.T) {
 	hasProblem(t, ws, workspace.SeverityError, "only the variables that server.userState lists")
 }
 
+func TestAMisnamedConfigRunsNothing(t *testing.T) {
+	for name, misnamed := range map[string]bool{
+		"troup.yaml": true, "troupe.yaml.txt": true, "Troupe.yalm": true, "route.yaml": false, "troupe.yaml.example": false, "troupe.log": false,
+	} {
+		t.Run(name, func(t *testing.T) {
+			ws := load(t, files{name: "utilities: {http: {approval: true}}"})
+			equal(t, []bool{len(ws.Problems()) > 0, outcome(t, ws, "handle_http_request", "{}") == "refused"}, []bool{misnamed, misnamed})
+			save(t, "troupe.yaml", "{}")
+			wantProblems(t, ws)
+		})
+	}
+}
+
 func TestASlipInTheConfigSendsNoConversationElsewhere(t *testing.T) {
 	for _, text := range []string{"modl: local", "model: ${ABSENT}", "model: openai/m\nprovders: {openai: {baseUrl: 'http://127.0.0.1:1'}}"} {
 		requests := serveModel(t)

@@ -60,10 +60,6 @@ func (w *Workspace) ServerSettings() (ServerSettings, error) {
 	return s.server, s.serverErr
 }
 
-// GuardsState reports whether a binding, a condition or the choice of a channel reads
-// the state variable, so that whoever sets it steers what agents may do.
-func (w *Workspace) GuardsState(key string) bool { return w.current().protected[key] }
-
 func readServer(keys *conf.Section) ServerSettings {
 	s := ServerSettings{
 		OIDC:     readOIDC(keys.Get("oidc")),

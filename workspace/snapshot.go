@@ -53,6 +53,8 @@ type loadedAgent struct {
 	// assistant is the part of the agent that talks to the model.
 	assistant *troupe.Assistant
 	err       error
+	// heldClosed says that its access comes from [loader.keepClosed].
+	heldClosed bool
 }
 
 func (s *snapshot) find(nameOrID string) (*loadedAgent, error) {
