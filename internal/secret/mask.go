@@ -112,7 +112,10 @@ func unescape(text string) (plain string, width int) {
 // find returns the places of secrets, in order and apart from each other.
 func find(text string, also []string) []span {
 	mu.RLock()
-	forms := slices.Clip(known)
+	var forms []form
+	for _, more := range known {
+		forms = append(forms, more...)
+	}
 	mu.RUnlock()
 	for _, value := range also {
 		forms = append(forms, formsOf(value)...)

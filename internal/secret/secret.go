@@ -30,9 +30,7 @@ const (
 
 var (
 	mu    sync.RWMutex
-	added = map[string]bool{}
-	// known only grows, so a reader may keep a copy of the slice.
-	known []form
+	known = map[string][]form{}
 )
 
 // Add notes values that are credentials. It passes over placeholders, such as "none".
@@ -40,10 +38,17 @@ func Add(values ...string) {
 	mu.Lock()
 	defer mu.Unlock()
 	for _, value := range values {
-		if !added[value] {
-			added[value], known = true, append(known, formsOf(value)...)
+		if known[value] == nil {
+			known[value] = formsOf(value)
 		}
 	}
+}
+
+// Forget drops a credential that no longer works, so that short-lived ones do not pile up.
+func Forget(value string) {
+	mu.Lock()
+	defer mu.Unlock()
+	delete(known, value)
 }
 
 // Setting notes the value of a header, a variable or a parameter if its name marks it as a
@@ -73,8 +78,10 @@ func Variable(name, value string) {
 // Environment notes this process's variables whose names mark them as credentials.
 func Environment() {
 	for _, pair := range os.Environ() {
-		name, value, _ := strings.Cut(pair, "=")
-		Setting(name, value)
+		// Most belong to other programs, where a short SORT_KEY is likelier than a short key.
+		if name, value, _ := strings.Cut(pair, "="); len(value) >= minUnnamed || strings.Contains(name, "PASS") {
+			Setting(name, value)
+		}
 	}
 }
 
@@ -108,15 +115,17 @@ const (
 	shortSecretWords = "auth pass pat sig pw pwd jwt bearer keys secrets"
 	// publicWords, at the end of a name, say that the value is about something and is no credential.
 	publicWords = `url uri address endpoint host hostname domain server port path dir directory folder file home sock region zone tz
-		locale lang language env environment stage mode type method level format version model provider agent name user username
+		locale lang language env environment stage mode type method level format version model provider agent name basename user username
 		email id project bucket database db schema table branch repo channel currency header length ttl timeout`
 	placeholders = "password postgres secret ollama example default unused not-needed changeme api-key apikey testing enabled disabled required optional"
 )
 
 func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
+var camelHump = regexp.MustCompile(`([a-z])([A-Z])`)
+
 func wordsOf(name string) []string {
-	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	return strings.FieldsFunc(strings.ToLower(camelHump.ReplaceAllString(name, "$1 $2")), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 func isSecretName(name string) bool {

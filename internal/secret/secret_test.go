@@ -56,6 +56,7 @@ func TestWhatCountsAsASecret(t *testing.T) {
 		{Setting, "AUTH_MODE", "interactive", ""},
 		{Setting, "PWD", t.TempDir(), ""},
 		{Variable, "AWS_REGION", "ap-southeast-2", ""},
+		{Variable, "workspaceFolderBasename", "support-desk-two", ""},
 		{Variable, "TARGET", "production", ""},
 		{Variable, "SHOP", "https://shop.test/orders", ""},
 		{Variable, "SHOP", "orders.shop.test", ""},

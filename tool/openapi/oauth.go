@@ -43,6 +43,9 @@ func (s *tokenSource) header(ctx context.Context, client *http.Client, refused s
 		return "", fmt.Errorf("no OAuth token: %w", context.Cause(ctx))
 	}
 	if !token.Valid() || "Bearer "+token.AccessToken == refused {
+		if token != nil {
+			secret.Forget(token.AccessToken)
+		}
 		token, err = s.flow.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	}
 	// The body of a refusal is left out, since it may repeat the secret.

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/protect"
 	"github.com/troupe/troupe/model/modeltest"
 )
 
@@ -200,4 +201,12 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("the description is %q", s.description)
 		}
 	})
+}
+
+func TestASkillCannotShowTheStore(t *testing.T) {
+	dir := folder(t, "notes", "SKILL.md", manifest("notes"), "shop.db-wal", "orders")
+	protect.Store(filepath.Join(dir, "shop.db"))
+	if got, _ := ask(t, []*troupe.Utility{mustLoad(t, dir)}, `{"name": "notes", "file": "shop.db-wal"}`); !got.Error || !strings.Contains(got.Text, "troupe's store") {
+		t.Errorf("got %q", got.Text)
+	}
 }
