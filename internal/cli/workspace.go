@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/protect"
 	"github.com/troupe/troupe/internal/term"
 	"github.com/troupe/troupe/workspace"
 )
@@ -52,6 +53,9 @@ func (a *app) workspaceOptions() workspace.Options {
 func (a *app) loadWith(ctx context.Context, options workspace.Options) (*workspace.Workspace, error) {
 	if err := a.checkFolders(); err != nil {
 		return nil, err
+	}
+	if path := a.databasePath(); !meansServer(path) { // A command such as "tool call" never opens it.
+		protect.Store(path)
 	}
 	ws, err := workspace.Load(ctx, options)
 	switch {
