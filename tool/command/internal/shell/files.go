@@ -111,9 +111,10 @@ func (f *flow) guardCopy(name string, args []word) {
 		return
 	}
 	source, target := searchAccess(), args[len(args)-1]
-	if name == "mv" {
+	switch name {
+	case "mv":
 		source = sure(protect.Remove)
-	} else if name == "ln" { // A link can be written through later.
+	case "ln": // A link can be written through later.
 		source = unknownAccess()
 	}
 	f.guardPath(target, access{[]protect.Use{protect.Read}, []protect.Use{protect.Write}})
