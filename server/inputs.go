@@ -66,12 +66,18 @@ func (s *Server) send(r *request, key string, message troupe.Event, before ...tr
 			return 0, refusal
 		}
 	}
+	var seq int64
 	done, err := s.admit(r)
-	if err != nil {
-		return 0, err
+	if err == nil {
+		defer done()
+		seq, err = s.accept(r, key, true, append(before, message)...)
 	}
-	defer done()
-	seq, err := s.accept(r, key, true, append(before, message)...)
+	if err == nil {
+		s.users.remember(r, key, seq)
+	} else if first := s.users.recall(r, key); first > 0 && !r.acted {
+		// The message itself may have reached a limit, and a refusal would have it sent anew.
+		seq, err, r.acted = first, troupe.ErrDuplicate, true
+	}
 	return seq, s.checkRepeat(r, seq, &message, err)
 }
 
@@ -81,7 +87,7 @@ func (s *Server) checkRepeat(r *request, seq int64, message *troupe.Event, err e
 		return err
 	}
 	first, err := s.store.Read(r.Context(), r.conversation.ID, seq-1, 1)
-	if err == nil && !sameMessage(&first[0], message) {
+	if err == nil && (len(first) == 0 || !sameMessage(&first[0], message)) {
 		return errKeyReused
 	}
 	return err

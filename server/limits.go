@@ -16,6 +16,7 @@ import (
 
 const (
 	noLimit = math.MaxInt32
+	maxSent = 32
 	// forgetAfter is long enough for a user's allowance of requests to be whole again.
 	forgetAfter = 2 * time.Minute
 )
@@ -43,6 +44,7 @@ type user struct {
 	// These are guarded by the lock of users.
 	seen          time.Time
 	open, streams int
+	sent          []sentMessage
 
 	// admitting is held from counting the user's turns to adding one.
 	admitting sync.Mutex
@@ -50,6 +52,35 @@ type user struct {
 	unstored int
 	// measured is the last of their logs that was read for its size.
 	measured atomic.Pointer[measure]
+}
+
+// A sentMessage is one of the last maxSent that a user has sent with a key.
+type sentMessage struct {
+	uid, key string
+	seq      int64
+}
+
+func (us *users) remember(r *request, key string, seq int64) {
+	if u := r.user; u != nil && key != "" {
+		us.mu.Lock()
+		defer us.mu.Unlock()
+		u.sent = append(u.sent[max(len(u.sent)+1-maxSent, 0):], sentMessage{r.conversation.UID, key, seq})
+	}
+}
+
+// recall returns the seq of the message that had this key, or 0.
+func (us *users) recall(r *request, key string) int64 {
+	if r.user == nil {
+		return 0
+	}
+	us.mu.Lock()
+	defer us.mu.Unlock()
+	for _, sent := range r.user.sent {
+		if sent.uid == r.conversation.UID && sent.key == key {
+			return sent.seq
+		}
+	}
+	return 0
 }
 
 // enter counts a request against the user's rate, and must be paired with leave.

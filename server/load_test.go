@@ -156,6 +156,17 @@ func TestAUsersStorageIsBounded(t *testing.T) {
 	r.ann.open("").say("Hi")
 }
 
+func TestAMessageThatReachedALimitCanBeRepeated(t *testing.T) {
+	r := newRig(t, func(r *rig) { r.options.Settings.UserStorageMB = 1 })
+	c, body := r.ann.open(""), withFile("a.zip", make([]byte, 700_000))
+	first := c.at("POST", "/messages", body, "Idempotency-Key", "k").want(202)
+	c.settled()
+	c.at("POST", "/messages", body, "Idempotency-Key", "k").want(202, string(first.body))
+	c.at("POST", "/messages", body, "Idempotency-Key", "another").want(413)
+	c.at("POST", "/messages", withFile("b.zip", make([]byte, 800_000)), "Idempotency-Key", "k").want(422)
+	equal(t, len(c.answers()), 1)
+}
+
 var mcpHeaders = []string{"Content-Type", "application/json", "Accept", "application/json, text/event-stream"}
 
 func TestLongListsAreRefused(t *testing.T) {
