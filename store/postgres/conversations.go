@@ -39,7 +39,7 @@ func (s *Store) Create(ctx context.Context, c troupe.Conversation) (troupe.Conve
 		return troupe.Conversation{}, fmt.Errorf("%w: a conversation's ID, owner and agent may have at most %d bytes each", troupe.ErrInvalid, maxName)
 	}
 	for {
-		stored, err := s.conversation(ctx, `INSERT INTO conversations (id, uid, agent, owner, title) VALUES ($1, $2, $3, $4, $5)
+		stored, err := s.conversation(ctx, `INSERT INTO troupe.conversations (id, uid, agent, owner, title) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (id) DO NOTHING RETURNING `+conversationColumns,
 			[]byte(c.ID), []byte(rand.Text()), []byte(c.Agent), []byte(c.Owner), []byte(c.Title))
 		if errors.Is(err, troupe.ErrNotFound) {
@@ -53,7 +53,7 @@ func (s *Store) Create(ctx context.Context, c troupe.Conversation) (troupe.Conve
 
 // Get implements [troupe.Store].
 func (s *Store) Get(ctx context.Context, id string) (troupe.Conversation, error) {
-	return s.conversation(ctx, `SELECT `+conversationColumns+` FROM conversations WHERE id = $1`, []byte(id))
+	return s.conversation(ctx, `SELECT `+conversationColumns+` FROM troupe.conversations WHERE id = $1`, []byte(id))
 }
 
 // List implements [troupe.Store].
@@ -98,7 +98,7 @@ func listStatement(query troupe.Query) (statement string, args []any) {
 	}
 	page := ` ORDER BY updated DESC, id DESC LIMIT ` + arg(sqlLimit(query.Limit))
 	statement = `SELECT ` + conversationColumns + ` FROM unnest(` + arg(statuses) + `::bytea[]) AS wanted,
-		LATERAL (SELECT ` + conversationColumns + ` FROM conversations WHERE ` + where + page + `) AS pages` + page
+		LATERAL (SELECT ` + conversationColumns + ` FROM troupe.conversations WHERE ` + where + page + `) AS pages` + page
 	return statement, args
 }
 
@@ -123,16 +123,16 @@ func sqlLimit(limit int) *int {
 
 // Rename implements [troupe.Store].
 func (s *Store) Rename(ctx context.Context, id, title string) error {
-	return s.change(ctx, troupe.ErrNotFound, `UPDATE conversations SET title = $2 WHERE id = $1`, []byte(id), []byte(title))
+	return s.change(ctx, troupe.ErrNotFound, `UPDATE troupe.conversations SET title = $2 WHERE id = $1`, []byte(id), []byte(title))
 }
 
 // Delete implements [troupe.Store]. The bytes stay in PostgreSQL's own files until
 // it vacuums and reuses them, and in its backups.
 func (s *Store) Delete(ctx context.Context, id string) error {
 	err := s.row(ctx, troupe.ErrNotFound, []any{nil}, `
-		WITH gone AS (DELETE FROM conversations WHERE id = $1 RETURNING number),
-		jobs AS (DELETE FROM river_job WHERE id IN (
-			SELECT id FROM river_job WHERE args @> (SELECT `+jobArgs+` FROM gone) FOR UPDATE SKIP LOCKED))
+		WITH gone AS (DELETE FROM troupe.conversations WHERE id = $1 RETURNING number),
+		jobs AS (DELETE FROM troupe.river_job WHERE id IN (
+			SELECT id FROM troupe.river_job WHERE args @> (SELECT `+jobArgs+` FROM gone) FOR UPDATE SKIP LOCKED))
 		SELECT number FROM gone`, []byte(id))
 	if err == nil {
 		s.changed(id)

@@ -69,7 +69,7 @@ func remedyFor(err error) string {
 	case "25006":
 		return "name the primary server, not a standby"
 	case "08P01":
-		return "if this is a pooler, check its settings, and that its pool_mode is transaction or session"
+		return "if this is a pooler, check that it can reach the database, and that its pool_mode is transaction or session"
 	case "53100":
 		return "free some space on its disk"
 	case "53300":

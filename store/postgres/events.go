@@ -19,22 +19,22 @@ const credentialHeadStart = 10 * time.Second
 const (
 	countEvents = `seq = seq + cardinality($2::bytea[]),
 		updated = CASE WHEN cardinality($2) > 0 THEN greatest(updated, clock_timestamp()) ELSE updated END`
-	insertEvents = `INSERT INTO events
+	insertEvents = `INSERT INTO troupe.events
 		SELECT number, seq - cardinality($2) + place, json FROM head, unnest($2) WITH ORDINALITY AS added (json, place)`
 )
 
 // $3 is the key's hash, $4 the place of the last input that wakes, and $5 its job's delay.
 const submitStatement = `
 	WITH head AS (
-		UPDATE conversations SET ` + countEvents + `,
+		UPDATE troupe.conversations SET ` + countEvents + `,
 			status   = CASE WHEN $4::bigint > 0 THEN 'running' ELSE status END,
 			wake_seq = CASE WHEN $4 > 0 THEN seq + $4 ELSE wake_seq END,
 			due      = CASE WHEN $4 > 0 THEN now() + $5::interval ELSE due END,
 			passed   = passed AND $4 = 0
-		WHERE id = $1 AND NOT EXISTS (SELECT FROM keys WHERE conversation = number AND key_hash = $3)
+		WHERE id = $1 AND NOT EXISTS (SELECT FROM troupe.keys WHERE conversation = number AND key_hash = $3)
 		RETURNING number, seq, due),
 	added AS (` + insertEvents + `),
-	used AS (INSERT INTO keys SELECT number, $3, seq FROM head WHERE $3 IS NOT NULL),
+	used AS (INSERT INTO troupe.keys SELECT number, $3, seq FROM head WHERE $3 IS NOT NULL),
 	queued AS (` + insertJobs + ` FROM head WHERE $4 > 0)
 	SELECT seq FROM head`
 
@@ -76,7 +76,7 @@ func (s *Store) Submit(ctx context.Context, id, key string, events ...troupe.Eve
 func (s *Store) firstUse(ctx context.Context, id string, keyHash []byte) (int64, error) {
 	var seq int64
 	err := s.row(ctx, troupe.ErrNotFound, []any{&seq},
-		`SELECT keys.seq FROM conversations JOIN keys ON conversation = number WHERE id = $1 AND key_hash = $2`, []byte(id), keyHash)
+		`SELECT keys.seq FROM troupe.conversations JOIN troupe.keys ON conversation = number WHERE id = $1 AND key_hash = $2`, []byte(id), keyHash)
 	if err != nil {
 		return 0, err
 	}
@@ -97,7 +97,7 @@ func (s *Store) Append(ctx context.Context, lease troupe.Lease, events ...troupe
 	}
 	var seq int64
 	err = s.row(ctx, troupe.ErrLeaseLost, []any{&seq}, `
-		WITH head AS (UPDATE conversations SET `+countEvents+` WHERE `+leaseHolds+` RETURNING number, seq),
+		WITH head AS (UPDATE troupe.conversations SET `+countEvents+` WHERE `+leaseHolds+` RETURNING number, seq),
 		added AS (`+insertEvents+`)
 		SELECT seq FROM head`, leaseArgs(lease, texts)...)
 	if err != nil {
@@ -119,7 +119,7 @@ const (
 	withinBytes = `least(seq - $2, $3::bigint, (
 		SELECT place - $2 FROM (
 			SELECT events.seq AS place, sum(octet_length(json)) OVER (ORDER BY events.seq ROWS UNBOUNDED PRECEDING) AS bytes
-			FROM events WHERE conversation = number AND events.seq > $2 ORDER BY events.seq LIMIT $3) AS sums
+			FROM troupe.events WHERE conversation = number AND events.seq > $2 ORDER BY events.seq LIMIT $3) AS sums
 		WHERE bytes >= $4 ORDER BY place LIMIT 1))`
 )
 
@@ -133,9 +133,9 @@ func (s *Store) ReadPage(ctx context.Context, id string, after int64, limit, max
 	var wanted int64
 	var texts [][]byte
 	err := s.row(ctx, troupe.ErrNotFound, []any{&wanted, &texts}, `
-		SELECT wanted, ARRAY(SELECT json FROM events
+		SELECT wanted, ARRAY(SELECT json FROM troupe.events
 			WHERE conversation = number AND events.seq > $2 AND events.seq <= $2 + wanted ORDER BY events.seq)
-		FROM conversations, `+within+` AS wanted WHERE id = $1`, args...)
+		FROM troupe.conversations, `+within+` AS wanted WHERE id = $1`, args...)
 	if err != nil {
 		return nil, err
 	}

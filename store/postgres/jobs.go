@@ -30,23 +30,23 @@ func (sweepJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: s
 // the conversation's lock over several round trips, and skips some announcements.
 const (
 	jobArgs    = `jsonb_build_object('conversation', number)`
-	insertJobs = `INSERT INTO river_job (kind, queue, max_attempts, args, scheduled_at)
+	insertJobs = `INSERT INTO troupe.river_job (kind, queue, max_attempts, args, scheduled_at)
 		SELECT '` + turns + `', '` + turns + `', 1, ` + jobArgs + `, greatest(due, now())`
 )
 
 // requeue leaves out a conversation whose job is waiting, or has only just begun,
 // and one that was passed on.
 const requeue = insertJobs + ` FROM (
-		SELECT number FROM conversations WHERE ` + byStatus + ` AND status = 'running' AND NOT passed AND ` + leaseIsFree + `
+		SELECT number FROM troupe.conversations WHERE ` + byStatus + ` AND status = 'running' AND NOT passed AND ` + leaseIsFree + `
 		EXCEPT
-		SELECT (args->'conversation')::bigint FROM river_job WHERE queue = '` + turns + `'
+		SELECT (args->'conversation')::bigint FROM troupe.river_job WHERE queue = '` + turns + `'
 			AND (state IN ('available', 'scheduled') OR state = 'running' AND attempted_at > now() - interval '5s')
-	) AS neglected JOIN conversations USING (number) LIMIT 10000`
+	) AS neglected JOIN troupe.conversations USING (number) LIMIT 10000`
 
 // dropOldJobs need not tell a dead process's job from a long one, whose run goes
 // on without its row.
-const dropOldJobs = `DELETE FROM river_job WHERE id = ANY(ARRAY(
-	SELECT id FROM river_job
+const dropOldJobs = `DELETE FROM troupe.river_job WHERE id = ANY(ARRAY(
+	SELECT id FROM troupe.river_job
 	WHERE state IN ('completed', 'cancelled', 'discarded') OR state = 'running' AND attempted_at < now() - interval '1 minute'
 	LIMIT 20000 FOR UPDATE SKIP LOCKED))`
 

@@ -22,9 +22,9 @@ func (s *Store) Claim(ctx context.Context, id string, ttl time.Duration) (troupe
 	lease := troupe.Lease{ID: id}
 	err := s.row(ctx, troupe.ErrNotFound, []any{text(&lease.UID), &lease.Epoch}, `
 		WITH claimed AS (
-			UPDATE conversations SET epoch = epoch + 1, expires = clock_timestamp() + $2::interval
+			UPDATE troupe.conversations SET epoch = epoch + 1, expires = clock_timestamp() + $2::interval
 			WHERE id = $1 AND `+leaseIsFree+` RETURNING epoch)
-		SELECT uid, coalesce((SELECT epoch FROM claimed), 0) FROM conversations WHERE id = $1`, []byte(id), ttl)
+		SELECT uid, coalesce((SELECT epoch FROM claimed), 0) FROM troupe.conversations WHERE id = $1`, []byte(id), ttl)
 	switch {
 	case err != nil:
 		return troupe.Lease{}, err
@@ -37,13 +37,13 @@ func (s *Store) Claim(ctx context.Context, id string, ttl time.Duration) (troupe
 // Renew implements [troupe.Store].
 func (s *Store) Renew(ctx context.Context, lease troupe.Lease, ttl time.Duration) error {
 	return s.change(ctx, troupe.ErrLeaseLost,
-		`UPDATE conversations SET expires = clock_timestamp() + $2::interval WHERE `+leaseHolds, leaseArgs(lease, ttl)...)
+		`UPDATE troupe.conversations SET expires = clock_timestamp() + $2::interval WHERE `+leaseHolds, leaseArgs(lease, ttl)...)
 }
 
 // Release implements [troupe.Store].
 func (s *Store) Release(ctx context.Context, lease troupe.Lease, status troupe.Status, seen int64) error {
 	err := s.change(ctx, troupe.ErrLeaseLost,
-		`UPDATE conversations SET expires = NULL, status = CASE WHEN wake_seq > $5 THEN status ELSE $2 END WHERE `+leaseHolds,
+		`UPDATE troupe.conversations SET expires = NULL, status = CASE WHEN wake_seq > $5 THEN status ELSE $2 END WHERE `+leaseHolds,
 		leaseArgs(lease, []byte(status), seen)...)
 	if err == nil {
 		s.changed(lease.ID)

@@ -23,7 +23,7 @@ const (
 )
 
 // The NOTIFY has no payload, and only those who can read the schema know its channel.
-const sendSignals = `WITH sent AS (INSERT INTO signals (sender, items) VALUES ($1, $2)) SELECT pg_notify(channel, '') FROM format`
+const sendSignals = `WITH sent AS (INSERT INTO troupe.signals (sender, items) VALUES ($1, $2)) SELECT FROM troupe.format, pg_notify(channel, '')`
 
 // An outbox sends signals after their writes, and many in one statement.
 // A NOTIFY inside a write would hold a server-wide lock while its commit waits

@@ -19,14 +19,14 @@ const (
 	isPassed = `passed AND status = 'running'`
 	// passedAgents steps from one agent to the next in the index, however much work each has.
 	passedAgents = `WITH RECURSIVE agents AS (
-			(SELECT agent FROM conversations WHERE ` + isPassed + ` ORDER BY agent LIMIT 1)
+			(SELECT agent FROM troupe.conversations WHERE ` + isPassed + ` ORDER BY agent LIMIT 1)
 			UNION ALL
-			SELECT (SELECT agent FROM conversations WHERE ` + isPassed + ` AND agent > agents.agent ORDER BY agent LIMIT 1)
+			SELECT (SELECT agent FROM troupe.conversations WHERE ` + isPassed + ` AND agent > agents.agent ORDER BY agent LIMIT 1)
 			FROM agents WHERE agent IS NOT NULL)
 		SELECT ARRAY(SELECT agent FROM agents WHERE agent IS NOT NULL)`
 	adoptPassed = `WITH adopted AS (
-			UPDATE conversations SET passed = false WHERE number = ANY(ARRAY(
-				SELECT number FROM conversations WHERE ` + isPassed + ` AND agent = $1 AND due <= now() AND ` + leaseIsFree + `
+			UPDATE troupe.conversations SET passed = false WHERE number = ANY(ARRAY(
+				SELECT number FROM troupe.conversations WHERE ` + isPassed + ` AND agent = $1 AND due <= now() AND ` + leaseIsFree + `
 				ORDER BY due LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED))
 			RETURNING number)
 		SELECT ARRAY(SELECT number FROM adopted)`
@@ -35,7 +35,7 @@ const (
 // Pass offers a conversation's pending work at once to the processes that have its agent.
 // Call it after [Store.Submit] if an input has a credential and you will not run the turn.
 func (s *Store) Pass(ctx context.Context, id string) error {
-	return s.pass(ctx, `UPDATE conversations SET passed = true, due = least(due, now()) WHERE id = $1`, id)
+	return s.pass(ctx, `UPDATE troupe.conversations SET passed = true, due = least(due, now()) WHERE id = $1`, id)
 }
 
 func (s *Store) pass(ctx context.Context, statement, id string) error {

@@ -26,9 +26,9 @@ const (
 // A pool is a set of connections that never waits long for the database, even to close.
 type pool struct {
 	*pgxpool.Pool
-	cut    context.CancelFunc
-	pooled bool // a pooler lends the sessions
-	setup  string
+	cut               context.CancelFunc
+	pooled            bool // a pooler lends the sessions
+	setup, setLocally string
 }
 
 // A use is what a call does with its connection.
@@ -64,7 +64,7 @@ func newPool(config *pgxpool.Config, pooled bool, size int32, setup string) (*po
 		cut()
 		return nil, err
 	}
-	return &pool{connections, cut, pooled, setup}, nil
+	return &pool{connections, cut, pooled, setup, setLocally(setup)}, nil
 }
 
 // dialWithin makes connections that are closed when life ends.
@@ -133,11 +133,22 @@ func (p *pool) acquire(ctx context.Context) (*pgxpool.Conn, error) {
 	return conn, nil
 }
 
-func (p *pool) exec(ctx context.Context, statement string, args ...any) error {
-	return p.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, statement, args...)
-		return err
+// row is call for one statement, of which it reads the first row.
+func (p *pool) row(ctx context.Context, read func(pgx.Row) error, statement string, args ...any) error {
+	return p.bare(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		if p.pooled {
+			return inOneTrip(ctx, conn, p.setLocally, read, statement, args)
+		}
+		return read(conn.QueryRow(ctx, statement, args...))
 	})
+}
+
+func (p *pool) exec(ctx context.Context, statement string, args ...any) error {
+	err := p.row(ctx, func(row pgx.Row) error { return row.Scan() }, statement, args...)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil
+	}
+	return err
 }
 
 // rest waits for d, and reports whether ctx is still alive.

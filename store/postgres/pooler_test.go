@@ -92,8 +92,12 @@ func openNodes(t *testing.T, url string, n int) []*Store {
 func TestPgBouncersDefaultPoolIsEnough(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)
-	t.Run("for any number of nodes in transaction mode", func(t *testing.T) {
-		openNodes(t, server.Pooler(t, server.Database(t), transactionMode), 5)
+	t.Run("for more nodes than it has places in transaction mode", func(t *testing.T) {
+		for _, s := range openNodes(t, server.Pooler(t, server.Database(t), transactionMode), 4) {
+			if s.scarce {
+				t.Error("a store took the pooler to be in session mode")
+			}
+		}
 	})
 	t.Run("for three in session mode, and a fourth is told why not", func(t *testing.T) {
 		url := server.Pooler(t, server.Database(t))

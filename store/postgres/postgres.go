@@ -11,9 +11,9 @@
 // Each write is one statement, and leases go by the database's clock.
 //
 // A store opens up to 18 connections, and 4 more during [Store.Work];
-// pool_max_conns in the URL replaces 16 of them. Behind a pooler such as PgBouncer,
-// in session or transaction mode, it opens 4 (or pool_max_conns) and 2 more, and
-// leaves nothing behind in the sessions that it is lent.
+// pool_max_conns in the URL replaces 16 of them. Behind a pooler such as PgBouncer
+// it leaves nothing behind in the sessions that it is lent. If that is in session
+// mode, it opens only 4 connections (or pool_max_conns), and 2 more during Work.
 //
 // A call fails if it waits 5 seconds for a connection, or as long for its answer.
 // In the second case a write may have happened all the same. A call that has its
@@ -40,6 +40,7 @@ type Store struct {
 	sender   string // marks this store's signals
 	config   *pgxpool.Config
 	pooled   bool // a pooler stands before the database
+	scarce   bool // and it is in session mode
 	logger   *slog.Logger
 	pool     *pool
 	outbox   *outbox
@@ -96,7 +97,7 @@ func (s *Store) open(ctx context.Context) (err error) {
 		return err
 	}
 	signals := s.pool
-	if s.pooled {
+	if s.scarce {
 		err = s.takePlaces(ctx)
 	}
 	if err == nil {
@@ -105,8 +106,8 @@ func (s *Store) open(ctx context.Context) (err error) {
 	if err == nil {
 		err = s.measure(ctx)
 	}
-	if err == nil && !s.pooled {
-		signals, err = newPool(s.config, false, 1, "") // to send, however busy the rest are
+	if err == nil && !s.scarce {
+		signals, err = newPool(s.config, s.pooled, 1, "") // to send, however busy the rest are
 	}
 	if err != nil {
 		s.pool.close()
@@ -154,9 +155,10 @@ func (s *Store) call(ctx context.Context, do use) error {
 
 // row scans a statement's only row, or returns missing.
 func (s *Store) row(ctx context.Context, missing error, into []any, statement string, args ...any) error {
-	err := s.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, statement, args...).Scan(into...)
-	})
+	if s.life.Err() != nil {
+		return s.explain(errClosed)
+	}
+	err := s.explain(s.pool.row(ctx, func(row pgx.Row) error { return row.Scan(into...) }, statement, args...))
 	if errors.Is(err, pgx.ErrNoRows) {
 		return missing
 	}

@@ -21,13 +21,13 @@ const (
 // with its own snapshot. Counting rows would miss one that commits after a later one.
 // A restored dump may have rows from transactions that are yet to come here.
 const readSignals = `
-	SELECT xid, sender, items, '' FROM ` + schema + `.signals
+	SELECT xid, sender, items, '' FROM troupe.signals
 	WHERE xid >= pg_snapshot_xmax($1::text::pg_snapshot) AND xid < pg_snapshot_xmax(pg_current_snapshot())
 		OR xid = ANY(ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot)))
 	UNION ALL SELECT NULL, '', NULL, pg_current_snapshot()::text ORDER BY xid`
 
-const dropOldSignals = `DELETE FROM signals WHERE xid = ANY(ARRAY(
-	SELECT xid FROM signals WHERE sent < now() - interval '5s' FOR UPDATE SKIP LOCKED))`
+const dropOldSignals = `DELETE FROM troupe.signals WHERE xid = ANY(ARRAY(
+	SELECT xid FROM troupe.signals WHERE sent < now() - interval '5s' FOR UPDATE SKIP LOCKED))`
 
 // A receiver reads signals from the time that it is made until the database fails.
 type receiver struct {
@@ -116,7 +116,7 @@ func (r *receiver) ask(borrow func(context.Context, use) error, do use) error {
 
 func (r *receiver) subscribe(ctx context.Context, conn *pgx.Conn) error {
 	var channel, now string
-	err := conn.QueryRow(ctx, `SELECT channel, pg_current_snapshot()::text FROM format`).Scan(&channel, &now)
+	err := conn.QueryRow(ctx, `SELECT channel, pg_current_snapshot()::text FROM troupe.format`).Scan(&channel, &now)
 	if err == nil && r.listening != nil {
 		_, err = conn.Exec(ctx, `LISTEN `+pgx.Identifier{channel}.Sanitize())
 	}

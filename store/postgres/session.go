@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -46,20 +48,51 @@ func inTransaction(ctx context.Context, conn *pgx.Conn, setup string, do func(co
 	return cmp.Or(err, lost)
 }
 
+// setLocally is localSettings as one statement, which a batch can hold.
+func setLocally(setup string) string {
+	var calls []string
+	for _, set := range setStatement.FindAllStringSubmatch(settings+setup, -1) {
+		calls = append(calls, fmt.Sprintf(`set_config('%s', '%s', true)`, set[1], set[2]))
+	}
+	return `SELECT ` + strings.Join(calls, ", ")
+}
+
+var setStatement = regexp.MustCompile(`SET (\w+) = '?([^';]+)'?;`)
+
+// inOneTrip is inTransaction for one statement, and holds no lock while it waits for the
+// network. The statement must name its tables' schema, since it is parsed before the rest runs.
+func inOneTrip(ctx context.Context, conn *pgx.Conn, set string, read func(pgx.Row) error, statement string, args []any) (err error) {
+	var batch pgx.Batch
+	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	batch.Queue(set)
+	batch.Queue(statement, args...).QueryRow(func(row pgx.Row) error {
+		err = read(row)
+		return nil
+	})
+	batch.Queue(`COMMIT`)
+	lost := conn.SendBatch(ctx, &batch).Close()
+	if conn.PgConn().TxStatus() != 'I' {
+		_, _ = conn.Exec(ctx, `ROLLBACK`)
+	}
+	return cmp.Or(lost, err)
+}
+
 // Behind a pooler in session mode, each connection takes a place in its pool for
 // good. With these numbers, three stores fit in PgBouncer's default pool of 20.
 const (
-	pooledConnections    = 4
-	pooledJobConnections = 2
+	scarceConnections    = 4
+	scarceJobConnections = 2
 )
 
 var errNewPooler = errors.New("a pooler has been put before the database since troupe started; restart troupe")
+
+const selectPID = `SELECT pg_backend_pid()`
 
 // isPooled relies on the process id that a server gives at login, for cancelling
 // statements. A pooler makes one up, since no one process serves the connection.
 func isPooled(ctx context.Context, conn *pgx.Conn) (bool, error) {
 	var pid uint32
-	err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeSimpleProtocol).Scan(&pid)
+	err := conn.QueryRow(ctx, selectPID, pgx.QueryExecModeSimpleProtocol).Scan(&pid)
 	return pid != conn.PgConn().PID(), err
 }
 
@@ -78,23 +111,29 @@ func ownSession(ctx context.Context, conn *pgx.Conn, setup string) error {
 	return err
 }
 
-// findPooler sets s.pooled, and the size of the pool if the URL does not.
+// findPooler sets s.pooled and s.scarce, and the size of the pool if the URL does not.
 func (s *Store) findPooler(ctx context.Context) error {
-	probe, err := newPool(s.config, true, 1, "")
+	probe, err := newPool(s.config, true, 2, "")
 	if err != nil {
 		return err
 	}
 	defer probe.close()
 	var connected bool
-	err = probe.bare(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
+	err = probe.bare(ctx, func(ctx context.Context, first *pgx.Conn) (err error) {
 		connected = true
-		s.pooled, err = isPooled(ctx, conn)
-		return err
+		if s.pooled, err = isPooled(ctx, first); err != nil || !s.pooled {
+			return err
+		}
+		return probe.bare(ctx, func(ctx context.Context, second *pgx.Conn) error {
+			shared, err := shareSessions(ctx, first, second)
+			s.scarce = !shared
+			return err
+		})
 	})
 	silent := connected && errors.Is(err, errSilent) // as a pooler is when its pool is full
 	size := int32(defaultConnections)
-	if s.pooled || silent {
-		size = pooledConnections
+	if s.scarce || silent {
+		size = scarceConnections
 	}
 	s.config.MaxConns = cmp.Or(s.config.MaxConns, size)
 	if silent {
@@ -103,9 +142,26 @@ func (s *Store) findPooler(ctx context.Context) error {
 	return err
 }
 
+// shareSessions reports whether a pooler is in transaction mode: then a connection
+// changes its session, or gets the one that another has just had.
+func shareSessions(ctx context.Context, first, second *pgx.Conn) (bool, error) {
+	last := map[*pgx.Conn]uint32{}
+	for _, conn := range slices.Repeat([]*pgx.Conn{first, first, second}, 4) { // other clients may come in between
+		var pid uint32
+		if err := conn.QueryRow(ctx, selectPID, pgx.QueryExecModeSimpleProtocol).Scan(&pid); err != nil {
+			return false, err
+		}
+		changed := last[conn] != 0 && last[conn] != pid
+		if last[conn] = pid; changed || last[first] == last[second] {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
 func (s *Store) poolerIsFull() error {
 	return fmt.Errorf("a pooler there has no room for the %d connections that a troupe process needs; "+
-		"set its pool_mode to transaction, raise its pool size, or lower pool_max_conns in the URL", s.config.MaxConns+pooledJobConnections)
+		"set its pool_mode to transaction, raise its pool size, or lower pool_max_conns in the URL", s.config.MaxConns+scarceJobConnections)
 }
 
 // takePlaces opens all the connections at once, so that a pooler in session mode that

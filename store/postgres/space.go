@@ -10,13 +10,13 @@ import (
 // OwnerSize returns the sum of the sizes of an owner's conversations.
 func (s *Store) OwnerSize(ctx context.Context, owner string) (int64, error) {
 	var size int64
-	err := s.row(ctx, nil, []any{&size}, `SELECT coalesce(sum(size), 0) FROM conversations WHERE `+byOwner+` AND owner = $1`, []byte(owner))
+	err := s.row(ctx, nil, []any{&size}, `SELECT coalesce(sum(size), 0) FROM troupe.conversations WHERE `+byOwner+` AND owner = $1`, []byte(owner))
 	return size, err
 }
 
 // probeStatements change nothing. A read-only database refuses the first. The rows of
 // the last spill into a temporary file, which shows whether the disk has room.
-const probeStatements = `DELETE FROM format WHERE false;
+const probeStatements = `DELETE FROM troupe.format WHERE false;
 	SET LOCAL work_mem = '64kB';
 	SELECT count(*) FROM generate_series(1, 20000)`
 
@@ -33,13 +33,13 @@ func (s *Store) Writable(ctx context.Context) error {
 }
 
 // measureSome locks its rows first, so that its sums miss no write.
-const measureSome = `DO $$ DECLARE top bigint := (SELECT unmeasured FROM format FOR UPDATE); BEGIN
-	PERFORM FROM conversations WHERE number <= top AND number > top - 100 FOR NO KEY UPDATE;
-	UPDATE conversations SET size =
-		(SELECT coalesce(sum(octet_length(json)), 0) FROM events WHERE conversation = number) +
-		(SELECT coalesce(sum(octet_length(data)), 0) FROM blobs WHERE conversation = number)
+const measureSome = `DO $$ DECLARE top bigint := (SELECT unmeasured FROM troupe.format FOR UPDATE); BEGIN
+	PERFORM FROM troupe.conversations WHERE number <= top AND number > top - 100 FOR NO KEY UPDATE;
+	UPDATE troupe.conversations SET size =
+		(SELECT coalesce(sum(octet_length(json)), 0) FROM troupe.events WHERE conversation = number) +
+		(SELECT coalesce(sum(octet_length(data)), 0) FROM troupe.blobs WHERE conversation = number)
 	WHERE number <= top AND number > top - 100;
-	UPDATE format SET unmeasured = (SELECT coalesce(max(number), 0) FROM conversations WHERE number <= top - 100);
+	UPDATE troupe.format SET unmeasured = (SELECT coalesce(max(number), 0) FROM troupe.conversations WHERE number <= top - 100);
 END $$`
 
 // measure gives the conversations of format 1 their sizes. It takes a few at a time,
@@ -47,7 +47,7 @@ END $$`
 func (s *Store) measure(ctx context.Context) error {
 	for {
 		err := s.pool.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-			err := conn.QueryRow(ctx, `SELECT FROM format WHERE unmeasured > 0`).Scan()
+			err := conn.QueryRow(ctx, `SELECT FROM troupe.format WHERE unmeasured > 0`).Scan()
 			if err == nil {
 				_, err = conn.Exec(ctx, measureSome)
 			}

@@ -7,12 +7,12 @@ import (
 
 // A day that is over is neither read nor written, even while some of its rows are left.
 const (
-	latestDay = `(SELECT max(day) FROM tallies)`
-	readTally = `SELECT count FROM tallies WHERE day = $1 AND key_hash = $2 AND day = ` + latestDay
+	latestDay = `(SELECT max(day) FROM troupe.tallies)`
+	readTally = `SELECT count FROM troupe.tallies WHERE day = $1 AND key_hash = $2 AND day = ` + latestDay
 	addTally  = `
-		WITH dropped AS (DELETE FROM tallies WHERE (day, key_hash) IN (
-			SELECT day, key_hash FROM tallies WHERE day < $1 LIMIT 10000 FOR UPDATE SKIP LOCKED))
-		INSERT INTO tallies SELECT $1, $2, $3 WHERE $1 >= coalesce(` + latestDay + `, $1)
+		WITH dropped AS (DELETE FROM troupe.tallies WHERE (day, key_hash) IN (
+			SELECT day, key_hash FROM troupe.tallies WHERE day < $1 LIMIT 10000 FOR UPDATE SKIP LOCKED))
+		INSERT INTO troupe.tallies SELECT $1, $2, $3 WHERE $1 >= coalesce(` + latestDay + `, $1)
 		ON CONFLICT (day, key_hash) DO UPDATE SET count = tallies.count + $3 RETURNING count`
 )
 

@@ -19,7 +19,7 @@ func topicOf(id string) topic {
 }
 
 // selectMark gives a value that differs after anything that a watcher must hear of.
-const selectMark = `SELECT id, concat_ws(' ', number, seq, epoch, expires IS NULL) FROM conversations`
+const selectMark = `SELECT id, concat_ws(' ', number, seq, epoch, expires IS NULL) FROM troupe.conversations`
 
 // watchers hear of this store's writes at once, and of others' by a signal.
 // A poll makes up for signals that are lost, as when a writer dies.

@@ -78,10 +78,10 @@ func (s *Store) WorkFor(ctx context.Context, limit int, has func(agent string) b
 }
 
 func (s *Store) newJobPool() (*pool, error) {
-	if s.pooled {
-		return newPool(s.config, true, pooledJobConnections, jobSetup)
+	if s.scarce {
+		return newPool(s.config, s.pooled, scarceJobConnections, jobSetup)
 	}
-	return newPool(s.config, false, jobConnections, jobSetup)
+	return newPool(s.config, s.pooled, jobConnections, jobSetup)
 }
 
 // A worker is one call of Work.
@@ -133,7 +133,7 @@ func (w *worker) shift(ctx context.Context) error {
 // checkStatement ends the sessions of stores that were paused in the middle of an
 // exchange while they held locks, which none of PostgreSQL's timeouts covers.
 const checkStatement = `
-	SELECT EXISTS (SELECT FROM river_leader WHERE expires_at > now()), count(pg_terminate_backend(pid))
+	SELECT EXISTS (SELECT FROM troupe.river_leader WHERE expires_at > now()), count(pg_terminate_backend(pid))
 	FROM pg_stat_activity
 	WHERE datname = current_database() AND usename = current_user AND application_name = '` + application + `'
 		AND backend_xid IS NOT NULL AND wait_event_type = 'Client' AND state = 'active' AND query_start < now() - interval '3s'`
@@ -183,12 +183,12 @@ func (w *worker) take(shift, ctx context.Context, number int64) error {
 	for again := true; again; {
 		var id, agent string
 		err := w.row(shift, troupe.ErrNotFound, []any{text(&id), text(&agent)},
-			`SELECT id, agent FROM conversations WHERE number = $1 AND status = 'running' AND due <= now()`, number)
+			`SELECT id, agent FROM troupe.conversations WHERE number = $1 AND status = 'running' AND due <= now()`, number)
 		switch {
 		case errors.Is(err, troupe.ErrNotFound):
 			return nil
 		case err == nil && !w.has(agent):
-			return w.pass(ctx, `UPDATE conversations SET passed = true WHERE id = $1`, id)
+			return w.pass(ctx, `UPDATE troupe.conversations SET passed = true WHERE id = $1`, id)
 		case err == nil:
 			again, err = w.runAlone(shift, ctx, id)
 		}
