@@ -119,14 +119,28 @@ func TestALostConnectionLosesAndRepeatsNothing(t *testing.T) {
 	equal(t, s.userMessages(), []string{"Count", "Go on", "Once"})
 }
 
-func TestARefusedMessageIsKept(t *testing.T) {
+func TestAMessageWaitsForAnAgentThatIsMissing(t *testing.T) {
 	s := start(t)
-	s.expect("409")
 	s.model.says("Hi.")
 	s.visit("#/new/researcher")
 	s.send("Hello")
 	s.answered("Hi.")
+	definition := s.file("agents/researcher.md")
 	s.remove("agents/researcher.md")
+	s.send("Are you there?")
+	s.see(".activity", "Waiting for researcher")
+	s.model.says("I am now.")
+	s.save("agents/researcher.md", definition)
+	s.answered("Hi.", "I am now.")
+}
+
+func TestARefusedMessageIsKept(t *testing.T) {
+	s := start(t)
+	s.expect("429")
+	s.model.says("Hi.")
+	s.send("Hello")
+	s.answered("Hi.")
+	s.refuse.Store(true)
 	s.send("Are you there?")
 	s.see(".pending .failure", "Not sent")
 	s.click("Edit")

@@ -36,9 +36,9 @@ type site struct {
 	url   string
 
 	// down answers as a proxy without its server does. loseReceipts lets a message in, and its answer not out.
-	// stale lets the page write, and not read.
-	down, loseReceipts, stale atomic.Bool
-	streams                   atomic.Int32
+	// stale lets the page write, and not read. refuse turns messages away as a rate limit does.
+	down, loseReceipts, stale, refuse atomic.Bool
+	streams                           atomic.Int32
 }
 
 func start(tb testing.TB, configure ...func(*workspace.ServerSettings)) *site {
@@ -91,6 +91,8 @@ func (s *site) proxy(next http.Handler) http.HandlerFunc {
 		case s.loseReceipts.Load() && strings.HasSuffix(r.URL.Path, "/messages"):
 			next.ServeHTTP(httptest.NewRecorder(), r)
 			http.Error(w, "", http.StatusGatewayTimeout)
+		case s.refuse.Load() && strings.HasSuffix(r.URL.Path, "/messages"):
+			http.Error(w, "", http.StatusTooManyRequests)
 		case s.down.Load(), s.stale.Load() && r.Method == http.MethodGet:
 			http.Error(w, "", http.StatusServiceUnavailable)
 		default:

@@ -151,7 +151,7 @@ class Chat {
     if (seq || notice !== this.#notice) this.#drawSoon();
     this.#notice = notice;
     if (type === "turn_start" || type === "turn_end") listChanged();
-    if (state || turningPoints.includes(type)) this.#refreshSoon();
+    if (state || role === "user" || turningPoints.includes(type)) this.#refreshSoon();
     if (type === "message" && role === "assistant" && text && !path?.includes("#")) announce(`${agent}: ${text}`);
     if (type === "notice" && seq) announce(text);
     if (type === "tool_wait") announce("A tool call is waiting for a decision.");
@@ -184,7 +184,7 @@ class Chat {
     const { id, active_agent: agent, status, seq, waiting } = this.#standing;
     const working = !this.#staff && !this.#refusal && (this.#turnOpen || (status === "running" && seq >= this.#log.length));
     this.#activity.hidden = !working;
-    this.#activity.textContent = this.#notice || `${agent} is working`;
+    this.#activity.textContent = this.#notice || (this.#turnOpen ? `${agent} is working` : `Waiting for ${agent}`);
     this.#composer.update(this.#speaksAsStaff ? "Reply to the user" : this.#staff ? "Message staff" : `Message ${agent}`, working);
     showPending(this.#pending, lettersFor(id, this.#log), (message) => this.#composer.restore(message));
     this.#drawBanner();
