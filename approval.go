@@ -10,7 +10,7 @@ import (
 func (c *callState) needs(ctx context.Context, tool *Tool, turn *Turn) (need Need, why string) {
 	undecided := !c.approved && c.start == nil
 	switch {
-	case undecided && tool.inDoubt(turn.Log()):
+	case undecided && tool.inDoubt(turn.Recent()):
 		return cmp.Or(tool.Approval, NeedApproval), afterUnknown
 	case undecided && tool.Approval != "":
 		return tool.Approval, ""

@@ -123,7 +123,12 @@ func (q *question) turn(ctx context.Context) ([]Event, error) {
 		return turnThat(log, takes(got.seq)), err
 	}
 
-	log, err := q.runner.store.Read(ctx, q.id, 0, 0)
+	var log []Event
+	if q.answersCall() {
+		log, err = q.runner.readCalls(ctx, got.conversation, []Event{q.Event})
+	} else {
+		log, err = ReadRecent(ctx, q.runner.store, q.id, got.seq)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +139,7 @@ func (q *question) turn(ctx context.Context) ([]Event, error) {
 		return nil, fmt.Errorf("%w: the key %q belongs to another input of this conversation; give each message its own", ErrInvalid, q.key)
 	}
 	if end := endOf(turnThat(log, is)); end == nil || end.Status == StatusWaiting {
-		log, err = q.hear(ctx, got.conversation, log, int64(len(log)), int64(len(log)))
+		log, err = q.hear(ctx, got.conversation, log, lastSeq(log), lastSeq(log))
 	}
 	turn := turnThat(log, is)
 	if end := endOf(turn); end != nil && end.Status == StatusDone {

@@ -129,7 +129,7 @@ func (l *loop) run(ctx context.Context) error {
 // foldReplies returns the calls of each message that the agent has written for its
 // present task. An answer has none. They are valid until the next fold.
 func (l *loop) foldReplies() [][]callState {
-	log := after(l.turn.Log(), l.turn.since)
+	log := l.turn.task()
 	l.calls = foldCalls(l.calls, log)
 	calls, replies := l.calls, l.replies[:0]
 	for i := range log {

@@ -58,7 +58,7 @@ func (t *Tool) Bind(keys map[string]string) *Tool {
 		// if middleware has rewritten the arguments.
 		bound.Run = func(ctx context.Context, call *Invocation) (_ Result, err error) {
 			filled := *call
-			if filled.Call, err = b.fill(call.Call, call.started, call.Turn.Log()); err != nil {
+			if filled.Call, err = b.fill(call.Call, call.started, call.Turn.Recent()); err != nil {
 				return Result{}, fmt.Errorf("the call did not run: %w", err)
 			}
 			return t.Run(context.WithValue(ctx, invocationKey{}, &filled), &filled)

@@ -42,7 +42,7 @@ func (l *loop) compact(ctx context.Context, s *setup, request *Request, budget i
 		if err := l.summarise(ctx, s, room); err != nil {
 			return err
 		}
-		request.Messages = l.turn.history(l.turn.viewed(), s.Samples, l.floor, everything)
+		request.Messages = l.turn.history(s.Samples, l.floor, everything)
 		cut = messageTokens(request.Messages) > room && capResults(request.Messages, room/2)
 	}
 	if err := l.loadFiles(ctx, s, request.Messages); err != nil {

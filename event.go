@@ -162,6 +162,8 @@ type Meta struct {
 	Untrusted bool `json:"untrusted,omitempty"`
 	// Lasting has a notice stored, because it tells of something that was lost.
 	Lasting bool `json:"lasting,omitempty"`
+	// Checkpoint is in the end of some turns.
+	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 }
 
 // Wakes reports whether the event is an input that gives the runner work.

@@ -20,17 +20,40 @@ const (
 // messages where a turn took them, the agent's own with their results in call
 // order, and other agents' answers as named text. Turns that were summarised are
 // replaced by their summary. Files are not loaded: see [Turn.Open].
-func (t *Turn) History() []Message { return t.history(t.viewed(), nil, 0, everything) }
+func (t *Turn) History() []Message { return t.history(nil, 0, everything) }
+
+// takesAhead is how far before its start a turn's messages usually are.
+const takesAhead = 8
+
+// unsummarised returns the agent's last summary, or nil, and the events that it does not cover.
+func (t *Turn) unsummarised() (log span, summary *Event) {
+	switch {
+	case t.view != nil:
+		log[1] = t.view(t.Log())
+		return log, t.summaryIn(log[1])
+	case t.branch != nil:
+		return t.run.spanAfter(t.branch.floor), nil
+	}
+	if summary = t.summaryIn(t.Recent()); summary == nil {
+		return t.run.spanAfter(0), nil
+	}
+	log = t.run.spanAfter(summary.Before - takesAhead)
+	if start := log.at(summary.Before); start != nil && len(start.Takes) > 0 && log.at(start.Takes[0]) == nil {
+		log = t.run.spanAfter(start.Takes[0] - 1)
+	}
+	return log, summary
+}
 
 // history covers the events from the seq floor, or a later summary, to the seq end.
-func (t *Turn) history(log []Event, samples []Message, floor, end int64) []Message {
+func (t *Turn) history(samples []Message, floor, end int64) []Message {
+	log, summary := t.unsummarised()
 	scope := ""
 	var opening []Message
 	if t.branch != nil {
 		scope, floor, opening = t.branch.path, t.branch.floor+1, t.branch.input
 	} else {
 		var summarised int64
-		if summary := t.summary(log); summary != nil {
+		if summary != nil {
 			summarised, opening = summary.Before, []Message{User("Summary of the conversation so far:\n" + summary.Text)}
 		}
 		if floor > summarised {
@@ -38,13 +61,12 @@ func (t *Turn) history(log []Event, samples []Message, floor, end int64) []Messa
 		}
 		floor = max(floor, summarised)
 	}
-	events := after(log, floor-1)
-	events = events[:len(events)-len(after(events, end-1))]
+	events := log.after(floor - 1).before(end)
 
 	size := len(samples) + len(opening) + 1
-	for i := range events {
-		if events[i].Type == EventMessage {
-			size += 1 + len(events[i].Calls)
+	for e := range events.all() {
+		if e.Type == EventMessage {
+			size += 1 + len(e.Calls)
 		}
 	}
 	h := make(history, 0, size)
@@ -54,18 +76,21 @@ func (t *Turn) history(log []Event, samples []Message, floor, end int64) []Messa
 		}
 		h = append(h, message)
 	}
-	for i := range events {
-		switch e := &events[i]; {
+	takenOver := false
+	for e := range events.all() {
+		switch {
+		case e.Type == EventTakeover:
+			takenOver = e.Name != ""
 		case e.Type == EventTurnStart && t.branch == nil:
 			h.addTaken(log, e.Takes)
 		case e.Type == EventTurnEnd && e.Status == StatusCancelled && t.branch == nil:
 			// After a takeover the request stands, for a person or the agent to answer.
-			if TakenOverBy(log[:len(log)-len(after(log, e.Seq))]) == "" {
+			if !takenOver {
 				h = append(h, User(stoppedText))
 			}
 		case e.Type != EventMessage || e.Role != RoleAssistant:
 		case e.Path == t.path:
-			h.addOwn(e, events[i+1:])
+			h.addOwn(e, events)
 		case len(e.Calls) == 0 && shows(scope, e.Path):
 			h = append(h, Message{Role: RoleUser, Agent: e.Agent, Text: e.Agent + ": " + e.Text + e.Finish.remark(), Parts: e.Parts})
 		}
@@ -74,7 +99,7 @@ func (t *Turn) history(log []Event, samples []Message, floor, end int64) []Messa
 	return h
 }
 
-func (t *Turn) summary(log []Event) *Event {
+func (t *Turn) summaryIn(log []Event) *Event {
 	for i := len(log) - 1; i >= 0; i-- {
 		if log[i].Type == EventSummary && log[i].Path == t.path {
 			return &log[i]
@@ -94,9 +119,9 @@ func (h *history) fill() {
 	}
 }
 
-func (h *history) addTaken(log []Event, takes []int64) {
+func (h *history) addTaken(log span, takes []int64) {
 	for _, seq := range takes {
-		if e := eventAt(log, seq); e != nil && e.Type == EventMessage {
+		if e := log.at(seq); e != nil && e.Type == EventMessage {
 			*h = append(*h, e.Message)
 		} else if len(*h) == 0 {
 			h.fill()
@@ -105,7 +130,7 @@ func (h *history) addTaken(log []Event, takes []int64) {
 }
 
 // addOwn mends what a provider would refuse, because a history is sent for ever.
-func (h *history) addOwn(e *Event, later []Event) {
+func (h *history) addOwn(e *Event, events span) {
 	h.fill()
 	*h = append(*h, e.Message)
 	calls := e.Calls
@@ -121,7 +146,7 @@ func (h *history) addOwn(e *Event, later []Event) {
 	}
 	for _, call := range calls {
 		result := Message{Text: "The call has no result.", Error: true}
-		if found := resultIn(later, call.ID); found != nil {
+		if found := resultIn(events.after(e.Seq), call.ID); found != nil {
 			result = found.Message
 		}
 		result.Role, result.Agent, result.CallID, result.Name = RoleTool, "", call.ID, call.Name
@@ -133,10 +158,10 @@ func unsendable(call Call) bool { return !isObject(call.Arguments) || !isIdentif
 
 func isObject(value json.RawMessage) bool { return len(value) > 0 && value[0] == '{' }
 
-func resultIn(log []Event, callID string) *Event {
-	for i := range log {
-		if log[i].Type == EventToolResult && log[i].CallID == callID {
-			return &log[i]
+func resultIn(events span, callID string) *Event {
+	for e := range events.all() {
+		if e.Type == EventToolResult && e.CallID == callID {
+			return e
 		}
 	}
 	return nil

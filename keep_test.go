@@ -11,7 +11,6 @@ import (
 	"github.com/troupe/troupe"
 )
 
-// The runner watches any store but its own, which tells it directly.
 func TestASilentTurnKeepsItsLeaseAndHearsOfChanges(t *testing.T) {
 	silent := troupe.NewAgent(troupe.Profile{Name: "silent"}, func(ctx context.Context, _ *troupe.Turn) iter.Seq2[troupe.Event, error] {
 		return func(func(troupe.Event, error) bool) { <-ctx.Done() }
@@ -31,30 +30,29 @@ func TestASilentTurnKeepsItsLeaseAndHearsOfChanges(t *testing.T) {
 		"a takeover": {change: submit(troupe.TakeOver("ann")), status: troupe.StatusCancelled},
 		"a deletion": {change: func(ctx context.Context, store troupe.Store) error { return store.Delete(ctx, id) }, err: troupe.ErrLeaseLost},
 	} {
-		for kind, store := range map[string]troupe.Store{"told": troupe.NewMemoryStore(), "watching": struct{ troupe.Store }{troupe.NewMemoryStore()}} {
-			t.Run(name+", "+kind, func(t *testing.T) {
-				synctest.Test(t, func(t *testing.T) {
-					const silence = time.Hour + time.Second
-					time.AfterFunc(silence, func() {
-						if _, err := store.Claim(t.Context(), id, time.Minute); !errors.Is(err, troupe.ErrBusy) {
-							t.Errorf("a claim got %v", err)
-						}
-						if err := c.change(t.Context(), store); err != nil {
-							t.Error(err)
-						}
-					})
-					began := time.Now()
-					var last troupe.Event
-					var err error
-					for event, failure := range troupe.NewRunner(silent, troupe.WithStore(store)).Send(t.Context(), id, troupe.User("Hello")) {
-						last, err = event, failure
+		t.Run(name, func(t *testing.T) {
+			store := troupe.NewMemoryStore()
+			synctest.Test(t, func(t *testing.T) {
+				const silence = time.Hour + time.Second
+				time.AfterFunc(silence, func() {
+					if _, err := store.Claim(t.Context(), id, time.Minute); !errors.Is(err, troupe.ErrBusy) {
+						t.Errorf("a claim got %v", err)
 					}
-					if late := time.Since(began) - silence; last.Status != c.status || !errors.Is(err, c.err) || late < 0 || late > 50*time.Millisecond {
-						t.Errorf("ended as %q with %v, %v after the change", last.Status, err, late)
+					if err := c.change(t.Context(), store); err != nil {
+						t.Error(err)
 					}
 				})
+				began := time.Now()
+				var last troupe.Event
+				var err error
+				for event, failure := range troupe.NewRunner(silent, troupe.WithStore(store)).Send(t.Context(), id, troupe.User("Hello")) {
+					last, err = event, failure
+				}
+				if late := time.Since(began) - silence; last.Status != c.status || !errors.Is(err, c.err) || late < 0 || late > 50*time.Millisecond {
+					t.Errorf("ended as %q with %v, %v after the change", last.Status, err, late)
+				}
 			})
-		}
+		})
 	}
 }
 

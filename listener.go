@@ -51,11 +51,12 @@ func (l *listener) fail(err error) { l.send(Event{}, err) }
 // hear passes on the stored events that are new, up to the end of the turn that
 // reaches the goal.
 func (l *listener) hear(log []Event) {
-	for ; l.heard < int64(len(log)) && !l.served; l.heard++ {
-		event := &log[l.heard]
-		if event.Type == EventTurnEnd {
+	news := after(log, l.heard)
+	for i := 0; i < len(news) && !l.served; i++ {
+		event := &news[i]
+		if l.heard = event.Seq; event.Type == EventTurnEnd {
 			l.end = event
-			l.served = l.goal != everything && !l.wants(standingOf(log[:l.heard+1]))
+			l.served = l.goal != everything && !l.wants(standingOf(before(log, event.Seq+1)))
 		}
 		l.send(*event, nil)
 	}

@@ -38,7 +38,6 @@ type memoryLog struct {
 	wakeSeq  int64   // of the last submitted input that wakes
 	epoch    int64
 	expires  time.Time // zero while nobody holds the lease
-	holder   *run      // while it is set, the lease does not lapse
 	keys     map[string]int64
 	blobs    map[string][]byte
 	watchers []chan struct{}
@@ -161,9 +160,6 @@ func (s *memoryStore) Delete(ctx context.Context, id string) error {
 	defer log.mu.Unlock()
 	s.leaveOwner(log)
 	log.deleted, log.events, log.keys, log.blobs = true, nil, nil, nil
-	if log.holder != nil {
-		log.holder.stop(storeFault{ErrLeaseLost})
-	}
 	log.signal()
 	return nil
 }
@@ -185,9 +181,7 @@ func (s *memoryStore) Submit(ctx context.Context, id, key string, events ...Even
 			log.Status, log.wakeSeq = StatusRunning, log.Seq+int64(i)+1
 		}
 	}
-	if log.add(events); log.holder != nil {
-		log.holder.heedCancel(events)
-	}
+	log.add(events)
 	if key != "" {
 		if log.keys == nil {
 			log.keys = map[string]int64{}
@@ -257,7 +251,7 @@ func (s *memoryStore) Claim(ctx context.Context, id string, ttl time.Duration) (
 	}
 	defer log.mu.Unlock()
 	now := time.Now()
-	if log.holder != nil || now.Before(log.expires) {
+	if now.Before(log.expires) {
 		return Lease{}, ErrBusy
 	}
 	log.epoch++
@@ -281,7 +275,7 @@ func (s *memoryStore) Release(ctx context.Context, lease Lease, status Status, s
 		return err
 	}
 	defer log.mu.Unlock()
-	log.holder, log.expires = nil, time.Time{}
+	log.expires = time.Time{}
 	if log.wakeSeq <= seen {
 		log.Status = status
 	}

@@ -78,6 +78,9 @@ func (e *Event) size() int {
 	for name := range e.Switches {
 		add(name)
 	}
+	if e.Checkpoint != nil {
+		size += sizeOf(e.Checkpoint.Kept) + len(e.Checkpoint.Calls)
+	}
 	if e.Native != nil {
 		size += len(e.Native.Data)
 	}

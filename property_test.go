@@ -23,9 +23,7 @@ import (
 // TestAnyInterleavingKeepsTheLogSound lets callers overlap, stop and fail against
 // a model that misbehaves. For a longer search, pass -rapid.seed and -rapid.checks.
 func TestAnyInterleavingKeepsTheLogSound(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1")
-	}
+	seed()
 	for _, kind := range []string{"memory", "remote", "failing"} {
 		t.Run(kind, rapid.MakeCheck(func(t *rapid.T) {
 			w := drawWorld(t, kind)
@@ -37,6 +35,13 @@ func TestAnyInterleavingKeepsTheLogSound(t *testing.T) {
 				}
 			})
 		}))
+	}
+}
+
+// seed makes property tests repeatable, unless a seed was given.
+func seed() {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		_ = seed.Set("1")
 	}
 }
 

@@ -13,40 +13,14 @@ import (
 	"github.com/troupe/troupe/internal/jsonx"
 )
 
-// snapshot is for other goroutines. The run's own may read r.log, as it alone writes it.
-func (r *run) snapshot() []Event {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Clip(r.log)
-}
-
-func (r *run) setLog(log []Event) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.log = log
-}
-
-// sharesLog reports whether reading the whole log costs nothing.
-func (r *run) sharesLog() bool {
-	_, ok := r.store.(*memoryStore)
-	return ok
-}
-
 // refresh reads what the run has not seen.
 func (r *run) refresh() error {
-	known := r.log
-	if r.sharesLog() {
-		known = nil
+	if r.log.from == 0 {
+		return r.log.load(r.writes, r.store, r.conversation.ID, r.listener.heard)
 	}
-	news, err := r.store.Read(r.writes, r.conversation.ID, int64(len(known)), 0)
-	if err != nil {
-		return err
-	}
-	if len(known) > 0 {
-		news = append(known, news...)
-	}
-	r.setLog(news)
-	return nil
+	news, err := r.store.Read(r.writes, r.conversation.ID, lastSeq(r.log.recent), 0)
+	r.log.add(news...)
+	return err
 }
 
 // admit checks an agent's event and stores it.
@@ -66,18 +40,22 @@ func (r *run) admit(e Event) error {
 		}
 	}
 	if e.Type == EventMessage && len(e.Calls) > 0 {
-		e.Calls = identify(r.log, e.Calls)
+		e.Calls = r.log.identify(e.Calls)
 	}
 	return r.record(e)
 }
 
 // identify gives each call an id that is legal and new, and arguments that are JSON.
-func identify(log []Event, calls []Call) []Call {
+func (l *eventLog) identify(calls []Call) []Call {
 	calls = slices.Clone(calls)
 	for i := range calls {
-		call := &calls[i]
-		for n := len(log) + 1; !isIdentifier(call.ID, 40) || hasCall(calls[:i], call.ID) || logHasCall(log, call.ID); n++ {
-			call.ID = "call_" + strconv.Itoa(n) + "_" + strconv.Itoa(i+1)
+		call, seq := &calls[i], lastSeq(l.recent)+1
+		isNew := func() bool { return !hasCall(calls[:i], call.ID) && !logHasCall(l.recent, call.ID) }
+		if !isIdentifier(call.ID, 40) || isReserved(call.ID, seq) || l.calls.mayHave(call.ID) {
+			call.ID = ""
+		}
+		for n := seq; call.ID == "" || !isNew(); n++ {
+			call.ID = "call_" + strconv.FormatInt(n, 10) + "_" + strconv.Itoa(i+1)
 		}
 		if len(call.Arguments) == 0 {
 			call.Arguments = json.RawMessage("{}")
@@ -86,6 +64,17 @@ func identify(log []Event, calls []Call) []Call {
 		}
 	}
 	return calls
+}
+
+// isReserved reports whether the runner may yet give an id to a call after the seq.
+func isReserved(id string, seq int64) bool {
+	rest, ok := strings.CutPrefix(id, "call_")
+	number, _, both := strings.Cut(rest, "_")
+	if !ok || !both {
+		return false
+	}
+	n, err := strconv.ParseInt(number, 10, 64)
+	return err == nil && n > seq
 }
 
 func hasCall(calls []Call, id string) bool {
@@ -122,19 +111,19 @@ func (r *run) record(events ...Event) (err error) {
 			return err
 		}
 	}
-	known := len(r.log)
+	known := lastSeq(r.log.recent)
 	last, err := r.store.Append(r.writes, r.held, events...)
 	if err != nil {
 		return err
 	}
-	if last == int64(known+len(events)) && !r.sharesLog() {
-		r.imagine(events...)
+	if last == known+int64(len(events)) {
+		r.log.add(events...)
 		return nil
 	}
 	if err := r.refresh(); err != nil {
 		return err
 	}
-	r.heedCancel(r.log[known:])
+	r.heedCancel(after(r.log.recent, known))
 	return nil
 }
 
@@ -146,15 +135,6 @@ func (r *run) renewFor(e *Event) error {
 	}
 	r.leased = time.Now()
 	return r.store.Renew(r.writes, r.held, r.lease)
-}
-
-// imagine adds events to the run's copy of the log.
-func (r *run) imagine(events ...Event) {
-	log := append(r.log, events...) //nolint:gocritic // setLog assigns it
-	for i := len(r.log); i < len(log); i++ {
-		log[i].Seq = int64(i + 1)
-	}
-	r.setLog(log)
 }
 
 // prepare makes an event what it will be when it is read back: it has a time,

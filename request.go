@@ -14,7 +14,7 @@ func (l *loop) bareRequest(s *setup, messages []Message) *Request {
 
 // request returns the next request, made to fit the model's window.
 func (l *loop) request(ctx context.Context, s *setup) (*Request, error) {
-	request := l.bareRequest(s, l.turn.history(l.turn.viewed(), s.Samples, l.floor, everything))
+	request := l.bareRequest(s, l.turn.history(s.Samples, l.floor, everything))
 	if budget := cmp.Or(l.tokenBudget(s), maxRequestTokens); requestTokens(request) > budget {
 		return request, l.compact(ctx, s, request, budget)
 	}

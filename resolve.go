@@ -121,7 +121,7 @@ func (a *Assistant) utilitiesOn(turn *Turn, holds func(func(State) bool) bool) [
 		return nil
 	}
 	listed, lent := len(a.Utilities)+len(inherited), len(known)-len(turn.lent)
-	switches := SwitchesOf(turn.Log())
+	switches := SwitchesOf(turn.Recent())
 	seen := make(map[string]bool, len(known))
 	on := known[:0]
 	for i, u := range known {
@@ -205,20 +205,32 @@ func (b *toolbox) offered() []*Tool {
 		return b.tools
 	}
 	offered := slices.DeleteFunc(slices.Clone(b.tools), hidden)
-	var revealed []*Tool
-	log := b.turn.Log()
+	log := b.turn.Recent()
+	if b.turn.branch != nil {
+		log = b.turn.run.eventsAfter(b.turn.branch.floor)
+	}
+	for _, name := range revealedAt(log, b.turn.path) {
+		if i, ok := b.index[name]; ok && b.tools[i].Hidden {
+			offered = append(offered, b.tools[i])
+		}
+	}
+	return offered
+}
+
+// revealedAt folds a log into the names of the tools that results have revealed in a scope.
+func revealedAt(log []Event, path string) (names []string) {
 	for i := range log {
-		if log[i].Reveal == nil || log[i].Type != EventToolResult || log[i].Path != b.turn.path {
+		if log[i].Reveal == nil || log[i].Type != EventToolResult || log[i].Path != path {
 			continue
 		}
 		for _, name := range log[i].Reveal {
-			if j, ok := b.index[name]; ok && b.tools[j].Hidden && !slices.Contains(revealed, b.tools[j]) {
-				revealed = append(revealed, b.tools[j])
+			if !slices.Contains(names, name) {
+				names = append(names, name)
 			}
 		}
-		if len(revealed) > maxRevealed { // half at once, so that the prefix changes rarely
-			revealed = revealed[len(revealed)-maxRevealed/2:]
+		if len(names) > maxRevealed { // half at once, so that the prefix changes rarely
+			names = names[len(names)-maxRevealed/2:]
 		}
 	}
-	return append(offered, revealed...)
+	return names
 }

@@ -26,6 +26,7 @@ type run struct {
 	started time.Time
 	// leased is when the run last claimed or renewed its lease, not counting its keeper.
 	leased time.Time
+	keeper sync.WaitGroup
 	// fault is the first write that failed. It may have counted all the same, so
 	// the run no longer knows the log, and must write no more.
 	fault  error
@@ -35,8 +36,7 @@ type run struct {
 	dry       bool
 	previewed atomic.Pointer[Request]
 
-	mu  sync.Mutex
-	log []Event
+	log *eventLog
 }
 
 var errCancelled = fmt.Errorf("the turn was cancelled: %w", context.Canceled)
@@ -53,7 +53,7 @@ func (r *run) takeTurn(ctx context.Context) (err error) {
 	status := StatusRunning
 	defer func() {
 		// If this fails the lease lapses, and the next run corrects the status.
-		_ = r.store.Release(r.writes, r.held, status, int64(len(r.snapshot())))
+		_ = r.store.Release(r.writes, r.held, status, lastSeq(r.log.recent))
 	}()
 	if r.held.UID != r.conversation.UID {
 		return fmt.Errorf("conversation %q was deleted: %w", r.held.ID, ErrNotFound)
@@ -61,11 +61,11 @@ func (r *run) takeTurn(ctx context.Context) (err error) {
 	if err := r.refresh(); err != nil {
 		return err
 	}
-	if s := standingOf(r.log); r.listener.wants(s) && !r.listener.missedAnEnd(r.log) {
+	if s := standingOf(r.log.recent); r.listener.wants(s) && !r.listener.missedAnEnd(r.log.recent) {
 		err = r.play(ctx, s)
 	}
 	if err == nil {
-		status = StatusOf(r.log)
+		status = StatusOf(r.log.recent)
 	}
 	return err
 }
@@ -80,10 +80,10 @@ func (r *run) play(ctx context.Context, s standing) error {
 	if err := r.record(r.opening(s)...); err != nil {
 		return err
 	}
-	defer r.keep(ctx)()
-	r.listener.hear(r.log)
+	defer r.keepLease(ctx)()
+	r.listener.hear(r.log.recent)
 	stuck := s.resumes && s.claims >= maxIdleClaims
-	s = standingOf(r.log)
+	s = standingOf(r.log.recent)
 	r.started = s.origin.Time
 	if s.cancel > 0 {
 		r.stop(errCancelled)
@@ -92,9 +92,9 @@ func (r *run) play(ctx context.Context, s standing) error {
 	var failure error
 	switch {
 	case ctx.Err() != nil:
-	case TakenOverBy(r.log) != "":
+	case TakenOverBy(r.log.recent) != "":
 		failure = ErrWaiting
-	case leftNothingToSay(r.log, s.origin):
+	case r.leftNothingToSay(s.origin):
 	case stuck:
 		failure = fmt.Errorf("the turn was interrupted %d times without progress; send a message to start another", maxIdleClaims)
 	default:
@@ -121,7 +121,7 @@ func (r *run) opening(s standing) []Event {
 	}
 	var declined []Event
 	if s.waits() {
-		declined = closeCalls(r.log, "the user sent a new message while it was waiting", OutcomeDenied)
+		declined = closeCalls(r.log.recent, "the user sent a new message while it was waiting", OutcomeDenied)
 	}
 	return append(declined, Event{Type: EventTurnStart, Takes: s.takes()})
 }
@@ -156,7 +156,7 @@ func (r *run) runAgent(ctx context.Context, turn *Turn) (failure error) {
 		if err := r.admit(event); err != nil {
 			return err
 		}
-		r.listener.hear(r.log)
+		r.listener.hear(r.log.recent)
 	}
 	return nil
 }
@@ -170,7 +170,7 @@ func (r *run) panicked(who string, value any) error {
 // close ends the turn, and leaves no call open unless the turn waits.
 func (r *run) close(cancelled bool, failure error) error {
 	// An answer may have come since the last write.
-	if (cancelled || failure != nil) && len(Waiting(r.log)) > 0 {
+	if (cancelled || failure != nil) && len(Waiting(r.log.recent)) > 0 {
 		if err := r.refresh(); err != nil {
 			return err
 		}
@@ -180,10 +180,10 @@ func (r *run) close(cancelled bool, failure error) error {
 	switch {
 	case cancelled:
 		end.Status = StatusCancelled
-		events = append(closeCalls(r.log, "the turn was cancelled", OutcomeNotRun), r.drafts.stopped()...)
+		events = append(closeCalls(r.log.recent, "the turn was cancelled", OutcomeNotRun), r.drafts.stopped()...)
 	case errors.Is(failure, ErrWaiting):
 		end.Status = StatusWaiting
-		for _, wait := range Waiting(r.log) {
+		for _, wait := range Waiting(r.log.recent) {
 			end.Calls = append(end.Calls, wait.Calls...)
 		}
 	case failure != nil:
@@ -191,18 +191,19 @@ func (r *run) close(cancelled bool, failure error) error {
 		if cut, ok := errors.AsType[*IncompleteError](failure); ok {
 			end.Finish = cut.Finish
 		}
-		events = closeCalls(r.log, "the turn failed", OutcomeNotRun)
+		events = closeCalls(r.log.recent, "the turn failed", OutcomeNotRun)
 	default:
-		if answer := answerIn(lastTurn(r.log), ""); answer != nil {
+		if answer := answerIn(lastTurn(r.log.recent), ""); answer != nil {
 			end.Finish = answer.Finish
 		}
-		events = closeCalls(r.log, "the turn ended", OutcomeNotRun)
+		events = closeCalls(r.log.recent, "the turn ended", OutcomeNotRun)
 	}
+	end.Checkpoint = r.log.checkpoint()
 	if err := r.record(append(events, end)...); err != nil {
 		return err
 	}
 	if end.Status == StatusFailed {
-		r.listener.failure, r.listener.failed = failure, standingOf(r.log).end.Seq
+		r.listener.failure, r.listener.failed = failure, standingOf(r.log.recent).end.Seq
 	}
 	r.logger.LogAttrs(r.writes, slog.LevelDebug, "turn ended", slog.String("conversation", r.conversation.ID),
 		slog.String("status", string(end.Status)), slog.Duration("took", time.Since(r.started)))

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"log/slog"
 	"math"
-	"slices"
 	"time"
 )
 
@@ -115,15 +114,18 @@ func (r *Runner) serve(ctx context.Context, conversation Conversation, l *listen
 	writes, stopWrites := outlive(ctx)
 	defer stopWrites()
 
-	var log []Event
+	known := new(eventLog)
 	var changed <-chan struct{}
 	for {
-		run := &run{Runner: r, conversation: conversation, listener: l, writes: writes, log: log}
+		run := &run{Runner: r, conversation: conversation, listener: l, writes: writes, log: known}
 		err := run.takeTurn(ctx)
-		log = run.snapshot()
+		log := known.recent
 		// The lease is free by now, so a listener may answer the turn's end with Send.
 		l.hear(log)
 		busy := errors.Is(err, ErrBusy)
+		if !busy && lastSeq(log)-known.from > 4*checkpointGap { // turns that follow one another would pile up
+			known = new(eventLog)
+		}
 		switch {
 		case err != nil && !busy:
 			l.fail(err)
@@ -169,24 +171,25 @@ func (r *Runner) Preview(ctx context.Context, id string, inputs ...Input) (*Requ
 	if err != nil {
 		return nil, err
 	}
-	run := &run{Runner: r, writes: ctx, dry: true, started: time.Now().UTC()}
+	run := &run{Runner: r, writes: ctx, dry: true, started: time.Now().UTC(), log: new(eventLog)}
+	ctx, run.stop = context.WithCancelCause(ctx)
+	defer run.stop(nil)
 	run.conversation, err = r.store.Get(ctx, id)
 	if err == nil {
-		err = run.refresh()
+		err = run.log.load(ctx, r.store, id, run.conversation.Seq)
 	} else if errors.Is(err, ErrNotFound) {
-		run.conversation, err = Conversation{ID: id}, nil
+		run.conversation, run.log.from, err = Conversation{ID: id}, 1, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	run.log = slices.Clip(run.log)
-	run.imagine(events...)
-	s := standingOf(run.log)
-	run.imagine(Event{Type: EventTurnStart, Takes: s.takes()})
-	turn := run.turn(int64(len(run.log)))
+	run.log.add(events...)
+	s := standingOf(run.log.recent)
+	run.log.add(Event{Type: EventTurnStart, Takes: s.takes()})
+	turn := run.turn(lastSeq(run.log.recent))
 	for event, err := range r.agent.Run(ctx, turn) {
 		if request := run.previewed.Load(); request != nil {
-			return request, nil
+			return request, context.Cause(ctx)
 		}
 		if err != nil {
 			return nil, err
@@ -194,7 +197,7 @@ func (r *Runner) Preview(ctx context.Context, id string, inputs ...Input) (*Requ
 		if turn.stamp(&event); event.Type == EventToolStart {
 			break
 		} else if event.stored() {
-			run.imagine(event)
+			run.log.add(event)
 		}
 	}
 	return nil, fmt.Errorf("the agent %q would not call a model", turn.agent)

@@ -90,7 +90,7 @@ func (s *settler) take(ctx context.Context, call *callState) error {
 		}
 	}
 	if tool.binds != nil {
-		filled, err := tool.binds.fill(call.asRun(), call.asRun(), s.turn.Log())
+		filled, err := tool.binds.fill(call.asRun(), call.asRun(), s.turn.Recent())
 		switch {
 		case err == nil:
 			call.filled = []Call{filled}

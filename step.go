@@ -1,6 +1,7 @@
 package troupe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 	var refused int
 	for repairs, shrinks := 0, 0; ; {
 		request, err := l.request(ctx, s)
-		if err != nil {
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
 		}
 		request.ToolChoice.None = answerNow && len(request.Tools) > 0

@@ -45,7 +45,7 @@ func (r *Runner) submit(ctx context.Context, id, key string, inputs []Input) (re
 
 	var log []Event
 	if answers {
-		if log, err = r.store.Read(ctx, id, 0, 0); err != nil {
+		if log, err = r.readCalls(ctx, got.conversation, events); err != nil {
 			return receipt{}, err
 		}
 		if events, err = dropRepeats(log, events); err != nil {
@@ -53,7 +53,7 @@ func (r *Runner) submit(ctx context.Context, id, key string, inputs []Input) (re
 		}
 	}
 	if len(events) == 0 {
-		got.seq = max(got.conversation.Seq, int64(len(log)))
+		got.seq = max(got.conversation.Seq, lastSeq(log))
 		return got, nil
 	}
 	for i := range events {
@@ -68,10 +68,11 @@ func (r *Runner) submit(ctx context.Context, id, key string, inputs []Input) (re
 	for i := range events {
 		got.events[i].Seq = got.seq - int64(len(events)-1-i)
 	}
-	if before := got.seq - int64(len(events)); answers && before > int64(len(log)) {
+	if between := got.seq - int64(len(events)); answers && between > lastSeq(log) {
 		// Someone else wrote in between, and may have answered first.
-		if log, err = r.store.Read(context.WithoutCancel(ctx), id, 0, int(before)); err == nil {
-			_, err = dropRepeats(log, events)
+		var news []Event
+		if news, err = readRange(context.WithoutCancel(ctx), r.store, id, lastSeq(log), between); err == nil {
+			_, err = dropRepeats(slices.Concat(log, news), events)
 		}
 		if err != nil {
 			r.correctStatus(ctx, got.conversation)
@@ -80,15 +81,25 @@ func (r *Runner) submit(ctx context.Context, id, key string, inputs []Input) (re
 	return got, err
 }
 
+// readCalls returns enough of a log to hold the calls that the inputs answer.
+func (r *Runner) readCalls(ctx context.Context, c Conversation, inputs []Event) ([]Event, error) {
+	log, err := ReadRecent(ctx, r.store, c.ID, c.Seq)
+	calls := callsIn(log)
+	if err == nil && slices.ContainsFunc(inputs, func(e Event) bool { return e.answersCall() && findCall(calls, e.CallID) == nil }) {
+		return r.store.Read(ctx, c.ID, 0, 0)
+	}
+	return log, err
+}
+
 // correctStatus undoes the "running" that a stored input has set, if it turns out
 // to call for no run. It is no loss if this fails: the next run does the same.
 func (r *Runner) correctStatus(ctx context.Context, conversation Conversation) {
 	writes, stop := outlive(ctx)
 	defer stop()
 	for range 10 {
-		idle := &run{Runner: r, conversation: conversation, listener: &listener{}, writes: writes}
+		idle := &run{Runner: r, conversation: conversation, listener: &listener{heard: conversation.Seq}, writes: writes, log: new(eventLog)}
 		// A holder with work left will see the input. One without is about to leave.
-		if !errors.Is(idle.takeTurn(ctx), ErrBusy) || StatusOf(idle.log) == StatusRunning || sleep(ctx, 10*time.Millisecond) != nil {
+		if !errors.Is(idle.takeTurn(ctx), ErrBusy) || StatusOf(idle.log.recent) == StatusRunning || sleep(ctx, 10*time.Millisecond) != nil {
 			return
 		}
 	}

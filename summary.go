@@ -19,22 +19,23 @@ const maxSummaryCalls = 4
 // summarise lets old turns leave the history: so many that the next ones fit for
 // a long while, and the prefix that providers cache stays as it is.
 func (l *loop) summarise(ctx context.Context, s *setup, room int) error {
-	log, floor := l.turn.viewed(), l.floor
-	if previous := l.turn.summary(log); previous != nil {
+	log, previous := l.turn.unsummarised()
+	floor := l.floor
+	if previous != nil {
 		floor = max(floor, previous.Before)
 	}
-	before := l.turn.keepFrom(log, floor, room*2/5)
-	if before == 0 {
+	kept := l.turn.keepFrom(log, floor, room*2/5)
+	if kept == 0 {
 		return nil
 	}
-	text, usage, err := l.writeSummary(ctx, s, l.turn.history(log, nil, 0, before), room)
+	text, usage, err := l.writeSummary(ctx, s, l.turn.history(nil, 0, kept), room)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if err == nil {
-		return l.emit(Event{Type: EventSummary, Message: Message{Text: text}, Before: before, Usage: usage})
+		return l.emit(Event{Type: EventSummary, Message: Message{Text: text}, Before: kept, Usage: usage})
 	}
-	l.floor = before
+	l.floor = kept
 	if err := l.tell(fmt.Sprintf("the summary of old turns failed: %v", err)); err != nil {
 		return err
 	}
@@ -84,14 +85,13 @@ func splitLines(text string, size int) (head, rest string) {
 
 // keepFrom returns the start of the oldest turn that fits in tokens with all after
 // it, which is the present one at the latest. It is 0 if no turn would leave.
-func (t *Turn) keepFrom(log []Event, floor int64, tokens int) int64 {
+func (t *Turn) keepFrom(log span, floor int64, tokens int) int64 {
 	var keep int64
-	recent := after(log, floor-1)
-	for i := len(recent) - 1; i >= 0; i-- {
-		switch e := &recent[i]; {
+	for e := range log.after(floor - 1).backward() {
+		switch {
 		case e.Type == EventTurnStart && len(e.Takes) > 0:
 			for _, seq := range e.Takes {
-				if taken := eventAt(log, seq); taken != nil {
+				if taken := log.at(seq); taken != nil {
 					tokens -= taken.tokens()
 				}
 			}

@@ -40,18 +40,20 @@ func (e *Event) cancels() bool {
 
 // leftNothingToSay reports whether a turn took only the end of a takeover, and
 // the user has an answer.
-func leftNothingToSay(log []Event, origin *Event) bool {
+func (r *run) leftNothingToSay(origin *Event) bool {
 	for _, seq := range origin.Takes {
-		if log[seq-1].Type != EventTakeover {
+		if eventAt(r.log.recent, seq).Type != EventTakeover {
 			return false
 		}
 	}
-	for i := origin.Seq - 1; i >= 0; i-- {
-		if e := &log[i]; e.Type == EventMessage && e.Role == RoleUser {
-			// One that no turn has taken yet gets a turn of its own.
-			return e.Seq > origin.Takes[len(origin.Takes)-1]
-		} else if e.IsAnswer() && e.Finish != FinishStopped && shows("", e.Path) {
-			break
+	for _, from := range []int64{r.log.from, 1} {
+		for e := range r.spanAfter(from - 1).before(origin.Seq).backward() {
+			if e.Type == EventMessage && e.Role == RoleUser {
+				// One that no turn has taken yet gets a turn of its own.
+				return e.Seq > origin.Takes[len(origin.Takes)-1]
+			} else if e.IsAnswer() && e.Finish != FinishStopped && shows("", e.Path) {
+				return true
+			}
 		}
 	}
 	return true

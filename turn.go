@@ -44,20 +44,20 @@ func (t *Turn) Started() time.Time { return t.run.started }
 // start, or what its parent passed to [Turn.After].
 func (t *Turn) Since() int64 { return t.since }
 
-// Log returns the conversation's stored events, of every scope, as they are now.
+// Log returns all of the conversation's stored events, of every scope, as they are now.
+// In a long conversation that takes time, and [Turn.Recent] is usually enough.
 // The caller must not change them.
-func (t *Turn) Log() []Event { return t.run.snapshot() }
+func (t *Turn) Log() []Event { return t.run.eventsAfter(0) }
 
-// viewed returns the log that the model's history is made from.
-func (t *Turn) viewed() []Event {
-	if t.view != nil {
-		return t.view(t.Log())
-	}
-	return t.Log()
-}
+// Recent returns the log in the short form of [ReadRecent]. It has at least this turn and
+// the one before. The caller must not change it.
+func (t *Turn) Recent() []Event { return t.run.log.snapshot() }
+
+// task returns the events since the agent's present task began.
+func (t *Turn) task() []Event { return t.run.eventsAfter(t.since) }
 
 // State returns a copy of the conversation's variables.
-func (t *Turn) State() State { return StateOf(t.Log()) }
+func (t *Turn) State() State { return StateOf(t.Recent()) }
 
 // DryRun reports whether the turn is only previewed: see [Runner.Preview]. An agent
 // that calls a model without an [Assistant] must then not do so.
@@ -85,10 +85,10 @@ func (t *Turn) hadCredential() bool {
 
 // taken yields the inputs that the turn took.
 func (t *Turn) taken(yield func(*Event) bool) {
-	log := t.run.snapshot()
+	log := t.Recent()
 	if origin := originOf(log); origin != nil {
 		for _, seq := range origin.Takes {
-			if !yield(&log[seq-1]) {
+			if !yield(eventAt(log, seq)) {
 				return
 			}
 		}
@@ -98,7 +98,7 @@ func (t *Turn) taken(yield func(*Event) bool) {
 // Answer returns the last answer that the agent, or one below it, has given in
 // its present task.
 func (t *Turn) Answer() (Event, bool) {
-	if answer := answerIn(after(t.Log(), t.since), t.path); answer != nil {
+	if answer := answerIn(t.task(), t.path); answer != nil {
 		return *answer, true
 	}
 	return Event{}, false
@@ -118,7 +118,7 @@ func answerIn(events []Event, scope string) *Event {
 // present task. The caller must not change them.
 func (t *Turn) Own() iter.Seq[*Event] {
 	return func(yield func(*Event) bool) {
-		recent := after(t.Log(), t.since)
+		recent := t.task()
 		for i := range recent {
 			if t.owns(&recent[i]) && !yield(&recent[i]) {
 				return
@@ -130,16 +130,24 @@ func (t *Turn) Own() iter.Seq[*Event] {
 // Last returns the latest event of a type that the agent has stored in its own
 // scope, in this turn or an earlier one.
 func (t *Turn) Last(kind EventType) (Event, bool) {
-	log := t.Log()
-	if t.branch != nil {
-		log = after(log, t.branch.floor)
-	}
-	for i := len(log) - 1; i >= 0; i-- {
-		if log[i].Type == kind && t.owns(&log[i]) {
-			return log[i], true
+	last := func(log []Event) (Event, bool) {
+		for i := len(log) - 1; i >= 0; i-- {
+			if log[i].Type == kind && t.owns(&log[i]) {
+				return log[i], true
+			}
 		}
+		return Event{}, false
 	}
-	return Event{}, false
+	switch {
+	case t.branch != nil:
+		return last(t.run.eventsAfter(t.branch.floor))
+	case !kind.builtIn(): // a checkpoint keeps these
+		return last(t.Recent())
+	}
+	if event, found := last(t.run.eventsAfter(t.run.log.from - 1)); found {
+		return event, true
+	}
+	return last(t.Log())
 }
 
 // owns leaves out the caller's and the runner's events, which have no Agent.
@@ -149,7 +157,7 @@ func (t *Turn) owns(e *Event) bool { return e.Path == t.path && e.Agent != "" &&
 // has ended. A tool's result, its own or a nested agent's, means that the user has
 // no answer yet. Any other event means that the agent has finished.
 func (t *Turn) HandedBack() (Event, bool) {
-	recent := after(t.Log(), t.since)
+	recent := t.task()
 	for i := len(recent) - 1; i >= 0; i-- {
 		switch e := &recent[i]; {
 		case e.Agent == "" || e.isInput() || !shows(t.path, e.Path):
@@ -172,7 +180,8 @@ func (t *Turn) Open(ctx context.Context, part Part) ([]byte, error) {
 
 // View returns a turn whose History is made from what view returns for the log. The
 // view must not change its argument, and must keep events in order, with their seqs.
-// State, switches, approvals and budgets are read from the real log.
+// State, switches, approvals and budgets are read from the real log. Each turn with a
+// view reads the whole log.
 func (t *Turn) View(view func(log []Event) []Event) *Turn {
 	next := *t
 	next.view = view
@@ -258,29 +267,4 @@ func (t *Turn) join(segment string) string {
 func shows(scope, path string) bool {
 	rest, ok := strings.CutPrefix(path, scope)
 	return ok && (scope == "" || rest == "" || rest[0] == '/') && !strings.Contains(rest, "#")
-}
-
-// after returns the part of a log that follows seq.
-func after(log []Event, seq int64) []Event {
-	// Outside of a view, an event's seq is one more than its index.
-	if seq > 0 && seq <= int64(len(log)) && log[seq-1].Seq == seq {
-		return log[seq:]
-	}
-	low, high := 0, len(log)
-	for low < high {
-		if middle := (low + high) / 2; log[middle].Seq <= seq {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return log[low:]
-}
-
-// eventAt returns the event with this seq, or nil.
-func eventAt(log []Event, seq int64) *Event {
-	if rest := after(log, seq-1); len(rest) > 0 && rest[0].Seq == seq {
-		return &rest[0]
-	}
-	return nil
 }
