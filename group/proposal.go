@@ -45,7 +45,7 @@ func (r *run) implementations() *troupe.Utility {
 // owned returns the members' utilities that are on, each member's own tools first.
 func (r *run) owned() []*troupe.Utility {
 	var all []*troupe.Utility
-	state, switches := r.turn.State(), troupe.SwitchesOf(r.turn.Log())
+	state, switches := r.turn.State(), troupe.SwitchesOf(r.turn.Recent())
 	for _, member := range r.Members {
 		profile := member.Describe()
 		all = append(all, &troupe.Utility{Tools: profile.Tools})

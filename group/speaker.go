@@ -72,7 +72,7 @@ func (r *run) waited() int {
 	if !ok {
 		return -1
 	}
-	scope, log := r.turn.Child(speaker.Name).Path()+"/", r.turn.Log()
+	scope, log := r.turn.Child(speaker.Name).Path()+"/", r.turn.Recent()
 	ended := false
 	for i := len(log) - 1; i >= 0 && log[i].Seq > speaker.Seq; i-- {
 		switch e := &log[i]; {

@@ -165,7 +165,7 @@ func (r *run) talk(ctx context.Context) (troupe.Event, error) {
 
 // review is the closing pass. Its reply is not stored, since it is no message.
 func (r *run) review(ctx context.Context, d *draft) (*troupe.Usage, error) {
-	log := r.turn.Log()
+	log := r.turn.Recent()
 	for event, err := range r.assistant(r.closingModel(d)).Run(ctx, r.turn.After(log[len(log)-1].Seq)) {
 		switch {
 		case ctx.Err() != nil:
@@ -196,5 +196,5 @@ func (r *run) stateOf(answers jsonx.Value) troupe.State {
 	if !all.Has("artifact") {
 		all.Set("artifact", answers)
 	}
-	return modelstate.From(all, r.turn.Log(), func(key string) bool { return !slices.Contains(r.Protected, key) })
+	return modelstate.From(all, r.turn.Recent(), func(key string) bool { return !slices.Contains(r.Protected, key) })
 }

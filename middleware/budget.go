@@ -1,7 +1,6 @@
 package middleware
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,7 @@ func TokenBudget(tokens int) troupe.ModelMiddleware {
 	return func(next troupe.Model) troupe.Model {
 		return around(next, func(ctx context.Context, request *troupe.Request, yield func(troupe.Chunk, error) bool) {
 			if request.Turn != nil {
-				if used := tokensIn(request.Turn.Log()); used >= tokens {
+				if used := tokensOf(request.Turn); used >= tokens {
 					yield(troupe.Chunk{}, fmt.Errorf("%w (%d of %d); raise it, or start a new conversation", ErrBudget, used, tokens))
 					return
 				}
@@ -31,17 +30,23 @@ func TokenBudget(tokens int) troupe.ModelMiddleware {
 	}
 }
 
-// tokensIn estimates if no call has reported its usage, so that such a model cannot lift the budget.
-func tokensIn(log []troupe.Event) int {
-	const bytesPerToken = 4
-	var reported, estimated, history int
-	for i := range log {
-		e := &log[i]
-		if history += len(e.Text); e.Usage != nil {
-			reported += e.Usage.Input + e.Usage.Output
-		} else if e.Role == troupe.RoleAssistant {
-			estimated += history / bytesPerToken
+// tokensOf estimates if no call has reported its usage, so that such a model cannot lift the budget.
+func tokensOf(turn *troupe.Turn) (tokens int) {
+	recent := turn.Recent()
+	for i := range recent {
+		if usage := recent[i].Usage; usage != nil {
+			tokens += usage.Input + usage.Output
 		}
 	}
-	return cmp.Or(reported, estimated)
+	if tokens > 0 {
+		return tokens
+	}
+	const bytesPerToken = 4
+	log, history := turn.Log(), 0
+	for i := range log {
+		if history += len(log[i].Text); log[i].Role == troupe.RoleAssistant {
+			tokens += history / bytesPerToken
+		}
+	}
+	return tokens
 }

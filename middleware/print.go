@@ -28,7 +28,7 @@ func Print(w io.Writer) troupe.Middleware {
 			if ctx.Value(p) == nil { // else an agent around this one prints its events
 				ctx = context.WithValue(ctx, p, true)
 				t := &transcript{printer: p, agent: next.Describe().Name}
-				t.begin(turn.Log())
+				t.begin(turn.Recent())
 				defer t.end()
 				show = t.show
 			}

@@ -150,7 +150,7 @@ func (r *Router) route(_ context.Context, call *troupe.Invocation) (troupe.Resul
 	if task := r.find(c.Agent); task == nil || task.Hidden { // middleware has changed the schema
 		return troupe.Result{}, fmt.Errorf("there is no agent named %.80q", c.Agent)
 	}
-	state := modelstate.From(c.Args, call.Turn.Log(), func(key string) bool {
+	state := modelstate.From(c.Args, call.Turn.Recent(), func(key string) bool {
 		return !slices.Contains(r.Protected, key) && slices.ContainsFunc(r.Tasks, func(task Task) bool {
 			return slices.ContainsFunc(task.Requires, func(f Field) bool { return f.Name == key })
 		})

@@ -107,12 +107,13 @@ func reference(name string) *jsonschema.Schema {
 // infer leaves objects open unless closed is set, since later versions may add to a response.
 func (d *describer) infer(t reflect.Type, closed bool) *jsonschema.Schema {
 	known := map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON value"},
-		reflect.TypeFor[scalar]():          {Description: "Text; any other JSON value counts as its text"},
-		reflect.TypeFor[troupe.Schema]():   {Type: "object"},
-		reflect.TypeFor[anyObject]():       {Type: "object"},
-		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
-		reflect.TypeFor[[]*troupe.Event](): {Type: "array", Items: reference("Event")},
+		reflect.TypeFor[json.RawMessage]():   {Description: "Any JSON value"},
+		reflect.TypeFor[scalar]():            {Description: "Text; any other JSON value counts as its text"},
+		reflect.TypeFor[troupe.Schema]():     {Type: "object"},
+		reflect.TypeFor[troupe.Checkpoint](): {Type: "object", Description: "For the runtime alone"},
+		reflect.TypeFor[anyObject]():         {Type: "object"},
+		reflect.TypeFor[[]byte]():            {Type: "string", ContentEncoding: "base64"},
+		reflect.TypeFor[[]*troupe.Event]():   {Type: "array", Items: reference("Event")},
 	}
 	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: known})
 	if err != nil {

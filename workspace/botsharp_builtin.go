@@ -64,7 +64,7 @@ func fallBack(_ context.Context, call *troupe.Invocation) (troupe.Result, error)
 func (b *botLibrary) executeTemplate(ctx context.Context, call *troupe.Invocation) (troupe.Result, error) {
 	arguments, _ := botsharp.Arguments(call.Call)
 	name := arguments.Get("template_name").Text
-	_, caller := botsharp.CallIn(call.Turn.Log(), call.ID)
+	_, caller := botsharp.CallIn(call.Turn.Recent(), call.ID)
 	a := b.agent(caller)
 	if a == nil || a.loaded.assistant == nil {
 		return troupe.Result{}, errors.New("you have no templates")
@@ -88,7 +88,7 @@ func (b *botLibrary) executeTemplate(ctx context.Context, call *troupe.Invocatio
 // renderOutput runs a function that has only an output template.
 func (b *botLibrary) renderOutput(output *botTemplate) troupe.ToolFunc {
 	return func(_ context.Context, call *troupe.Invocation) (troupe.Result, error) {
-		_, caller := botsharp.CallIn(call.Turn.Log(), call.ID)
+		_, caller := botsharp.CallIn(call.Turn.Recent(), call.ID)
 		arguments, _ := botsharp.Arguments(call.Call)
 		given := textsOf(arguments)
 		for key := range call.Turn.State() { // where an argument could not become state, the state counts

@@ -143,7 +143,7 @@ func (a *botAgent) response(result troupe.Message, turn *troupe.Turn) string {
 	if len(choices) == 0 || result.Error {
 		return ""
 	}
-	call, _ := botsharp.CallIn(turn.Log(), result.CallID)
+	call, _ := botsharp.CallIn(turn.Recent(), result.CallID)
 	arguments, _ := botsharp.Arguments(call)
 	values := textsOf(arguments)
 	data, _ := jsonx.Parse([]byte(result.Text)) // any other text has no fields

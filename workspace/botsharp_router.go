@@ -198,7 +198,7 @@ func (a *botAgent) addRouterVariables(all map[string]any, state troupe.State, tu
 		agents = append(agents, agent)
 	}
 	all["router"], all["routing_agents"], all["conversation"] = a.variable(), agents, a.conversation(turn)
-	all[expectedNext], all[expectedGoal] = botsharp.Hint(turn.Log(), expectedNext), botsharp.Hint(turn.Log(), expectedGoal)
+	all[expectedNext], all[expectedGoal] = botsharp.Hint(turn.Recent(), expectedNext), botsharp.Hint(turn.Recent(), expectedGoal)
 }
 
 // reason asks a router's model as its reasoner does, and reads the decision.
@@ -219,7 +219,7 @@ func (a *botAgent) reason(ctx context.Context, request *troupe.Request, next tro
 		}
 		asked = *asked.WithNote(question)
 	}
-	decider := botsharp.Decider{Tools: asked.Tools, Goal: botsharp.Hint(request.Turn.Log(), expectedGoal)}
+	decider := botsharp.Decider{Tools: asked.Tools, Goal: botsharp.Hint(request.Turn.Recent(), expectedGoal)}
 	for _, other := range a.bots.agents {
 		if slices.Contains(a.offered, other) {
 			decider.Offered = append(decider.Offered, other.info.Name)

@@ -37,7 +37,7 @@ func (a *botAgent) addState(event *troupe.Event, turn *troupe.Turn) {
 	if !routes && (!starts || steers) {
 		return
 	}
-	log := turn.Log()
+	log := turn.Recent()
 	call, _ := botsharp.CallIn(log, event.CallID)
 	arguments, _ := botsharp.Arguments(call)
 	if starts {

@@ -50,7 +50,7 @@ func Hint(log []troupe.Event, key string) string {
 // Routed reports whether a router has given the conversation to an agent, and the
 // fields for whose lack that agent stands in for another.
 func Routed(turn *troupe.Turn) (routed bool, missing []string) {
-	log := turn.Log()
+	log := turn.Recent()
 	for i := len(log) - 1; i >= 0 && turn.Path() != "" && !strings.Contains(turn.Path(), "#"); i-- {
 		if e := &log[i]; e.Type == route.EventRoute && strings.HasPrefix(turn.Path(), e.Path) && e.Path != turn.Path() {
 			var move struct{ Missing []string }
