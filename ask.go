@@ -55,7 +55,7 @@ func Ask[T any](ctx context.Context, runner *Runner, id string, input Input, opt
 	if err != nil {
 		return value, fmt.Errorf("an answer cannot be a %v: %w", reflect.TypeFor[T](), err)
 	}
-	if !q.answersCall() {
+	if !q.has(answersCall) {
 		q.Output = output
 	}
 	answer, err := q.answer(ctx)
@@ -81,7 +81,7 @@ type wrapper[T any] struct {
 }
 
 func (q *question) answer(ctx context.Context) (string, error) {
-	if q.Type != EventMessage && q.Type != EventBegin && !q.answersCall() {
+	if q.Type != EventMessage && q.Type != EventBegin && !q.has(answersCall) {
 		return "", fmt.Errorf("%w: a %s event has no answer; use Send for it", ErrInvalid, q.Type)
 	}
 	turn, err := q.turn(ctx)
@@ -118,13 +118,13 @@ func (q *question) turn(ctx context.Context) ([]Event, error) {
 	if err != nil && !errors.Is(err, ErrDuplicate) {
 		return nil, err
 	}
-	if len(got.events) > 0 && !q.answersCall() {
+	if len(got.events) > 0 && !q.has(answersCall) {
 		log, err := q.hear(ctx, got.conversation, nil, got.seq-1, got.seq)
 		return turnThat(log, takes(got.seq)), err
 	}
 
 	var log []Event
-	if q.answersCall() {
+	if q.has(answersCall) {
 		log, err = q.runner.readCalls(ctx, got.conversation, []Event{q.Event})
 	} else {
 		log, err = ReadRecent(ctx, q.runner.store, q.id, got.seq)
@@ -133,7 +133,7 @@ func (q *question) turn(ctx context.Context) ([]Event, error) {
 		return nil, err
 	}
 	is := takes(got.seq)
-	if q.answersCall() {
+	if q.has(answersCall) {
 		is = func(e *Event) bool { return hasCall(e.Calls, q.CallID) }
 	} else if first := eventAt(log, got.seq); first == nil || first.Type != q.Type || first.Text != validText(q.Text) {
 		return nil, fmt.Errorf("%w: the key %q belongs to another input of this conversation; give each message its own", ErrInvalid, q.key)

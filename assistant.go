@@ -133,7 +133,7 @@ func (l *loop) foldReplies() [][]callState {
 	l.calls = foldCalls(l.calls, log)
 	calls, replies := l.calls, l.replies[:0]
 	for i := range log {
-		if e := &log[i]; e.Type == EventMessage && !e.opensTurn() {
+		if e := &log[i]; e.Type == EventMessage && !e.has(opensTurn) {
 			if e.Role == RoleAssistant && e.Path == l.turn.path {
 				replies = append(replies, calls[:len(e.Calls)])
 			}

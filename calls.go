@@ -30,7 +30,7 @@ func foldCalls(earlier []callState, log []Event) []callState {
 	for i := range log {
 		e := &log[i]
 		switch {
-		case e.Type == EventTurnEnd || e.Type == EventCancel || e.opensTurn():
+		case e.Type == EventTurnEnd || e.Type == EventCancel || e.has(opensTurn):
 			overtake(calls, e)
 		case e.Type == EventMessage:
 			for _, call := range e.Calls {
@@ -48,7 +48,7 @@ func foldCalls(earlier []callState, log []Event) []callState {
 // overtake applies an event that concerns all waiting calls. A message declines
 // them only if it was sent with each in view, and none is for staff to decide.
 func overtake(calls []callState, e *Event) {
-	if e.opensTurn() && !e.cancels() && slices.ContainsFunc(calls, func(c callState) bool {
+	if e.has(opensTurn) && !e.cancels() && slices.ContainsFunc(calls, func(c callState) bool {
 		return c.undecided() && (!c.shown || c.wait.Needs == NeedStaff)
 	}) {
 		return

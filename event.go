@@ -1,68 +1,9 @@
 package troupe
 
 import (
-	"bytes"
 	"encoding/json"
 	"time"
 )
-
-// An EventType says what an [Event] records, and so which of its fields are set.
-// Agents and callers may store types of their own; readers skip those that they do not know.
-type EventType string
-
-// Events that agents and the runner store.
-const (
-	// EventMessage is a finished message of the user or of an agent.
-	EventMessage EventType = "message"
-	// EventTurnStart opens a turn that Takes messages, or Resumes one that waited.
-	EventTurnStart EventType = "turn_start"
-	// EventTurnResume records that an interrupted turn was taken up again.
-	EventTurnResume EventType = "turn_resume"
-	// EventTurnEnd closes a turn with a Status. If it failed, Text is the cause;
-	// if it waits, Calls are the calls that it waits for.
-	EventTurnEnd EventType = "turn_end"
-	// EventToolStart is stored before the call CallID runs. Text is the tool's indication.
-	// If the tool has binds, Calls holds the call with their values.
-	EventToolStart EventType = "tool_start"
-	// EventToolWait says what the call CallID Needs before it can go on. Calls is as in a
-	// start, and Text is what the person who decides should know.
-	EventToolWait EventType = "tool_wait"
-	// EventToolResult settles the call CallID.
-	EventToolResult EventType = "tool_result"
-	// EventSummary stands in, with its Text, for the turns Before a seq.
-	EventSummary EventType = "summary"
-)
-
-// Events that callers store, besides messages: see [Input].
-const (
-	EventBegin        EventType = "begin"
-	EventDecision     EventType = "decision"
-	EventClientResult EventType = "client_result"
-	EventCancel       EventType = "cancel"
-	EventState        EventType = "state"
-	EventSwitch       EventType = "switch"
-	// EventTakeover gives the conversation to the person Name or, without one, back.
-	EventTakeover EventType = "takeover"
-)
-
-// Events that reach listeners but are not stored.
-const (
-	// EventDelta is the next piece of a message's Text or Reasoning.
-	EventDelta EventType = "delta"
-	// EventCallDelta is the next piece, in Text, of the arguments for the tool Name.
-	EventCallDelta EventType = "call_delta"
-	// EventReset withdraws the deltas sent at its Path since the last message with text.
-	EventReset EventType = "reset"
-	// EventNotice is a line of Text for whoever watches: a retry, a fallback, a cut.
-	// One that is [Meta.Lasting] is stored.
-	EventNotice EventType = "notice"
-)
-
-func (t EventType) transient() bool {
-	return t == EventDelta || t == EventCallDelta || t == EventReset || t == EventNotice
-}
-
-func (e *Event) stored() bool { return !e.Type.transient() || e.Type == EventNotice && e.Lasting }
 
 // A Status says how a turn ended, or where a conversation stands.
 type Status string
@@ -166,60 +107,7 @@ type Meta struct {
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 }
 
-// Wakes reports whether the event is an input that gives the runner work.
-func (e *Event) Wakes() bool {
-	return e.opensTurn() || e.Type == EventDecision || e.Type == EventClientResult || e.Type == EventCancel
-}
-
-func (e *Event) opensTurn() bool {
-	return e.Role == RoleUser && e.Type == EventMessage || e.Type == EventBegin || e.Type == EventTakeover
-}
-
-func (e *Event) isInput() bool {
-	return e.Wakes() || e.Type == EventState || e.Type == EventSwitch || e.isStaffReply()
-}
-
 // IsAnswer reports whether the event is an agent's message that calls no tool.
 func (e *Event) IsAnswer() bool {
 	return e.Type == EventMessage && e.Role == RoleAssistant && len(e.Calls) == 0
-}
-
-// plainEvent has Event's fields without its methods.
-type plainEvent Event
-
-// MarshalJSON writes the one shape that the store, the CLI and the server use.
-func (e Event) MarshalJSON() ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode((*plainEvent)(&e)); err != nil {
-		return nil, err
-	}
-	buffer.Truncate(buffer.Len() - len("}\n"))
-	// These fields mean something even when they are zero.
-	if e.Type == EventToolResult && e.Text == "" {
-		buffer.WriteString(`,"text":""`)
-	}
-	if e.Type == EventToolResult && !e.Error {
-		buffer.WriteString(`,"error":false`)
-	}
-	if e.Type == EventDecision && !e.Approve {
-		buffer.WriteString(`,"approve":false`)
-	}
-	return appendData(buffer.Bytes(), e.Data)
-}
-
-// UnmarshalJSON reads an event. For a type that is not this package's, it keeps
-// the fields that Event lacks in Data.
-func (e *Event) UnmarshalJSON(data []byte) error {
-	*e = Event{}
-	if err := json.Unmarshal(data, (*plainEvent)(e)); err != nil {
-		return err
-	}
-	if e.Type.builtIn() {
-		return nil
-	}
-	var err error
-	e.Data, err = extractData(data)
-	return err
 }

@@ -12,14 +12,44 @@ import (
 	"github.com/troupe/troupe/internal/jsonx"
 )
 
-func (t EventType) builtIn() bool {
-	switch t {
-	case EventMessage, EventTurnStart, EventTurnResume, EventTurnEnd,
-		EventToolStart, EventToolWait, EventToolResult, EventSummary,
-		EventBegin, EventDecision, EventClientResult, EventCancel, EventState, EventSwitch, EventTakeover:
-		return true
+// plainEvent has Event's fields without its methods.
+type plainEvent Event
+
+// MarshalJSON writes the one shape that the store, the CLI and the server use.
+func (e Event) MarshalJSON() ([]byte, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode((*plainEvent)(&e)); err != nil {
+		return nil, err
 	}
-	return t.transient()
+	buffer.Truncate(buffer.Len() - len("}\n"))
+	// These fields mean something even when they are zero.
+	if e.Type == EventToolResult && e.Text == "" {
+		buffer.WriteString(`,"text":""`)
+	}
+	if e.Type == EventToolResult && !e.Error {
+		buffer.WriteString(`,"error":false`)
+	}
+	if e.Type == EventDecision && !e.Approve {
+		buffer.WriteString(`,"approve":false`)
+	}
+	return appendData(buffer.Bytes(), e.Data)
+}
+
+// UnmarshalJSON reads an event. For a type that is not this package's, it keeps
+// the fields that Event lacks in Data.
+func (e *Event) UnmarshalJSON(data []byte) error {
+	*e = Event{}
+	if err := json.Unmarshal(data, (*plainEvent)(e)); err != nil {
+		return err
+	}
+	if e.Type.builtIn() {
+		return nil
+	}
+	var err error
+	e.Data, err = extractData(data)
+	return err
 }
 
 // eventFields holds the JSON names of Event's own fields.

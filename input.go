@@ -79,7 +79,7 @@ func checkInput(e *Event) error {
 		if _, err := appendData(nil, e.Data); err != nil {
 			return fmt.Errorf("the Data of this %s event: %w", e.Type, err)
 		}
-	case !e.isInput() || e.Path != "" && !e.isStaffReply() || len(e.Calls) > 0 || len(e.Data) > 0:
+	case !e.has(byCaller) || e.Path != "" && !e.isStaffReply() || len(e.Calls) > 0 || len(e.Data) > 0:
 		return fmt.Errorf("only an agent can write this %s event; see Input for what a caller can", e.Type)
 	case e.Type == EventMessage && isBlank(e.Text) && len(e.Parts) == 0:
 		return errors.New("the message is empty; give it text or a file")

@@ -28,7 +28,7 @@ func (r *run) admit(e Event) error {
 	if e.Type == EventMessage && e.Role == "" {
 		e.Role = RoleAssistant
 	}
-	if e.Type == "" || e.isInput() || e.Type == EventTurnStart || e.Type == EventTurnResume || e.Type == EventTurnEnd {
+	if e.Type == "" || e.has(byCaller|byRunner) {
 		return fmt.Errorf("the agent %q yielded a %q event, which only a caller or the runner can write", e.Agent, e.Type)
 	}
 	if len(e.Data) > 0 {

@@ -149,7 +149,7 @@ func (r *run) runAgent(ctx context.Context, turn *Turn) (failure error) {
 		}
 		turn.stamp(&event)
 		r.drafts.follow(&event)
-		if !event.stored() {
+		if event.has(unstored) {
 			r.listener.send(event, nil)
 			continue
 		}

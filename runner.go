@@ -196,7 +196,7 @@ func (r *Runner) Preview(ctx context.Context, id string, inputs ...Input) (*Requ
 		}
 		if turn.stamp(&event); event.Type == EventToolStart {
 			break
-		} else if event.stored() {
+		} else if !event.has(unstored) {
 			run.log.add(event)
 		}
 	}

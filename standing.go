@@ -33,13 +33,13 @@ func standingOf(log []Event) standing {
 	for i := range recent {
 		switch e := &recent[i]; {
 		case e.Wakes():
-			if e.opensTurn() {
+			if e.has(opensTurn) {
 				s.pending = append(s.pending, e)
 			}
 			if e.cancels() {
 				s.cancel = e.Seq
 			}
-		case e.Seq < started || e.isInput():
+		case e.Seq < started || e.has(byCaller):
 		case e.Type == EventTurnStart || e.Type == EventTurnResume:
 			s.opened, s.end = e.Seq, nil
 			s.claims++

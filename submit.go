@@ -29,7 +29,7 @@ func (r *Runner) submit(ctx context.Context, id, key string, inputs []Input) (re
 		return receipt{}, err
 	}
 	got := receipt{wakes: slices.ContainsFunc(events, func(e Event) bool { return e.Wakes() })}
-	answers := slices.ContainsFunc(events, func(e Event) bool { return e.answersCall() })
+	answers := slices.ContainsFunc(events, func(e Event) bool { return e.has(answersCall) })
 
 	got.conversation, err = r.store.Get(ctx, id)
 	if errors.Is(err, ErrNotFound) && !answers {
@@ -85,7 +85,7 @@ func (r *Runner) submit(ctx context.Context, id, key string, inputs []Input) (re
 func (r *Runner) readCalls(ctx context.Context, c Conversation, inputs []Event) ([]Event, error) {
 	log, err := ReadRecent(ctx, r.store, c.ID, c.Seq)
 	calls := callsIn(log)
-	if err == nil && slices.ContainsFunc(inputs, func(e Event) bool { return e.answersCall() && findCall(calls, e.CallID) == nil }) {
+	if err == nil && slices.ContainsFunc(inputs, func(e Event) bool { return e.has(answersCall) && findCall(calls, e.CallID) == nil }) {
 		return r.store.Read(ctx, c.ID, 0, 0)
 	}
 	return log, err
@@ -105,8 +105,6 @@ func (r *Runner) correctStatus(ctx context.Context, conversation Conversation) {
 	}
 }
 
-func (e *Event) answersCall() bool { return e.Type == EventDecision || e.Type == EventClientResult }
-
 // dropRepeats checks that each decision and result among the inputs is the first
 // for a waiting call. One that only repeats the first is left out.
 func dropRepeats(log, inputs []Event) ([]Event, error) {
@@ -116,7 +114,7 @@ func dropRepeats(log, inputs []Event) ([]Event, error) {
 		e := &inputs[i]
 		call := findCall(calls, e.CallID)
 		switch {
-		case !e.answersCall():
+		case !e.has(answersCall):
 		case call == nil:
 			return nil, fmt.Errorf("call %q: %w%s", e.CallID, ErrNotFound, waitingHint(log))
 		case call.accepts(e):

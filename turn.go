@@ -151,7 +151,7 @@ func (t *Turn) Last(kind EventType) (Event, bool) {
 }
 
 // owns leaves out the caller's and the runner's events, which have no Agent.
-func (t *Turn) owns(e *Event) bool { return e.Path == t.path && e.Agent != "" && !e.isInput() }
+func (t *Turn) owns(e *Event) bool { return e.Path == t.path && e.Agent != "" && !e.has(byCaller) }
 
 // HandedBack returns the event, with [EndHandBack], on which the agent's present task
 // has ended. A tool's result, its own or a nested agent's, means that the user has
@@ -160,7 +160,7 @@ func (t *Turn) HandedBack() (Event, bool) {
 	recent := t.task()
 	for i := len(recent) - 1; i >= 0; i-- {
 		switch e := &recent[i]; {
-		case e.Agent == "" || e.isInput() || !shows(t.path, e.Path):
+		case e.Agent == "" || e.has(byCaller) || !shows(t.path, e.Path):
 		case e.End == EndHandBack && (e.Type == EventToolResult || e.Path == t.path):
 			return *e, true
 		case e.CallID == "": // not just another call of the same reply
