@@ -21,9 +21,14 @@ type Agent interface {
 type Profile struct {
 	Name        string
 	Description string
-	// Tools are the agent's own, and Utilities those that it has switched on.
+	// Kind says what sort of agent it is, such as "router", "group" or "guide". It is
+	// empty for one that answers by itself.
+	Kind string
+	// Tools are the agent's own. Utilities are those that it has switched on, and Optional
+	// those that it knows but has off until a conversation switches them on.
 	Tools     []*Tool
 	Utilities []*Utility
+	Optional  []*Utility
 	// MergeUtilities says that it also has those of the conversation's entry agent,
 	// but for the Disabled ones.
 	MergeUtilities bool

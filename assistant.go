@@ -52,12 +52,17 @@ type Assistant struct {
 
 // Describe implements [Agent]. An assistant without a name is "assistant".
 func (a *Assistant) Describe() Profile {
-	profile := Profile{Name: a.Name, Description: a.Description, Tools: a.Tools, Utilities: a.Utilities, MergeUtilities: a.MergeUtilities, Disabled: a.Disabled}
+	profile := Profile{
+		Name: a.Name, Description: a.Description, Tools: a.Tools,
+		Utilities: a.Utilities, Optional: a.Optional, MergeUtilities: a.MergeUtilities, Disabled: a.Disabled,
+	}
 	if profile.Name == "" {
 		profile.Name = "assistant"
 	}
 	if len(a.Disabled) > 0 {
 		profile.Utilities = slices.DeleteFunc(slices.Clone(a.Utilities), a.disables)
+		off := slices.DeleteFunc(slices.Clone(a.Utilities), func(u *Utility) bool { return !a.disables(u) })
+		profile.Optional = slices.Concat(off, a.Optional)
 	}
 	return profile
 }
@@ -160,8 +165,8 @@ func (l *loop) end(calls []callState) (ended bool, err error) {
 	return ended, err
 }
 
-// tell gives a notice once.
-func (l *loop) tell(text string) error {
+// notifyOnce gives a notice once.
+func (l *loop) notifyOnce(text string) error {
 	if l.told[text] {
 		return nil
 	}
@@ -172,9 +177,9 @@ func (l *loop) tell(text string) error {
 	return l.emit(notice(text))
 }
 
-// steer says what the model must hear about its replies so far, and whether it
+// adviceFor says what the model must hear about its replies so far, and whether it
 // has to answer now.
-func (a *Assistant) steer(replies [][]callState) (note string, answerNow bool) {
+func (a *Assistant) adviceFor(replies [][]callState) (note string, answerNow bool) {
 	const answer = " Do not call a tool. Answer the user now, as well as you can, and say what is left undone."
 	invalid, repeats := 0, 0
 	for i := len(replies) - 1; i >= 0 && allInvalid(replies[i]); i-- {

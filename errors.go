@@ -1,6 +1,9 @@
 package troupe
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // Errors of a [Store].
 var (
@@ -40,6 +43,29 @@ var (
 	// ErrToolsUnsupported is a server that refuses tools for this model.
 	ErrToolsUnsupported = errors.New("the model does not support tools")
 )
+
+// An IncompleteError is an answer that was cut off or filtered. It is an [ErrNoAnswer].
+type IncompleteError struct {
+	Finish Finish
+	// limit is the request's MaxTokens, if that is known.
+	limit int
+}
+
+func (e *IncompleteError) Error() string {
+	if e.Finish == FinishFiltered {
+		return fmt.Sprintf("%v: the provider's content filter stopped it", ErrNoAnswer)
+	}
+	return fmt.Sprintf("%v: it reached %s before its answer was complete; raise maxTokens or lower reasoning", ErrNoAnswer, outputLimit(e.limit))
+}
+
+func (e *IncompleteError) Unwrap() error { return ErrNoAnswer }
+
+func outputLimit(maxTokens int) string {
+	if maxTokens > 0 {
+		return fmt.Sprintf("the output limit of %d tokens", maxTokens)
+	}
+	return "the model's output limit"
+}
 
 // errStopped unwinds an agent whose yield has returned false.
 var errStopped = errors.New("stopped")

@@ -3,6 +3,7 @@ package troupe
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -157,6 +158,14 @@ const (
 	// FinishStopped is a reply that a person stopped. No model reports it.
 	FinishStopped Finish = "stopped"
 )
+
+// remark follows an answer that another agent reads.
+func (f Finish) remark() string {
+	if f == "" {
+		return ""
+	}
+	return fmt.Sprintf("\n[This answer is not complete (%s).]", f)
+}
 
 // Usage counts tokens. Input includes the cached ones, and Output the reasoning.
 type Usage struct {

@@ -121,7 +121,7 @@ func (r *Runner) serve(ctx context.Context, conversation Conversation, l *listen
 		err := run.takeTurn(ctx)
 		log := known.recent
 		// The lease is free by now, so a listener may answer the turn's end with Send.
-		l.hear(log)
+		l.deliver(log)
 		busy := errors.Is(err, ErrBusy)
 		if !busy && lastSeq(log)-known.from > 4*checkpointGap { // turns that follow one another would pile up
 			known = new(eventLog)
@@ -130,7 +130,7 @@ func (r *Runner) serve(ctx context.Context, conversation Conversation, l *listen
 		case err != nil && !busy:
 			l.fail(err)
 			return
-		case l.served || !busy && !l.wants(standingOf(log)):
+		case l.served || !busy && !l.wants(turnStateOf(log)):
 			l.conclude(ctx, log)
 			return
 		case ctx.Err() != nil && (busy || l.goal == everything):
@@ -184,7 +184,7 @@ func (r *Runner) Preview(ctx context.Context, id string, inputs ...Input) (*Requ
 		return nil, err
 	}
 	run.log.add(events...)
-	s := standingOf(run.log.recent)
+	s := turnStateOf(run.log.recent)
 	run.log.add(Event{Type: EventTurnStart, Takes: s.takes()})
 	turn := run.turn(lastSeq(run.log.recent))
 	for event, err := range r.agent.Run(ctx, turn) {

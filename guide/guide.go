@@ -57,7 +57,7 @@ func (g *Guide) Describe() troupe.Profile {
 	if g.Assistant != nil {
 		profile = g.Assistant.Describe()
 	}
-	profile.SpeaksFirst = true
+	profile.Kind, profile.SpeaksFirst = "guide", true
 	return profile
 }
 

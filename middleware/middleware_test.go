@@ -152,7 +152,7 @@ func TestTokenBudgetCountsEveryAgentAndSurvivesRestarts(t *testing.T) {
 }
 
 func TestTokenBudgetHoldsForAModelThatReportsNoUsage(t *testing.T) {
-	c := agenttest.New(t, &troupe.Assistant{Name: "a", Model: always(say("ok")), ModelMiddleware: []troupe.ModelMiddleware{middleware.TokenBudget(250)}})
+	c := agenttest.New(t, &troupe.Assistant{Name: "a", Model: always(say("ok")), ModelMiddleware: []troupe.ModelMiddleware{middleware.TokenBudget(300)}})
 	for range 2 {
 		equal(t, c.Say(strings.Repeat("word ", 80)), "a: ok")
 	}

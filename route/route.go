@@ -81,10 +81,12 @@ type Field struct {
 
 // Describe implements [troupe.Agent].
 func (r *Router) Describe() troupe.Profile {
-	if r.Agent == nil {
-		return troupe.Profile{Name: "router"}
+	profile := troupe.Profile{Name: "router"}
+	if r.Agent != nil {
+		profile = r.Agent.Describe()
 	}
-	return r.Agent.Describe()
+	profile.Kind = "router"
+	return profile
 }
 
 // Validate reports what would fail every turn.

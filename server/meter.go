@@ -9,10 +9,8 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/tokens"
 )
-
-// bytesPerToken estimates a call whose cost its model did not report.
-const bytesPerToken = 4
 
 // A meter is the store of one run. It counts what the run appends, which no other node does.
 type meter struct {
@@ -125,6 +123,6 @@ func historySize(log []troupe.Event) (text, otherFiles int) {
 // settle charges for what no model has reported, so that cancelling a turn or
 // deleting its conversation is no way round the limit.
 func (m *meter) settle() {
-	m.server.spend(m.server.life, m.conversation.Owner, (m.offered+m.streamed)/bytesPerToken)
+	m.server.spend(m.server.life, m.conversation.Owner, tokens.In(m.offered+m.streamed))
 	m.offered, m.streamed = 0, 0
 }

@@ -119,7 +119,7 @@ func (q *question) turn(ctx context.Context) ([]Event, error) {
 		return nil, err
 	}
 	if len(got.events) > 0 && !q.has(answersCall) {
-		log, err := q.hear(ctx, got.conversation, nil, got.seq-1, got.seq)
+		log, err := q.deliver(ctx, got.conversation, nil, got.seq-1, got.seq)
 		return turnThat(log, takes(got.seq)), err
 	}
 
@@ -139,7 +139,7 @@ func (q *question) turn(ctx context.Context) ([]Event, error) {
 		return nil, fmt.Errorf("%w: the key %q belongs to another input of this conversation; give each message its own", ErrInvalid, q.key)
 	}
 	if end := endOf(turnThat(log, is)); end == nil || end.Status == StatusWaiting {
-		log, err = q.hear(ctx, got.conversation, log, lastSeq(log), lastSeq(log))
+		log, err = q.deliver(ctx, got.conversation, log, lastSeq(log), lastSeq(log))
 	}
 	turn := turnThat(log, is)
 	if end := endOf(turn); end != nil && end.Status == StatusDone {
@@ -148,9 +148,9 @@ func (q *question) turn(ctx context.Context) ([]Event, error) {
 	return turn, err
 }
 
-// hear runs the conversation until the input goal is dealt with, and adds the stored
+// deliver runs the conversation until the input goal is dealt with, and adds the stored
 // events after heard to log.
-func (q *question) hear(ctx context.Context, c Conversation, log []Event, heard, goal int64) (_ []Event, failure error) {
+func (q *question) deliver(ctx context.Context, c Conversation, log []Event, heard, goal int64) (_ []Event, failure error) {
 	q.runner.serve(ctx, c, &listener{heard: heard, goal: goal, yield: func(event Event, err error) bool {
 		if failure = err; event.Seq > heard {
 			log = append(log, event)

@@ -25,7 +25,7 @@ type listener struct {
 	failed  int64
 }
 
-func (l *listener) wants(s standing) bool { return s.due > 0 && s.due <= l.goal }
+func (l *listener) wants(s turnState) bool { return s.due > 0 && s.due <= l.goal }
 
 // missedAnEnd reports whether a turn has ended unheard. The listener must hear
 // that with the lease free, and may then want no more.
@@ -48,15 +48,15 @@ func (l *listener) send(event Event, err error) {
 
 func (l *listener) fail(err error) { l.send(Event{}, err) }
 
-// hear passes on the stored events that are new, up to the end of the turn that
+// deliver passes on the stored events that are new, up to the end of the turn that
 // reaches the goal.
-func (l *listener) hear(log []Event) {
+func (l *listener) deliver(log []Event) {
 	news := after(log, l.heard)
 	for i := 0; i < len(news) && !l.served; i++ {
 		event := &news[i]
 		if l.heard = event.Seq; event.Type == EventTurnEnd {
 			l.end = event
-			l.served = l.goal != everything && !l.wants(standingOf(before(log, event.Seq+1)))
+			l.served = l.goal != everything && !l.wants(turnStateOf(before(log, event.Seq+1)))
 		}
 		l.send(*event, nil)
 	}
@@ -66,7 +66,7 @@ func (l *listener) hear(log []Event) {
 func (l *listener) conclude(ctx context.Context, log []Event) {
 	switch {
 	case l.end == nil:
-		if s := standingOf(log); s.waits() {
+		if s := turnStateOf(log); s.waits() {
 			l.send(*s.end, nil)
 		}
 	case l.end.Seq == l.failed:

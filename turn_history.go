@@ -1,6 +1,7 @@
 package troupe
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 )
@@ -137,7 +138,7 @@ func (h *history) addOwn(e *Event, events span) {
 	if slices.ContainsFunc(calls, unsendable) {
 		calls = slices.Clone(calls)
 		for i := range calls {
-			calls[i].Name = legalName(calls[i].Name, "invalid_call")
+			calls[i].Name = legalName(cmp.Or(calls[i].Name, "invalid_call"))
 			if !isObject(calls[i].Arguments) {
 				calls[i].Arguments = json.RawMessage("{}")
 			}

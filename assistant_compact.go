@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/troupe/troupe/internal/tokens"
 )
 
 // Tokenizers differ, so sizes are estimates that err on the large side. Where they
 // still fall short, the provider's refusal lowers the budget.
 const (
-	bytesPerToken    = 3
 	tokensPerMessage = 6
 	tokensPerFile    = 1000
 	// shortestCut is the size in bytes below which cutting a text gains nothing.
@@ -49,14 +50,14 @@ func (l *loop) compact(ctx context.Context, s *setup, request *Request, budget i
 		return err
 	}
 	if squeeze(request.Messages, room) || cut {
-		return l.tell("long texts were cut in the request, to fit the model's context window")
+		return l.notifyOnce("long texts were cut in the request, to fit the model's context window")
 	}
 	return nil
 }
 
 // capResults keeps any one result from filling the window.
-func capResults(messages []Message, tokens int) (cut bool) {
-	limit := max(tokens*bytesPerToken, shortestCut)
+func capResults(messages []Message, most int) (cut bool) {
+	limit := max(tokens.Bytes(most), shortestCut)
 	for i := range messages {
 		if m := &messages[i]; m.Role == RoleTool {
 			cut = capResult(m, limit) || cut
@@ -168,7 +169,7 @@ func requestTokens(request *Request) int {
 	for _, tool := range request.Tools {
 		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters.JSON())
 	}
-	return size/bytesPerToken + messageTokens(request.Messages)
+	return tokens.In(size) + messageTokens(request.Messages)
 }
 
 func messageTokens(messages []Message) int {
@@ -180,17 +181,17 @@ func messageTokens(messages []Message) int {
 }
 
 func (m *Message) tokens() int {
-	size, tokens := len(m.Text), tokensPerMessage
+	size, extra := len(m.Text), tokensPerMessage
 	for _, call := range m.Calls {
 		size += len(call.Name) + len(call.Arguments)
 	}
 	for _, part := range m.Parts {
 		size += part.textSize()
 		if part.MediaType != "" && !part.isTextFile() {
-			tokens += tokensPerFile
+			extra += tokensPerFile
 		}
 	}
-	return tokens + size/bytesPerToken
+	return extra + tokens.In(size)
 }
 
 func (p Part) isTextFile() bool {

@@ -11,8 +11,8 @@ import (
 	"github.com/troupe/troupe/internal/suggest"
 )
 
-// A verdict is a reply that was checked: a message to store, or a reason to ask again.
-type verdict struct {
+// A checkedReply is a message to store, or a reason to ask again.
+type checkedReply struct {
 	message Message
 	// finish is set if the reply is not whole, and notice says so to whoever watches.
 	finish Finish
@@ -23,9 +23,9 @@ type verdict struct {
 	misshapen bool
 }
 
-// judgeReply fails where asking again cannot help.
-func judgeReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (verdict, error) {
-	v := verdict{message: reply.Message()}
+// checkReply fails where asking again cannot help.
+func checkReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (checkedReply, error) {
+	v := checkedReply{message: reply.Message()}
 	m := &v.message
 	if reply.Finish == FinishLength || reply.Finish == FinishFiltered {
 		v.finish = reply.Finish

@@ -1,9 +1,11 @@
 package troupe
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"strings"
+
+	"github.com/troupe/troupe/internal/toolname"
 )
 
 // AgentTool offers an agent as a tool, named after it. The agent sees only the
@@ -14,7 +16,7 @@ func AgentTool(agent Agent) *Tool {
 		Request string `json:"request" jsonschema:"what to ask for, with all that the agent needs to know"`
 	}
 	profile := agent.Describe()
-	tool := Func(legalName(profile.Name, "agent"), profile.Description, func(ctx context.Context, in input) (Result, error) {
+	tool := Func(legalName(cmp.Or(profile.Name, "agent")), profile.Description, func(ctx context.Context, in input) (Result, error) {
 		call := InvocationFrom(ctx)
 		if call == nil || call.emit == nil {
 			return Result{}, errors.New("an agent's tool runs only as itself; copy the Tool, not just its Run")
@@ -33,15 +35,10 @@ func AgentTool(agent Agent) *Tool {
 	return tool
 }
 
-// legalName makes a name that every provider accepts for a tool.
-func legalName(name, fallback string) string {
+// legalName leaves a name that is legal as it is, since stored calls may have it.
+func legalName(name string) string {
 	if isIdentifier(name, 64) {
 		return name
 	}
-	words := strings.FieldsFunc(name, func(r rune) bool { return !isIdentifier(string(r), 1) })
-	if len(words) == 0 {
-		return fallback
-	}
-	name = strings.Join(words, "_")
-	return name[:min(len(name), 64)]
+	return toolname.Make("", name)
 }

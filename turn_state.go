@@ -2,8 +2,8 @@ package troupe
 
 import "slices"
 
-// A standing is where a log stands between, or inside, its turns.
-type standing struct {
+// A turnState is where a log stands between, or inside, its turns.
+type turnState struct {
 	// origin is the turn_start that last took messages, or nil.
 	origin *Event
 	// opened is the seq at which that turn last started or resumed.
@@ -22,9 +22,9 @@ type standing struct {
 	resumes bool
 }
 
-// standingOf reads only the last turn, so its cost does not grow with the log.
-func standingOf(log []Event) standing {
-	s := standing{origin: originOf(log)}
+// turnStateOf reads only the last turn, so its cost does not grow with the log.
+func turnStateOf(log []Event) turnState {
+	s := turnState{origin: originOf(log)}
 	var taken, started int64
 	if s.origin != nil {
 		taken, started = s.origin.Takes[len(s.origin.Takes)-1], s.origin.Seq
@@ -62,9 +62,9 @@ func originOf(log []Event) *Event {
 	return nil
 }
 
-func (s *standing) waits() bool { return s.end != nil && s.end.Status == StatusWaiting }
+func (s *turnState) waits() bool { return s.end != nil && s.end.Status == StatusWaiting }
 
-func (s *standing) work(turn []Event) (due int64, resumes bool) {
+func (s *turnState) work(turn []Event) (due int64, resumes bool) {
 	if s.origin != nil && s.end == nil {
 		return s.origin.Takes[0], true
 	}
@@ -91,7 +91,7 @@ func (s *standing) work(turn []Event) (due int64, resumes bool) {
 
 // takes returns the messages for the next turn. A turn has one answer, so it
 // stops at a message that prescribes that answer's form.
-func (s *standing) takes() []int64 {
+func (s *turnState) takes() []int64 {
 	seqs := make([]int64, 0, len(s.pending))
 	for _, message := range s.pending {
 		seqs = append(seqs, message.Seq)
@@ -104,7 +104,7 @@ func (s *standing) takes() []int64 {
 
 // StatusOf folds a log into [StatusIdle], [StatusRunning] or [StatusWaiting].
 func StatusOf(log []Event) Status {
-	switch s := standingOf(log); {
+	switch s := turnStateOf(log); {
 	case s.due > 0:
 		return StatusRunning
 	case s.waits():

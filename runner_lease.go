@@ -35,7 +35,7 @@ func (r *run) watch(ctx context.Context, due time.Time) {
 		if errors.Is(err, ErrNotFound) {
 			r.stop(storeFault{ErrLeaseLost})
 		}
-		r.heedCancel(news)
+		r.stopIfCancelled(news)
 		select {
 		case <-ctx.Done():
 			return
@@ -58,7 +58,7 @@ func (r *run) watch(ctx context.Context, due time.Time) {
 	}
 }
 
-func (r *run) heedCancel(news []Event) {
+func (r *run) stopIfCancelled(news []Event) {
 	for i := range news {
 		if news[i].cancels() {
 			r.stop(errCancelled)

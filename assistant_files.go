@@ -37,7 +37,7 @@ func storeFile(ctx context.Context, store Store, id string, part *Part) (err err
 func (l *loop) loadFiles(ctx context.Context, s *setup, messages []Message) error {
 	files, left, unseen := s.chooseFiles(messages)
 	if len(left) > 0 {
-		if err := l.tellOfFiles(left[len(left)-unseen:]); err != nil {
+		if err := l.notifyOfFiles(left[len(left)-unseen:]); err != nil {
 			return err
 		}
 	}
@@ -106,10 +106,10 @@ func (s *setup) chooseFiles(messages []Message) (kept, left []*Part, unseen int)
 	return kept, left, unseen
 }
 
-// tellOfFiles stores its notice if the model has never seen some of the files.
-func (l *loop) tellOfFiles(unseen []*Part) error {
+// notifyOfFiles stores its notice if the model has never seen some of the files.
+func (l *loop) notifyOfFiles(unseen []*Part) error {
 	if len(unseen) == 0 {
-		return l.tell("the oldest files were left out of the request, to save space")
+		return l.notifyOnce("the oldest files were left out of the request, to save space")
 	}
 	var names []string
 	for _, file := range unseen {

@@ -23,8 +23,8 @@ func (r *run) refresh() error {
 	return err
 }
 
-// admit checks an agent's event and stores it.
-func (r *run) admit(e Event) error {
+// checkAndRecord checks an agent's event and stores it.
+func (r *run) checkAndRecord(e Event) error {
 	if e.Type == EventMessage && e.Role == "" {
 		e.Role = RoleAssistant
 	}
@@ -123,7 +123,7 @@ func (r *run) record(events ...Event) (err error) {
 	if err := r.refresh(); err != nil {
 		return err
 	}
-	r.heedCancel(after(r.log.recent, known))
+	r.stopIfCancelled(after(r.log.recent, known))
 	return nil
 }
 

@@ -12,7 +12,7 @@ import (
 // step asks the model until its reply is usable, and stores that reply.
 // It leaves in s the tools that the model was offered.
 func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error {
-	note, answerNow := s.steer(replies)
+	note, answerNow := s.adviceFor(replies)
 	output := l.turn.Output()
 	if output != nil {
 		note = joinNotes(note, "Give your final answer as JSON alone, fitting this schema: "+string(output.JSON()))
@@ -50,22 +50,38 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 			return err
 		}
 		usage = usage.Plus(reply.Usage)
-		verdict, err := judgeReply(reply, sent, output, answerNow)
+		checked, err := checkReply(reply, sent, output, answerNow)
 		if err != nil {
 			return err
 		}
-		if verdict.complaint == "" {
+		if checked.complaint == "" {
 			s.tools = sent.Tools
-			return l.accept(verdict, usage)
+			return l.accept(checked, usage)
 		}
 		if repairs++; repairs > setting(s.MaxRepairs, 2) {
-			return fmt.Errorf("%w after %d tries: %s", ErrNoAnswer, repairs, verdict.fault)
+			return fmt.Errorf("%w after %d tries: %s", ErrNoAnswer, repairs, checked.fault)
 		}
-		complaint, answerNow = verdict.complaint, answerNow || verdict.misshapen
+		complaint, answerNow = checked.complaint, answerNow || checked.misshapen
 		if err := l.emit(Event{Type: EventReset}); err != nil {
 			return err
 		}
 	}
+}
+
+func (l *loop) bareRequest(s *setup, messages []Message) *Request {
+	return &Request{
+		Instruction: s.instruction, Messages: messages, Tools: s.tools, Settings: s.Settings,
+		Turn: l.turn, DryRun: l.turn.run.dry,
+	}
+}
+
+// request returns the next request, made to fit the model's window.
+func (l *loop) request(ctx context.Context, s *setup) (*Request, error) {
+	request := l.bareRequest(s, l.turn.history(s.Samples, l.floor, everything))
+	if budget := cmp.Or(l.tokenBudget(s), maxRequestTokens); requestTokens(request) > budget {
+		return request, l.compact(ctx, s, request, budget)
+	}
+	return request, l.loadFiles(ctx, s, request.Messages)
 }
 
 func (l *loop) preview(ctx context.Context, s *setup, request *Request) error {
@@ -81,7 +97,7 @@ func (l *loop) preview(ctx context.Context, s *setup, request *Request) error {
 	return errStopped
 }
 
-func (l *loop) accept(v verdict, usage *Usage) error {
+func (l *loop) accept(v checkedReply, usage *Usage) error {
 	if v.notice != "" {
 		if err := l.emit(notice(v.notice)); err != nil {
 			return err
@@ -90,15 +106,15 @@ func (l *loop) accept(v verdict, usage *Usage) error {
 	return l.emit(Event{Type: EventMessage, Message: v.message, Usage: usage, Meta: Meta{Finish: v.finish}})
 }
 
-// A tap is the innermost model. It sees what middleware has made of a request.
-type tap struct {
+// An innerModel sees what middleware has made of a request.
+type innerModel struct {
 	model Model
 	sent  atomic.Pointer[Request]
 	// answerNow forbids calls, also to tools that middleware has added.
 	answerNow bool
 }
 
-func (t *tap) Generate(ctx context.Context, request *Request) iter.Seq2[Chunk, error] {
+func (t *innerModel) Generate(ctx context.Context, request *Request) iter.Seq2[Chunk, error] {
 	if t.answerNow && len(request.Tools) > 0 {
 		last := *request
 		last.ToolChoice = ToolChoice{None: true}
@@ -111,14 +127,14 @@ func (t *tap) Generate(ctx context.Context, request *Request) iter.Seq2[Chunk, e
 	return t.model.Generate(ctx, request)
 }
 
-func (s *setup) tapped() (Model, *tap) {
-	inner := &tap{model: retrier{s.Model, setting(s.Retries, 2)}}
+func (s *setup) wrappedModel() (Model, *innerModel) {
+	inner := &innerModel{model: retrier{s.Model, setting(s.Retries, 2)}}
 	return Wrap[Model](inner, s.modelMiddleware...), inner
 }
 
 // dryRun returns the request as it would reach the model, or nil if it would not.
 func (s *setup) dryRun(ctx context.Context, request *Request) *Request {
-	model, inner := s.tapped()
+	model, inner := s.wrappedModel()
 	_, _ = Collect(model.Generate(ctx, request)) // a refusal shows as no request
 	return inner.sent.Load()
 }
@@ -126,7 +142,7 @@ func (s *setup) dryRun(ctx context.Context, request *Request) *Request {
 // generate streams one reply to listeners, and returns it with the request as the
 // model got it.
 func (l *loop) generate(ctx context.Context, s *setup, request *Request, answerNow bool) (*Reply, *Request, error) {
-	model, inner := s.tapped()
+	model, inner := s.wrappedModel()
 	inner.answerNow = answerNow
 	reply := &Reply{}
 	for chunk, err := range model.Generate(ctx, request) {

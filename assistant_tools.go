@@ -60,7 +60,7 @@ func (l *loop) resolve(ctx context.Context) (*setup, error) {
 	s.toolMiddleware = append(s.toolMiddleware, a.ToolMiddleware...)
 	s.tools = box.offered()
 	for _, problem := range box.problems {
-		if err := l.tell(problem); err != nil {
+		if err := l.notifyOnce(problem); err != nil {
 			return nil, err
 		}
 	}

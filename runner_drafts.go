@@ -1,40 +1,6 @@
 package troupe
 
-import (
-	"fmt"
-	"slices"
-)
-
-// An IncompleteError is an answer that was cut off or filtered. It is an [ErrNoAnswer].
-type IncompleteError struct {
-	Finish Finish
-	// limit is the request's MaxTokens, if that is known.
-	limit int
-}
-
-func (e *IncompleteError) Error() string {
-	if e.Finish == FinishFiltered {
-		return fmt.Sprintf("%v: the provider's content filter stopped it", ErrNoAnswer)
-	}
-	return fmt.Sprintf("%v: it reached %s before its answer was complete; raise maxTokens or lower reasoning", ErrNoAnswer, outputLimit(e.limit))
-}
-
-func (e *IncompleteError) Unwrap() error { return ErrNoAnswer }
-
-func outputLimit(maxTokens int) string {
-	if maxTokens > 0 {
-		return fmt.Sprintf("the output limit of %d tokens", maxTokens)
-	}
-	return "the model's output limit"
-}
-
-// remark follows an answer that another agent reads.
-func (f Finish) remark() string {
-	if f == "" {
-		return ""
-	}
-	return fmt.Sprintf("\n[This answer is not complete (%s).]", f)
-}
+import "slices"
 
 // drafts hold the text that listeners have seen of messages that are not stored yet.
 type drafts []draft

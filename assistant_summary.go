@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/troupe/troupe/internal/tokens"
 )
 
 const summaryInstruction = "Summarise this conversation for the assistant that will continue it, in at most %d words. " +
@@ -36,7 +38,7 @@ func (l *loop) summarise(ctx context.Context, s *setup, room int) error {
 		return l.emit(Event{Type: EventSummary, Message: Message{Text: text}, Before: kept, Usage: usage})
 	}
 	l.floor = kept
-	if err := l.tell(fmt.Sprintf("the summary of old turns failed: %v", err)); err != nil {
+	if err := l.notifyOnce(fmt.Sprintf("the summary of old turns failed: %v", err)); err != nil {
 		return err
 	}
 	return l.emit(Event{Type: EventNotice, Message: Message{Text: summaryFailed}, Usage: usage, Meta: Meta{Lasting: true}})
@@ -44,8 +46,8 @@ func (l *loop) summarise(ctx context.Context, s *setup, room int) error {
 
 // writeSummary has the model read messages a window at a time, each after the summary so far.
 func (l *loop) writeSummary(ctx context.Context, s *setup, messages []Message, room int) (summary string, usage *Usage, err error) {
-	window, longest := max(room*bytesPerToken*4/5, shortestCut), max(room*bytesPerToken/4, shortestCut)
-	model, _ := s.tapped()
+	window, longest := max(tokens.Bytes(room)*4/5, shortestCut), max(tokens.Bytes(room)/4, shortestCut)
+	model, _ := s.wrappedModel()
 	rest := transcript(messages, window)
 	for calls := maxSummaryCalls; rest != ""; calls-- {
 		var next string
@@ -83,24 +85,24 @@ func splitLines(text string, size int) (head, rest string) {
 	return text[:end+1], text[end+1:]
 }
 
-// keepFrom returns the start of the oldest turn that fits in tokens with all after
+// keepFrom returns the start of the oldest turn that fits in room with all after
 // it, which is the present one at the latest. It is 0 if no turn would leave.
-func (t *Turn) keepFrom(log span, floor int64, tokens int) int64 {
+func (t *Turn) keepFrom(log span, floor int64, room int) int64 {
 	var keep int64
 	for e := range log.after(floor - 1).backward() {
 		switch {
 		case e.Type == EventTurnStart && len(e.Takes) > 0:
 			for _, seq := range e.Takes {
 				if taken := log.at(seq); taken != nil {
-					tokens -= taken.tokens()
+					room -= taken.tokens()
 				}
 			}
-			if tokens < 0 && keep > 0 {
+			if room < 0 && keep > 0 {
 				return keep
 			}
 			keep = e.Seq
 		case e.IsAnswer() || e.Path == t.path && (e.Type == EventToolResult || e.Role == RoleAssistant):
-			tokens -= e.tokens()
+			room -= e.tokens()
 		}
 	}
 	return 0

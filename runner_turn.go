@@ -61,8 +61,8 @@ func (r *run) takeTurn(ctx context.Context) (err error) {
 	if err := r.refresh(); err != nil {
 		return err
 	}
-	if s := standingOf(r.log.recent); r.listener.wants(s) && !r.listener.missedAnEnd(r.log.recent) {
-		err = r.play(ctx, s)
+	if s := turnStateOf(r.log.recent); r.listener.wants(s) && !r.listener.missedAnEnd(r.log.recent) {
+		err = r.runTurn(ctx, s)
 	}
 	if err == nil {
 		status = StatusOf(r.log.recent)
@@ -70,8 +70,8 @@ func (r *run) takeTurn(ctx context.Context) (err error) {
 	return err
 }
 
-// play opens a turn, runs the agent and closes the turn.
-func (r *run) play(ctx context.Context, s standing) error {
+// runTurn opens a turn, runs the agent and closes the turn.
+func (r *run) runTurn(ctx context.Context, s turnState) error {
 	if cause := context.Cause(ctx); errors.Is(cause, ErrShutdown) {
 		return cause
 	}
@@ -81,9 +81,9 @@ func (r *run) play(ctx context.Context, s standing) error {
 		return err
 	}
 	defer r.keepLease(ctx)()
-	r.listener.hear(r.log.recent)
+	r.listener.deliver(r.log.recent)
 	stuck := s.resumes && s.claims >= maxIdleClaims
-	s = standingOf(r.log.recent)
+	s = turnStateOf(r.log.recent)
 	r.started = s.origin.Time
 	if s.cancel > 0 {
 		r.stop(errCancelled)
@@ -112,7 +112,7 @@ type storeFault struct{ error }
 
 func (f storeFault) Unwrap() error { return f.error }
 
-func (r *run) opening(s standing) []Event {
+func (r *run) opening(s turnState) []Event {
 	switch {
 	case s.resumes && s.end == nil:
 		return []Event{{Type: EventTurnResume}}
@@ -153,10 +153,10 @@ func (r *run) runAgent(ctx context.Context, turn *Turn) (failure error) {
 			r.listener.send(event, nil)
 			continue
 		}
-		if err := r.admit(event); err != nil {
+		if err := r.checkAndRecord(event); err != nil {
 			return err
 		}
-		r.listener.hear(r.log.recent)
+		r.listener.deliver(r.log.recent)
 	}
 	return nil
 }
@@ -203,7 +203,7 @@ func (r *run) close(cancelled bool, failure error) error {
 		return err
 	}
 	if end.Status == StatusFailed {
-		r.listener.failure, r.listener.failed = failure, standingOf(r.log.recent).end.Seq
+		r.listener.failure, r.listener.failed = failure, turnStateOf(r.log.recent).end.Seq
 	}
 	r.logger.LogAttrs(r.writes, slog.LevelDebug, "turn ended", slog.String("conversation", r.conversation.ID),
 		slog.String("status", string(end.Status)), slog.Duration("took", time.Since(r.started)))

@@ -28,7 +28,7 @@ func (t *Tool) overlaps() bool { return t != nil && (t.ReadOnly || t.Parallel) }
 // must wait. s is nil if an earlier run asked for the reply.
 func (l *loop) settle(ctx context.Context, s *setup, calls []callState) (err error) {
 	if s == nil {
-		if s, err = l.recall(ctx, calls); err != nil {
+		if s, err = l.reloadTools(ctx, calls); err != nil {
 			return err
 		}
 	}
@@ -49,9 +49,9 @@ func (l *loop) settle(ctx context.Context, s *setup, calls []callState) (err err
 	return nil
 }
 
-// recall finds the tools for an earlier run's calls. They may have changed since,
+// reloadTools finds the tools for an earlier run's calls. They may have changed since,
 // so it checks the calls again.
-func (l *loop) recall(ctx context.Context, calls []callState) (*setup, error) {
+func (l *loop) reloadTools(ctx context.Context, calls []callState) (*setup, error) {
 	s, err := l.resolve(ctx)
 	if err != nil {
 		return nil, err
@@ -127,9 +127,9 @@ func (c *callState) decided() (Event, bool) {
 	}
 	switch {
 	case c.start != nil && !c.start.ReadOnly && (!c.start.Idempotent || c.Problem != ""):
-		return c.standIn(OutcomeUnknown, "The call was interrupted, so "+unknownOutcome), true
+		return c.errorResult(OutcomeUnknown, "The call was interrupted, so "+unknownOutcome), true
 	case c.Problem != "" && !c.waits():
-		return c.standIn(OutcomeInvalid, c.Problem), true
+		return c.errorResult(OutcomeInvalid, c.Problem), true
 	}
 	return Event{}, false
 }

@@ -31,7 +31,7 @@ func foldCalls(earlier []callState, log []Event) []callState {
 		e := &log[i]
 		switch {
 		case e.Type == EventTurnEnd || e.Type == EventCancel || e.has(opensTurn):
-			overtake(calls, e)
+			declineWaits(calls, e)
 		case e.Type == EventMessage:
 			for _, call := range e.Calls {
 				calls = append(calls, callState{Call: call, message: e})
@@ -45,9 +45,9 @@ func foldCalls(earlier []callState, log []Event) []callState {
 	return calls
 }
 
-// overtake applies an event that concerns all waiting calls. A message declines
+// declineWaits applies an event that concerns all waiting calls. A message declines
 // them only if it was sent with each in view, and none is for staff to decide.
-func overtake(calls []callState, e *Event) {
+func declineWaits(calls []callState, e *Event) {
 	if e.has(opensTurn) && !e.cancels() && slices.ContainsFunc(calls, func(c callState) bool {
 		return c.undecided() && (!c.shown || c.wait.Needs == NeedStaff)
 	}) {
@@ -126,8 +126,8 @@ func Waiting(log []Event) []Event {
 	return waits
 }
 
-// standIn returns an error result that does not come from the tool.
-func (c *callState) standIn(outcome Outcome, text string) Event {
+// errorResult returns an error result that does not come from the tool.
+func (c *callState) errorResult(outcome Outcome, text string) Event {
 	event := Result{Text: text, Error: true}.event(c.Call)
 	event.Outcome, event.Path, event.Agent = outcome, c.message.Path, c.message.Agent
 	return event
@@ -139,9 +139,9 @@ func (c *callState) answered() (Event, bool) {
 	case answer == nil || answer.Approve:
 		return Event{}, false
 	case answer.Type == EventDecision && c.start != nil && !c.start.ReadOnly:
-		return c.standIn(OutcomeUnknown, "The call was interrupted and then denied ("+cmp.Or(answer.Text, "no reason given")+"), so "+unknownOutcome), true
+		return c.errorResult(OutcomeUnknown, "The call was interrupted and then denied ("+cmp.Or(answer.Text, "no reason given")+"), so "+unknownOutcome), true
 	case answer.Type == EventDecision:
-		return c.standIn(OutcomeDenied, "The call was denied and did not run. Reason: "+cmp.Or(answer.Text, "none given")), true
+		return c.errorResult(OutcomeDenied, "The call was denied and did not run. Reason: "+cmp.Or(answer.Text, "none given")), true
 	}
 	event := *c.answer
 	event.Type, event.Seq, event.Credential = EventToolResult, 0, false
@@ -160,11 +160,11 @@ func closeCalls(log []Event, reason string, waitingAs Outcome) []Event {
 		switch {
 		case ok:
 		case call.start != nil:
-			result = call.standIn(OutcomeUnknown, "The call was stopped, because "+reason+", so "+unknownOutcome)
+			result = call.errorResult(OutcomeUnknown, "The call was stopped, because "+reason+", so "+unknownOutcome)
 		case call.waits():
-			result = call.standIn(waitingAs, "The call did not run, because "+reason+".")
+			result = call.errorResult(waitingAs, "The call did not run, because "+reason+".")
 		default:
-			result = call.standIn(OutcomeNotRun, "The call did not run, because "+reason+".")
+			result = call.errorResult(OutcomeNotRun, "The call did not run, because "+reason+".")
 		}
 		results = append(results, result)
 	}

@@ -17,7 +17,7 @@ var errTimedOut = fmt.Errorf("the tool timed out: %w", context.DeadlineExceeded)
 func (s *settler) execute(ctx context.Context, call readyCall, emit emitter) error {
 	tool := call.tool
 	if cause := context.Cause(ctx); cause != nil && !tool.repeatable() {
-		return cmp.Or(emit(call.standIn(OutcomeNotRun, "The call did not run, because the turn was stopped.")), cause)
+		return cmp.Or(emit(call.errorResult(OutcomeNotRun, "The call did not run, because the turn was stopped.")), cause)
 	} else if cause != nil {
 		return cause
 	}
@@ -33,11 +33,11 @@ func (s *settler) execute(ctx context.Context, call readyCall, emit emitter) err
 	case tool.nested && (errors.Is(err, ErrWaiting) || errors.Is(err, errStopped)):
 		return err
 	case errors.Is(err, errTimedOut) && !tool.ReadOnly:
-		return emit(call.standIn(OutcomeUnknown, fmt.Sprintf("The call timed out after %v, so %s", tool.timeout(), unknownOutcome)))
+		return emit(call.errorResult(OutcomeUnknown, fmt.Sprintf("The call timed out after %v, so %s", tool.timeout(), unknownOutcome)))
 	case errors.Is(err, errTimedOut):
 		result = Result{Text: fmt.Sprintf("The call timed out after %v.", tool.timeout()), Error: true}
 	case leavesDoubt(err) && !tool.ReadOnly && !tool.nested:
-		return emit(call.standIn(OutcomeUnknown, fmt.Sprintf("The call got no answer (%s), so %s", cutText(err.Error(), 2000), unknownOutcome)))
+		return emit(call.errorResult(OutcomeUnknown, fmt.Sprintf("The call got no answer (%s), so %s", cutText(err.Error(), 2000), unknownOutcome)))
 	case err != nil:
 		result = Result{Text: "Error: " + err.Error(), Error: true}
 	}
