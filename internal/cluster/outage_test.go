@@ -50,6 +50,9 @@ func TestAFailingStoreGives503AndTheServerRecovers(t *testing.T) {
 			}
 
 			outage.begin(n)
+			if err := n.ready(t.Context()); !isUnavailable(err) {
+				t.Errorf("readiness gives %v, want 503", err)
+			}
 			refused := sendUntilRefused(t, n, questions)
 			gate.open()
 			refused = append(refused, sendUntilRefused(t, n, questions)...)
@@ -108,9 +111,6 @@ func lostDatabase(t *testing.T, c *cluster) outage {
 	return outage{
 		begin: func(n *node) {
 			c.postgres.Stop()
-			if err := n.ready(t.Context()); !isUnavailable(err) {
-				t.Errorf("readiness gives %v, want 503", err)
-			}
 			_, err := n.create(t.Context(), "during")
 			if address, _ := url.Parse(c.db); !isUnavailable(err) || strings.Contains(err.Error(), address.Port()) {
 				t.Errorf("creating gives %v, want a 503 that does not name the database", err)

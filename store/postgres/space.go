@@ -15,8 +15,10 @@ func (s *Store) OwnerSize(ctx context.Context, owner string) (int64, error) {
 }
 
 // probeStatements change nothing. A read-only database refuses the first. The rows of
-// the last spill into a temporary file, which shows whether the disk has room.
+// the last spill into a temporary file, which shows whether the events' disk has room.
 const probeStatements = `DELETE FROM troupe.format WHERE false;
+	SELECT set_config('temp_tablespaces', coalesce((SELECT quote_ident(spcname) FROM pg_tablespace
+		WHERE oid = (SELECT reltablespace FROM pg_class WHERE oid = 'troupe.events'::regclass)), ''), true);
 	SET LOCAL work_mem = '64kB';
 	SELECT count(*) FROM generate_series(1, 20000)`
 
