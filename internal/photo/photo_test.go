@@ -137,7 +137,8 @@ func TestDecodingKeepsToItsMemory(t *testing.T) {
 	cancel()
 	jpegOf := func(marker byte, width, height uint16) []byte {
 		data := asJPEG(corners(16, 16))
-		frame := data[bytes.Index(data, []byte{0xFF, 0xC0}):]
+		before, _, _ := bytes.Cut(data, []byte{0xFF, 0xC0})
+		frame := data[len(before):]
 		frame[1] = marker
 		binary.BigEndian.PutUint32(frame[5:], uint32(height)<<16|uint32(width))
 		return data
