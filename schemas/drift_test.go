@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/troupe/troupe/internal/provider"
+	"github.com/troupe/troupe/workspace"
 )
 
 // readers pairs the definitions of a schema (root is the schema itself) with the
@@ -146,7 +146,7 @@ func TestToolFormatsAreTheKnownOnes(t *testing.T) {
 		for _, format := range append(schema.AnyOf, schema)[0].Enum {
 			listed[format.(string)] = true
 		}
-		if diff := cmp.Diff(slices.Sorted(slices.Values(provider.Formats())), slices.Sorted(maps.Keys(listed))); diff != "" {
+		if diff := cmp.Diff(slices.Sorted(slices.Values(workspace.ToolFormats())), slices.Sorted(maps.Keys(listed))); diff != "" {
 			t.Errorf("%s (-code +schema):\n%s", name, diff)
 		}
 	}

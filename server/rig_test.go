@@ -32,7 +32,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/agenttest"
-	"github.com/troupe/troupe/internal/provider/providertest"
+	"github.com/troupe/troupe/internal/providertest"
 	"github.com/troupe/troupe/model/modeltest"
 	"github.com/troupe/troupe/server"
 	"github.com/troupe/troupe/workspace"

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider"
 	"github.com/troupe/troupe/workspace/internal/overlay"
+	"github.com/troupe/troupe/workspace/internal/provider"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
-	"github.com/troupe/troupe/internal/liquid"
 	"github.com/troupe/troupe/workspace/internal/botsharp"
+	"github.com/troupe/troupe/workspace/internal/liquid"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
-	"github.com/troupe/troupe/internal/liquid"
 	"github.com/troupe/troupe/internal/modelstate"
 	"github.com/troupe/troupe/workspace/internal/botsharp"
+	"github.com/troupe/troupe/workspace/internal/liquid"
 )
 
 // The state variables that guide a router.

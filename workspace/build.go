@@ -11,7 +11,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/fault"
-	"github.com/troupe/troupe/internal/provider/checkup"
+	"github.com/troupe/troupe/workspace/checkup"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 

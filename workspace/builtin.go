@@ -8,12 +8,12 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
-	"github.com/troupe/troupe/internal/provider"
 	"github.com/troupe/troupe/tool/calculator"
 	"github.com/troupe/troupe/tool/httpreq"
 	"github.com/troupe/troupe/tool/image"
 	"github.com/troupe/troupe/tool/pdf"
 	"github.com/troupe/troupe/tool/web"
+	"github.com/troupe/troupe/workspace/internal/provider"
 )
 
 func (l *loader) builtInUtilities() []utilitySource {

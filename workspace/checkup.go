@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider"
-	"github.com/troupe/troupe/internal/provider/checkup"
+	"github.com/troupe/troupe/workspace/checkup"
+	"github.com/troupe/troupe/workspace/internal/provider"
 )
 
 // examine fills the report of "troupe doctor".

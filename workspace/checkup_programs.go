@@ -14,10 +14,10 @@ import (
 
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/hub"
-	"github.com/troupe/troupe/internal/provider/checkup"
 	"github.com/troupe/troupe/internal/textfile"
 	"github.com/troupe/troupe/tool/command"
 	"github.com/troupe/troupe/tool/mcp"
+	"github.com/troupe/troupe/workspace/checkup"
 )
 
 // examineManifest looks for the programs of its commands. Its faults are among the problems.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
-	"github.com/troupe/troupe/internal/provider/checkup"
 	"github.com/troupe/troupe/tool/command"
+	"github.com/troupe/troupe/workspace/checkup"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 

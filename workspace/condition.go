@@ -8,7 +8,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
-	"github.com/troupe/troupe/internal/liquid"
+	"github.com/troupe/troupe/workspace/internal/liquid"
 )
 
 // channelKey is the state variable that chooses among an agent's instructions.

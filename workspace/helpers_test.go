@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider/providertest"
+	"github.com/troupe/troupe/internal/providertest"
 	"github.com/troupe/troupe/workspace"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/troupe/troupe/internal/provider"
-	"github.com/troupe/troupe/internal/provider/checkup"
+	"github.com/troupe/troupe/workspace/checkup"
 	"github.com/troupe/troupe/workspace/internal/overlay"
+	"github.com/troupe/troupe/workspace/internal/provider"
 )
 
 // A loader reads the folders once, and fills a snapshot.

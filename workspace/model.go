@@ -8,7 +8,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
-	"github.com/troupe/troupe/internal/provider"
+	"github.com/troupe/troupe/workspace/internal/provider"
 )
 
 // models chooses each agent's model: the override, else its own, else the fallback.
@@ -165,3 +165,6 @@ func readSettings(keys *conf.Section, defaults troupe.Settings) troupe.Settings 
 	}
 	return s
 }
+
+// ToolFormats lists the values of [Options.ToolFormat].
+func ToolFormats() []string { return provider.Formats() }

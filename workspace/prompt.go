@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/liquid"
+	"github.com/troupe/troupe/workspace/internal/liquid"
 )
 
 // compilePrompt reads a passage as Liquid. It returns nil for a blank or broken one.

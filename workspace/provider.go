@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"github.com/troupe/troupe/internal/conf"
-	"github.com/troupe/troupe/internal/provider"
 	"github.com/troupe/troupe/internal/suggest"
+	"github.com/troupe/troupe/workspace/internal/provider"
 )
 
 // readProviders applies the providers of troupe.yaml. One with a fault answers with

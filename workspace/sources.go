@@ -12,10 +12,10 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/cachedir"
 	"github.com/troupe/troupe/internal/conf"
-	"github.com/troupe/troupe/internal/provider/checkup"
 	"github.com/troupe/troupe/internal/textfile"
 	"github.com/troupe/troupe/tool/openapi"
 	"github.com/troupe/troupe/tool/skill"
+	"github.com/troupe/troupe/workspace/checkup"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
-	"github.com/troupe/troupe/internal/provider/checkup"
+	"github.com/troupe/troupe/workspace/checkup"
 )
 
 const maxUtilities = 1000

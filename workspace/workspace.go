@@ -22,7 +22,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider"
+	"github.com/troupe/troupe/workspace/internal/provider"
 )
 
 // ErrUnknownAgent is a name that no agent has, or no name where one is needed.

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider/defaults"
+	"github.com/troupe/troupe/internal/defaults"
 	"github.com/troupe/troupe/internal/term"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/troupe/troupe/internal/provider/checkup"
 	"github.com/troupe/troupe/internal/term"
 	"github.com/troupe/troupe/workspace"
+	"github.com/troupe/troupe/workspace/checkup"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

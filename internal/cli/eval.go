@@ -15,7 +15,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/eval"
-	"github.com/troupe/troupe/internal/provider/defaults"
+	"github.com/troupe/troupe/internal/defaults"
 	"github.com/troupe/troupe/internal/term"
 )
 

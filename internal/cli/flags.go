@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/troupe/troupe/internal/provider"
-	"github.com/troupe/troupe/internal/provider/defaults"
+	"github.com/troupe/troupe/internal/defaults"
+	"github.com/troupe/troupe/workspace"
 )
 
 // flags holds the flags that more than one command takes.
@@ -36,7 +36,7 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 	f.BoolVar(&a.json, "json", false, "print JSON")
 	_ = root.MarkPersistentFlagDirname("workspace")
 	completeFlag(root, "agent", a.completeAgents)
-	completeFlag(root, "tool-format", cobra.FixedCompletions(provider.Formats(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(root, "tool-format", cobra.FixedCompletions(workspace.ToolFormats(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (a *app) addConversationFlag(cmd *cobra.Command, usage string) {

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/agenttest"
-	"github.com/troupe/troupe/internal/provider/providertest"
+	"github.com/troupe/troupe/internal/providertest"
 )
 
 // shopkeeper stands in for a model and for the weather. It makes the first call that suits

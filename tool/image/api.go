@@ -17,9 +17,9 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/attached"
+	"github.com/troupe/troupe/internal/defaults"
 	"github.com/troupe/troupe/internal/fetch"
 	"github.com/troupe/troupe/internal/netguard"
-	"github.com/troupe/troupe/internal/provider/defaults"
 	"github.com/troupe/troupe/internal/secret"
 	"github.com/troupe/troupe/internal/wire"
 )

@@ -1,8 +1,8 @@
 package provider
 
 import (
-	"github.com/troupe/troupe/internal/provider/checkup"
 	"github.com/troupe/troupe/model/local"
+	"github.com/troupe/troupe/workspace/checkup"
 )
 
 // Check returns what a model would download, or why it could not be asked. It uses no network.

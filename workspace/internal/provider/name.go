@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/troupe/troupe/internal/provider/defaults"
+	"github.com/troupe/troupe/internal/defaults"
 	"github.com/troupe/troupe/internal/suggest"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/troupe/troupe/internal/liquid"
+	"github.com/troupe/troupe/workspace/internal/liquid"
 )
 
 func TestLinks(t *testing.T) {

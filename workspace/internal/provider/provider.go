@@ -19,7 +19,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe/troupe/internal/provider/defaults"
+	"github.com/troupe/troupe/internal/defaults"
 	"github.com/troupe/troupe/internal/wire"
 )
 

@@ -16,10 +16,10 @@ import (
 
 	_ "github.com/openai/openai-go/v3/shared" // so that the module is there, and an upgrade reruns these tests
 
-	"github.com/troupe/troupe/internal/provider/defaults"
+	"github.com/troupe/troupe/internal/defaults"
 )
 
-const root = "../../.."
+const root = "../.."
 
 // sdkModels maps each model that the SDK in go.mod names to its notice of deprecation, or "".
 func sdkModels(t *testing.T) map[string]string {

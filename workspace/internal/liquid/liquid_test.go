@@ -150,7 +150,7 @@ func TestRenderingsShareNothing(t *testing.T) {
 }
 
 func TestBotSharpTemplates(t *testing.T) {
-	const root = "../../../shared/data/botsharp"
+	const root = "../../../../shared/data/botsharp"
 	if _, err := os.Stat(root); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("no shared data")
 	}
