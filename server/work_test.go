@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/pgtest"
@@ -130,4 +131,13 @@ func TestWorkThatWaitsForItsAgentCanBeCancelled(t *testing.T) {
 		equal(t, c.settled().Status, troupe.StatusIdle)
 		equal(t, outline(c.events()), "message:Hi|cancel|turn_start|turn_end:cancelled")
 	})
+}
+
+func TestWorkThatNeverFindsItsAgentExpires(t *testing.T) {
+	r := newRig(t, func(r *rig) {
+		_, err := troupe.NewRunner(&troupe.Assistant{Name: "gone"}, troupe.WithStore(r.options.Store)).Submit(t.Context(), "c", "", troupe.User("Hi"))
+		r.check(err)
+		r.options.Settings.Retention = time.Nanosecond
+	})
+	r.eventually("it is deleted", func() bool { return r.admin.do("GET /api/conversations/c", "").status == 404 })
 }

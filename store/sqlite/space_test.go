@@ -159,3 +159,24 @@ func TestDeletionsDuringABackupWaitOnlyOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEarlierReleasesFileAllowsDeletingOnAFullDisk(t *testing.T) {
+	disktest.Run(t, 24, func(dir string) {
+		ctx, path := t.Context(), filepath.Join(dir, "troupe.db")
+		check(t, os.WriteFile(path, []byte(readFile(t, "../testdata/format1.db")), 0o600))
+		s := open(t, path)
+		check(t, say(ctx, s, "gone", "hello"))
+		for step := range 3 {
+			check(t, shapes["files larger than the reserve"](t, s, "gone", step))
+		}
+		free := disktest.Fill(t, dir)
+		check(t, s.Delete(ctx, "gone"))
+		free()
+		check(t, s.Compact(ctx))
+		wantErased(t, s, "gone")
+		var mode int
+		if check(t, s.writer.pragma(`PRAGMA auto_vacuum`, &mode)); mode == 0 {
+			t.Error("the compacted file still cannot shrink")
+		}
+	})
+}
