@@ -10,10 +10,10 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/suggest"
-	"github.com/troupe/troupe/workspace"
+	"github.com/troupe/troupe/server/catalog"
 )
 
-// The values of [workspace.AgentInfo.Access].
+// The values of [catalog.AgentInfo.Access].
 const forPublic, forUsers, forAdmins = "public", "users", "admins"
 
 func checkAccess(options Options) error {
@@ -29,7 +29,7 @@ func checkAccess(options Options) error {
 }
 
 // agentsFor returns the agents with which the caller may start a conversation.
-func (s *Server) agentsFor(r *request) []workspace.AgentInfo {
+func (s *Server) agentsFor(r *request) []catalog.AgentInfo {
 	infos, defaultName := s.catalog.list(), s.catalog.nameOfDefault()
 	for i, info := range infos {
 		if info.Access == "" && info.Name == defaultName {
@@ -37,7 +37,7 @@ func (s *Server) agentsFor(r *request) []workspace.AgentInfo {
 		}
 		infos[i].Access = cmp.Or(infos[i].Access, forAdmins)
 	}
-	return slices.DeleteFunc(infos, func(info workspace.AgentInfo) bool { return info.Access == forAdmins && !r.caller.Admin })
+	return slices.DeleteFunc(infos, func(info catalog.AgentInfo) bool { return info.Access == forAdmins && !r.caller.Admin })
 }
 
 func (s *Server) namesFor(r *request) (names []string) {
@@ -51,7 +51,7 @@ func (s *Server) namesFor(r *request) (names []string) {
 // for users is unknown too, and only admins learn why one is broken.
 func (s *Server) agentFor(r *request, name string, ifUnknown int) (troupe.Agent, error) {
 	agent, err := s.catalog.agent(name)
-	unknown := errors.Is(err, workspace.ErrUnknownAgent)
+	unknown := errors.Is(err, catalog.ErrUnknownAgent)
 	switch {
 	case r.caller.Admin && unknown:
 		return nil, refuse(ifUnknown, "%v", err)
@@ -73,7 +73,7 @@ func (s *Server) agentFor(r *request, name string, ifUnknown int) (troupe.Agent,
 	if strings.TrimSpace(name) == "" {
 		return nil, refuse(ifUnknown, "there is no default agent for users%s", advice)
 	}
-	return nil, refuse(ifUnknown, "%v %.80q%s", workspace.ErrUnknownAgent, name, advice)
+	return nil, refuse(ifUnknown, "%v %.80q%s", catalog.ErrUnknownAgent, name, advice)
 }
 
 // checkStillOpen keeps a user from running, in an old conversation, an agent that is now for admins.

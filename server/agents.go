@@ -10,7 +10,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/artifacts"
-	"github.com/troupe/troupe/workspace"
+	"github.com/troupe/troupe/server/catalog"
 )
 
 const csvType = "text/csv"
@@ -21,7 +21,7 @@ type agentList struct {
 }
 
 type agentEntry struct {
-	workspace.AgentInfo
+	catalog.AgentInfo
 	Utilities   []string `json:"utilities"`
 	SpeaksFirst bool     `json:"speaks_first" jsonschema:"create its conversations with begin"`
 }
@@ -49,24 +49,24 @@ func (s *Server) listAgents(r *request, _ none) (agentList, error) {
 	return out, nil
 }
 
-func (s *Server) getAgent(r *request, _ none) (workspace.Definition, error) {
+func (s *Server) getAgent(r *request, _ none) (catalog.Definition, error) {
 	name := r.PathValue("agent")
-	if s.catalog.workspace != nil && s.catalog.inGo(name) == nil {
-		return s.catalog.workspace.Definition(name)
+	if s.catalog.editor != nil && s.catalog.inGo(name) == nil {
+		return s.catalog.editor.Definition(name)
 	}
 	agent, err := s.catalog.agent(name)
 	if err != nil {
-		return workspace.Definition{}, err
+		return catalog.Definition{}, err
 	}
-	definition := workspace.Definition{AgentInfo: describe(agent), Utilities: []workspace.UtilityUse{}, Problems: []workspace.Problem{}}
+	definition := catalog.Definition{AgentInfo: describe(agent), Utilities: []catalog.UtilityUse{}, Problems: []catalog.Problem{}}
 	for _, utility := range agent.Describe().Utilities {
-		definition.Utilities = append(definition.Utilities, workspace.UtilityUse{Name: utility.Name, Description: utility.Description, On: true})
+		definition.Utilities = append(definition.Utilities, catalog.UtilityUse{Name: utility.Name, Description: utility.Description, On: true})
 	}
 	return definition, nil
 }
 
 func (s *Server) checkEditable() error {
-	if s.catalog.workspace == nil || s.settings.ReadOnly {
+	if s.catalog.editor == nil || s.settings.ReadOnly {
 		return forbidden("this server's agents cannot be changed through it (server.readOnly)")
 	}
 	return nil
@@ -78,29 +78,29 @@ type newAgent struct {
 	Instruction string `json:"instruction,omitempty"`
 }
 
-func (s *Server) createAgent(_ *request, in newAgent) (workspace.Definition, error) {
+func (s *Server) createAgent(_ *request, in newAgent) (catalog.Definition, error) {
 	if err := s.checkEditable(); err != nil {
-		return workspace.Definition{}, err
+		return catalog.Definition{}, err
 	}
 	if in.Name != "" && s.catalog.inGo(in.Name) != nil {
-		return workspace.Definition{}, fmt.Errorf("%q: %w", in.Name, workspace.ErrExists)
+		return catalog.Definition{}, fmt.Errorf("%q: %w", in.Name, catalog.ErrExists)
 	}
-	return asWritten(s.catalog.workspace.Create(in.Name, in.Description, in.Instruction))
+	return asWritten(s.catalog.editor.Create(in.Name, in.Description, in.Instruction))
 }
 
-func (s *Server) changeAgent(r *request, in workspace.Edit) (workspace.Definition, error) {
+func (s *Server) changeAgent(r *request, in catalog.Edit) (catalog.Definition, error) {
 	if err := s.checkEditable(); err != nil {
-		return workspace.Definition{}, err
+		return catalog.Definition{}, err
 	}
 	if s.catalog.inGo(r.PathValue("agent")) != nil {
-		return workspace.Definition{}, invalid("this agent is written in Go, and has no file to change")
+		return catalog.Definition{}, invalid("this agent is written in Go, and has no file to change")
 	}
-	return asWritten(s.catalog.workspace.Edit(r.PathValue("agent"), in))
+	return asWritten(s.catalog.editor.Edit(r.PathValue("agent"), in))
 }
 
 // asWritten keeps a file that cannot be written from passing for a fault of the store.
-func asWritten(definition workspace.Definition, err error) (workspace.Definition, error) {
-	known := []error{troupe.ErrInvalid, workspace.ErrUnknownAgent, workspace.ErrChanged, workspace.ErrExists}
+func asWritten(definition catalog.Definition, err error) (catalog.Definition, error) {
+	known := []error{troupe.ErrInvalid, catalog.ErrUnknownAgent, catalog.ErrChanged, catalog.ErrExists}
 	if errors.Is(err, fs.ErrPermission) {
 		err = forbidden("the file was not changed: %v", err)
 	} else if err != nil && !slices.ContainsFunc(known, func(target error) bool { return errors.Is(err, target) }) {
@@ -110,14 +110,14 @@ func asWritten(definition workspace.Definition, err error) (workspace.Definition
 }
 
 type problemList struct {
-	Problems []workspace.Problem `json:"problems"`
+	Problems []catalog.Problem `json:"problems"`
 }
 
 func (s *Server) listProblems(*request, none) (problemList, error) {
-	if s.catalog.workspace == nil {
-		return problemList{[]workspace.Problem{}}, nil
+	if s.catalog.editor == nil {
+		return problemList{[]catalog.Problem{}}, nil
 	}
-	return problemList{s.catalog.workspace.Problems()}, nil
+	return problemList{s.catalog.editor.Problems()}, nil
 }
 
 type artifactList struct {

@@ -12,21 +12,22 @@ import (
 	"github.com/troupe/troupe/guide"
 	"github.com/troupe/troupe/internal/suggest"
 	routing "github.com/troupe/troupe/route"
-	"github.com/troupe/troupe/workspace"
+	"github.com/troupe/troupe/server/catalog"
 )
 
-// The types of [workspace.AgentInfo].
+// The types of [catalog.AgentInfo].
 const taskType, routerType, groupType, guideType = "task", "router", "group", "guide"
 
-// A catalog makes one list of a workspace's agents, which may be nil, and those written in Go.
-type catalog struct {
-	workspace   *workspace.Workspace
+// A roster makes one list of a workspace's agents, which may be nil, and those written in Go.
+type roster struct {
+	workspace   catalog.Catalog
+	editor      catalog.Editor
 	agents      []troupe.Agent
 	defaultName string
 	access      map[string]string
 }
 
-func (c *catalog) inGo(name string) troupe.Agent {
+func (c *roster) inGo(name string) troupe.Agent {
 	for _, agent := range c.agents {
 		if name == "" || strings.EqualFold(agent.Describe().Name, name) {
 			return agent
@@ -36,7 +37,7 @@ func (c *catalog) inGo(name string) troupe.Agent {
 }
 
 // agent returns the default one for "".
-func (c *catalog) agent(name string) (troupe.Agent, error) {
+func (c *roster) agent(name string) (troupe.Agent, error) {
 	name = cmp.Or(strings.TrimSpace(name), c.defaultName)
 	if agent := c.inGo(name); agent != nil {
 		return agent, nil
@@ -48,31 +49,31 @@ func (c *catalog) agent(name string) (troupe.Agent, error) {
 	for _, info := range c.list() {
 		names = append(names, info.Name)
 	}
-	return nil, fmt.Errorf("%w %.80q%s", workspace.ErrUnknownAgent, name, cmp.Or(suggest.Hint(name, names), "; choose from "+strings.Join(names, ", ")))
+	return nil, fmt.Errorf("%w %.80q%s", catalog.ErrUnknownAgent, name, cmp.Or(suggest.Hint(name, names), "; choose from "+strings.Join(names, ", ")))
 }
 
 // nameOfDefault returns "" if there is no default agent that can run.
-func (c *catalog) nameOfDefault() string {
+func (c *roster) nameOfDefault() string {
 	if agent, err := c.agent(""); err == nil {
 		return agent.Describe().Name
 	}
 	return ""
 }
 
-func (c *catalog) list() []workspace.AgentInfo {
-	var infos []workspace.AgentInfo
+func (c *roster) list() []catalog.AgentInfo {
+	var infos []catalog.AgentInfo
 	for _, agent := range c.agents {
 		info := describe(agent)
 		info.Access = c.access[info.Name]
 		infos = append(infos, info)
 	}
 	if c.workspace != nil {
-		infos = append(infos, slices.DeleteFunc(c.workspace.Agents(), func(info workspace.AgentInfo) bool { return c.inGo(info.Name) != nil })...)
+		infos = append(infos, slices.DeleteFunc(c.workspace.Agents(), func(info catalog.AgentInfo) bool { return c.inGo(info.Name) != nil })...)
 	}
 	return infos
 }
 
-func (c *catalog) typeOf(agent troupe.Agent) string {
+func (c *roster) typeOf(agent troupe.Agent) string {
 	name := agent.Describe().Name
 	for _, info := range c.list() {
 		if info.Name == name {
@@ -82,9 +83,9 @@ func (c *catalog) typeOf(agent troupe.Agent) string {
 	return taskType
 }
 
-func describe(agent troupe.Agent) workspace.AgentInfo {
+func describe(agent troupe.Agent) catalog.AgentInfo {
 	profile := agent.Describe()
-	info := workspace.AgentInfo{ID: profile.Name, Name: profile.Name, Type: taskType, Description: profile.Description, Functions: []string{}}
+	info := catalog.AgentInfo{ID: profile.Name, Name: profile.Name, Type: taskType, Description: profile.Description, Functions: []string{}}
 	switch agent.(type) {
 	case *routing.Router:
 		info.Type = routerType
@@ -104,7 +105,7 @@ func describe(agent troupe.Agent) workspace.AgentInfo {
 }
 
 // utilities returns all that a conversation can switch.
-func (c *catalog) utilities() []*troupe.Utility {
+func (c *roster) utilities() []*troupe.Utility {
 	var all []*troupe.Utility
 	if c.workspace != nil {
 		all = c.workspace.Utilities()
@@ -125,7 +126,7 @@ func (c *catalog) utilities() []*troupe.Utility {
 
 // binds reports whether a tool that the server knows of takes a parameter from a state
 // variable. Any other such tool refuses a value that a user has set.
-func (c *catalog) binds(key string) bool {
+func (c *roster) binds(key string) bool {
 	var tools []*troupe.Tool
 	for _, agent := range c.agents {
 		tools = append(tools, agent.Describe().Tools...)
@@ -145,7 +146,7 @@ func findUtility(utilities []*troupe.Utility, name string) *troupe.Utility {
 	return nil
 }
 
-func (c *catalog) utility(name string) (*troupe.Utility, error) {
+func (c *roster) utility(name string) (*troupe.Utility, error) {
 	all := c.utilities()
 	if utility := findUtility(all, name); utility != nil {
 		return utility, nil
@@ -158,7 +159,7 @@ func (c *catalog) utility(name string) (*troupe.Utility, error) {
 }
 
 // listed returns the utilities that an agent has on, in a conversation that began with entry.
-func (c *catalog) listed(name, entry string) []*troupe.Utility {
+func (c *roster) listed(name, entry string) []*troupe.Utility {
 	agent, err := c.agent(name)
 	if err != nil {
 		return nil

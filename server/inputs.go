@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/workspace"
+	"github.com/troupe/troupe/server/catalog"
 )
 
 var errKeyReused = refuse(http.StatusUnprocessableEntity, "this Idempotency-Key was used for something else; use a new key for each new request")
@@ -62,7 +62,7 @@ func (s *Server) send(r *request, key string, message troupe.Event, before ...tr
 	}
 	if _, refusal := s.agentFor(r, r.conversation.Agent, http.StatusConflict); refusal != nil {
 		// An agent that is unknown here may be another process's.
-		if _, err := s.catalog.agent(r.conversation.Agent); !errors.Is(err, workspace.ErrUnknownAgent) {
+		if _, err := s.catalog.agent(r.conversation.Agent); !errors.Is(err, catalog.ErrUnknownAgent) {
 			return 0, refusal
 		}
 	}

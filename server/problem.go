@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/server/internal/chat"
-	"github.com/troupe/troupe/workspace"
 )
 
 // statusLeft is logged for a caller who has gone before the answer.
@@ -73,9 +73,9 @@ func (s *Server) problemOf(r *request, err error) problem {
 		{troupe.ErrInvalid, http.StatusBadRequest},
 		{troupe.ErrNotFound, http.StatusNotFound},
 		{troupe.ErrSettled, http.StatusConflict},
-		{workspace.ErrUnknownAgent, http.StatusNotFound},
-		{workspace.ErrChanged, http.StatusConflict},
-		{workspace.ErrExists, http.StatusConflict},
+		{catalog.ErrUnknownAgent, http.StatusNotFound},
+		{catalog.ErrChanged, http.StatusConflict},
+		{catalog.ErrExists, http.StatusConflict},
 	} {
 		if errors.Is(err, known.error) {
 			return refuse(known.status, "%v", err)

@@ -25,14 +25,15 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/secret"
+	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/server/internal/access"
 	"github.com/troupe/troupe/server/internal/feed"
-	"github.com/troupe/troupe/workspace"
+	"github.com/troupe/troupe/server/settings"
 )
 
 // Options say what to serve. Token is needed, and Workspace or Agents.
 type Options struct {
-	Workspace *workspace.Workspace
+	Workspace catalog.Catalog
 	// Agents are served besides the workspace's, and in place of any with their names.
 	Agents []troupe.Agent
 	// DefaultAgent is for conversations that name none. If it is empty, that is the
@@ -46,7 +47,7 @@ type Options struct {
 	// Token is the bearer token of an admin.
 	Token string
 	// Settings, if nil, are the workspace's as they are now.
-	Settings *workspace.ServerSettings
+	Settings *settings.Server
 	Logger   *slog.Logger
 }
 
@@ -54,10 +55,10 @@ type Options struct {
 type Server struct {
 	store    troupe.Store
 	cluster  cluster // nil unless the store is one
-	settings workspace.ServerSettings
+	settings settings.Server
 	logger   *slog.Logger
 
-	catalog    *catalog
+	catalog    *roster
 	gate       *access.Gate
 	hub        *feed.Hub
 	turns      *turns
@@ -98,9 +99,10 @@ func New(options Options) (*Server, error) {
 	secret.Add(options.Token)
 	s := &Server{
 		store: options.Store, logger: cmp.Or(options.Logger, slog.Default()),
-		catalog: &catalog{workspace: options.Workspace, agents: options.Agents, defaultName: options.DefaultAgent, access: maps.Clone(options.Access)},
+		catalog: &roster{workspace: options.Workspace, agents: options.Agents, defaultName: options.DefaultAgent, access: maps.Clone(options.Access)},
 		users:   users{byID: map[string]*user{}}, wallets: wallets{byID: map[string]*wallet{}},
 	}
+	s.catalog.editor, _ = options.Workspace.(catalog.Editor)
 	err := checkAccess(options)
 	if err != nil {
 		return nil, err
@@ -131,11 +133,11 @@ func New(options Options) (*Server, error) {
 	return s, nil
 }
 
-func settingsOf(options Options) (s workspace.ServerSettings, err error) {
+func settingsOf(options Options) (s settings.Server, err error) {
 	if options.Settings != nil {
 		s = *options.Settings
-	} else if options.Workspace != nil {
-		s, err = options.Workspace.ServerSettings()
+	} else if source, ok := options.Workspace.(catalog.Configured); ok {
+		s, err = source.ServerSettings()
 	}
 	s.MaxBody = limit(s.MaxBody, 16<<20)
 	s.MaxTurns = min(limit(s.MaxTurns, 2000), 10_000)

@@ -41,8 +41,8 @@ func describeTools(tools []*troupe.Tool) []toolInfo {
 
 func (s *Server) describeUtility(u *troupe.Utility, tools []*troupe.Tool) utilityInfo {
 	info := utilityInfo{Name: u.Name, Description: u.Description, Access: u.Access, Tools: describeTools(tools), Discovers: u.Discover != nil}
-	if s.catalog.workspace != nil {
-		info.File = s.catalog.workspace.UtilityFile(u)
+	if s.catalog.editor != nil {
+		info.File = s.catalog.editor.UtilityFile(u)
 	}
 	return info
 }

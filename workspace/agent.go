@@ -126,7 +126,7 @@ func (l *loader) readAgentEntry(entry *overlay.Entry) {
 // lookUp returns nil if there is no such agent.
 func (l *loader) lookUp(nameOrID string) *agentSpec {
 	for _, spec := range l.specs {
-		if spec.info.is(nameOrID) {
+		if spec.info.Is(nameOrID) {
 			return spec
 		}
 	}

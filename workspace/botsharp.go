@@ -116,7 +116,7 @@ func (b *botLibrary) folder(idOrName string) *botFolder {
 // agent returns nil if no BotSharp agent has that id or name.
 func (b *botLibrary) agent(idOrName string) *botAgent {
 	for _, a := range b.agents {
-		if a.info.is(idOrName) || strings.EqualFold(a.folder.name, idOrName) {
+		if a.info.Is(idOrName) || strings.EqualFold(a.folder.name, idOrName) {
 			return a
 		}
 	}

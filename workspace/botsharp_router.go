@@ -132,7 +132,7 @@ func (l *loader) linkBotRouter(a *botAgent) {
 func (l *loader) linkBotTasks(a *botAgent, base route.Router) *route.Router {
 	var seen []*botAgent
 	for _, task := range a.bots.agents {
-		if a.sees(task) && !slices.ContainsFunc(seen, func(other *botAgent) bool { return other.info.is(task.info.Name) }) {
+		if a.sees(task) && !slices.ContainsFunc(seen, func(other *botAgent) bool { return other.info.Is(task.info.Name) }) {
 			seen = append(seen, task)
 		}
 	}

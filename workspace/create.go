@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -13,13 +12,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 	"github.com/troupe/troupe/workspace/internal/save"
 	"github.com/troupe/troupe/workspace/internal/splice"
 )
 
 // ErrExists is a name that an agent already has, as its name or its id.
-var ErrExists = errors.New("the agent already exists")
+var ErrExists = catalog.ErrExists
 
 var (
 	// agentName is a file name on every system, and one item in a list such as "a, b".
@@ -64,7 +64,7 @@ func (w *Workspace) Create(name, description, instruction string) (Definition, e
 func (l *loader) checkNewName(name string) error {
 	isTaken := func(spec *agentSpec) bool {
 		info := AgentInfo{ID: norm.NFC.String(spec.info.ID), Name: norm.NFC.String(spec.info.Name)}
-		return spec.info.File != "" && info.is(name)
+		return spec.info.File != "" && info.Is(name)
 	}
 	switch {
 	case slices.ContainsFunc(l.specs, isTaken), l.root.Child("agents").Child(name+".md") != nil:
@@ -109,7 +109,7 @@ func (l *loader) keepDefault(old AgentInfo, added string) ([]save.File, error) {
 			Utilities: map[string]string{assistantUtility: useOn},
 		})
 		return []save.File{f}, err
-	case old.File == "", old.is(assistantName), l.config.agent.Word() != "", len(l.specs) > 1 && !isAssistant:
+	case old.File == "", old.Is(assistantName), l.config.agent.Word() != "", len(l.specs) > 1 && !isAssistant:
 		return nil, nil
 	}
 	path := filepath.Join(l.workspace.dirs[len(l.workspace.dirs)-1], "troupe.yaml")

@@ -10,42 +10,15 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/internal/botsharp"
 )
 
-// A Definition is what an agent's files say now, even while an earlier version runs
-// because they are broken.
-type Definition struct {
-	AgentInfo
-	// Instruction is the Liquid source, with "\n" line ends. It starts on
-	// InstructionLine of its file.
-	Instruction     string `json:"instruction"`
-	InstructionLine int    `json:"instruction_line"`
-	// OwnModel is the one that the file names, if any.
-	OwnModel string `json:"own_model,omitempty"`
-	// Version is a hash of the files, for [Edit].
-	Version        string `json:"version"`
-	MergeUtilities bool   `json:"merge_utilities"`
-	// Editable is false for the built-in assistant, which has no file.
-	Editable  bool         `json:"editable"`
-	Utilities []UtilityUse `json:"utilities"`
-	Problems  []Problem    `json:"problems"`
-}
+// A Definition is what an agent's files say now.
+type Definition = catalog.Definition
 
 // A UtilityUse is a utility that an agent lists or inherits.
-type UtilityUse struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
-	On          bool   `json:"on"`
-	// Inherited names the agent that it comes from through "inherit", or the routers
-	// and groups that it is merged from, with commas between. It is empty for an
-	// agent's own.
-	Inherited string `json:"inherited,omitempty"`
-	// Conditional marks one that is offered only while a condition holds.
-	Conditional bool `json:"conditional"`
-	// Unknown marks a name in the file that no utility has. It can only be removed.
-	Unknown bool `json:"unknown,omitempty"`
-}
+type UtilityUse = catalog.UtilityUse
 
 // Definition describes an agent for an editor, also one that cannot run. It takes
 // the names that [Workspace.Agent] does.

@@ -10,12 +10,13 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/textfile"
+	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/internal/botsharp"
 	"github.com/troupe/troupe/workspace/internal/save"
 )
 
 // ErrChanged is an edit of a version that is no longer the one on disk.
-var ErrChanged = save.ErrChanged
+var ErrChanged = catalog.ErrChanged
 
 // The states that an [Edit] can give a utility.
 const (
@@ -24,21 +25,8 @@ const (
 	useRemoved = "removed"
 )
 
-// An Edit is a change to an agent's files. A nil field is left as it is.
-type Edit struct {
-	// Version is that of the [Definition] that the change was made to.
-	Version string `json:"version"`
-	// Instruction gets a final line end, unless the one that it replaces had none.
-	Instruction *string `json:"instruction,omitempty"`
-	// Description and Model are removed by "".
-	Description    *string `json:"description,omitempty"`
-	Model          *string `json:"model,omitempty"`
-	MergeUtilities *bool   `json:"merge_utilities,omitempty"`
-	// Utilities holds "on", "off" or "removed" by name. The first two list a utility
-	// that the agent does not have yet. One that it would still have once removed,
-	// by inheritance or through "*", is switched off.
-	Utilities map[string]string `json:"utilities,omitempty"`
-}
+// An Edit is a change to an agent's files.
+type Edit = catalog.Edit
 
 // Edit writes a change to an agent's own files, and keeps the rest of them as it is,
 // comments included. The change is in force on return, unless the files still have
@@ -89,7 +77,7 @@ func invalid(format string, args ...any) error {
 
 // refuse blames the line of a key, or the first if the file lacks it.
 func (d *draft) refuse(key, format string, args ...any) error {
-	return invalid("%w", Problem{SeverityError, d.spec.info.File, max(d.get(key).Line(), 1), fmt.Sprintf(format, args...)})
+	return invalid("%w", Problem{Severity: SeverityError, File: d.spec.info.File, Line: max(d.get(key).Line(), 1), Message: fmt.Sprintf(format, args...)})
 }
 
 // admit returns a change in the words that will be written, without the texts and the
@@ -97,7 +85,7 @@ func (d *draft) refuse(key, format string, args ...any) error {
 func (d *draft) admit(change Edit) (_ Edit, err error) {
 	for _, f := range d.files {
 		if f.Err != nil {
-			return change, invalid("%w", Problem{SeverityError, f.Path, 1, f.Err.Error()})
+			return change, invalid("%w", Problem{Severity: SeverityError, File: f.Path, Line: 1, Message: f.Err.Error()})
 		}
 	}
 	news := func(field string, text *string, old string, tidy func(string) string) *string {
@@ -126,13 +114,13 @@ func (d *draft) admit(change Edit) (_ Edit, err error) {
 	}
 	// Without a whole front matter, nobody can tell where the instruction starts.
 	fenced := d.isBot() || d.body.line > 1
-	if d.unreadable != nil && (!fenced || change.hasSettings()) {
+	if d.unreadable != nil && (!fenced || hasSettings(change)) {
 		return change, invalid("%w (mend that in the file first)", d.unreadable)
 	}
 	return change, cmp.Or(err, d.admitModel(change.Model), d.admitUtilities(change.Utilities))
 }
 
-func (e *Edit) hasSettings() bool {
+func hasSettings(e Edit) bool {
 	return e.Description != nil || e.Model != nil || e.MergeUtilities != nil || len(e.Utilities) > 0
 }
 

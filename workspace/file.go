@@ -52,13 +52,13 @@ func (f *file) excuse(read func()) {
 }
 
 func (f *file) report(severity Severity, line int, format string, args ...any) {
-	f.problems = append(f.problems, Problem{severity, f.entry.Path, max(line, 1), fmt.Sprintf(format, args...)})
+	f.problems = append(f.problems, Problem{Severity: severity, File: f.entry.Path, Line: max(line, 1), Message: fmt.Sprintf(format, args...)})
 }
 
 // reportAll takes the errors of a package that has read the file, and maybe others.
 func (f *file) reportAll(severity Severity, err error) {
 	for _, found := range fault.All(err) {
-		f.problems = append(f.problems, Problem{severity, cmp.Or(found.File, f.entry.Path), max(found.Line, 1), found.Message})
+		f.problems = append(f.problems, Problem{Severity: severity, File: cmp.Or(found.File, f.entry.Path), Line: max(found.Line, 1), Message: found.Message})
 	}
 }
 
@@ -95,7 +95,7 @@ func problemOf(path string, found conf.Fault) Problem {
 	if found.Warning {
 		severity = SeverityWarning
 	}
-	return Problem{severity, path, max(found.Line, 1), found.Message}
+	return Problem{Severity: severity, File: path, Line: max(found.Line, 1), Message: found.Message}
 }
 
 // restrictionsIn scans a file that may be broken in any way, even in its encoding.

@@ -50,7 +50,7 @@ func variables(state troupe.State, now time.Time) map[string]any {
 
 func liquidProblem(path string, err error) Problem {
 	if fault, ok := errors.AsType[*liquid.Error](err); ok {
-		return Problem{SeverityError, path, max(fault.Line, 1), fault.Message}
+		return Problem{Severity: SeverityError, File: path, Line: max(fault.Line, 1), Message: fault.Message}
 	}
-	return Problem{SeverityError, path, 1, err.Error()}
+	return Problem{Severity: SeverityError, File: path, Line: 1, Message: err.Error()}
 }

@@ -65,7 +65,7 @@ func (w *Workspace) reload(previous *snapshot) *snapshot {
 // stale returns the snapshot with the reason why it could not be replaced.
 func (s *snapshot) stale(dir string, err error) *snapshot {
 	kept := *s
-	if problem := (Problem{SeverityError, dir, 1, "the workspace is kept as it was: " + err.Error()}); !slices.Contains(s.problems, problem) {
+	if problem := (Problem{Severity: SeverityError, File: dir, Line: 1, Message: "the workspace is kept as it was: " + err.Error()}); !slices.Contains(s.problems, problem) {
 		kept.problems = append(slices.Clip(s.problems), problem)
 	}
 	return &kept

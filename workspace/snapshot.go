@@ -62,7 +62,7 @@ func (s *snapshot) find(nameOrID string) (*loadedAgent, error) {
 		return s.defaultAgent, nil
 	}
 	for _, a := range s.agents {
-		if a.info.is(nameOrID) {
+		if a.info.Is(nameOrID) {
 			return a, nil
 		}
 	}

@@ -17,16 +17,16 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/internal/provider"
 )
 
 // ErrUnknownAgent is a name that no agent has, or no name where one is needed.
-var ErrUnknownAgent = errors.New("unknown agent")
+var ErrUnknownAgent = catalog.ErrUnknownAgent
 
 // Options say what to load.
 type Options struct {
@@ -78,31 +78,14 @@ type Workspace struct {
 	editing sync.Mutex // held by Edit and Create, before mu
 }
 
-// AgentInfo describes an agent.
-type AgentInfo struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-	// Type is "task", "router", "group" or "guide".
-	Type        string `json:"type"`
-	Description string `json:"description,omitempty"`
-	// Access says who may start a conversation with it: "public", "users" or "admins".
-	// Empty means users for the default agent, and admins for any other.
-	Access string `json:"access,omitempty"`
-	// File is empty for the built-in assistant.
-	File string `json:"file,omitempty"`
-	// Model is the chosen one, as PROVIDER/MODEL or "local". It is empty if a
-	// problem in troupe.yaml leaves the choice open.
-	Model string `json:"model,omitempty"`
-	// Functions names the tools that the agent has before a conversation
-	// switches any on or off.
-	Functions []string `json:"functions"`
-	// Members names the agents that a router or a group is made of.
-	Members []string `json:"members,omitempty"`
-}
+var _ interface {
+	catalog.Catalog
+	catalog.Configured
+	catalog.Editor
+} = (*Workspace)(nil)
 
-func (a *AgentInfo) is(nameOrID string) bool {
-	return strings.EqualFold(a.ID, nameOrID) || strings.EqualFold(a.Name, nameOrID)
-}
+// AgentInfo describes an agent.
+type AgentInfo = catalog.AgentInfo
 
 // Load reads the folders. It calls no model and starts no process; it downloads
 // only the API descriptions that its files name. It fails only if ctx ends, a folder

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/workspace"
+	"github.com/troupe/troupe/server/settings"
 )
 
 // Errors of [Gate.Identify].
@@ -57,7 +57,7 @@ type Gate struct {
 }
 
 // New connects to nothing.
-func New(token string, settings workspace.ServerSettings) *Gate {
+func New(token string, settings settings.Server) *Gate {
 	g := &Gate{token: sha256.Sum256([]byte(token)), hosts: settings.Hosts, origins: settings.Origins}
 	if settings.OIDC.Issuer != "" {
 		g.issuer = newIssuer(settings.OIDC)

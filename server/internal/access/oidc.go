@@ -13,7 +13,7 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 
-	"github.com/troupe/troupe/workspace"
+	"github.com/troupe/troupe/server/settings"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 
 // An issuer is discovered at first use, so that the server starts while it is down.
 type issuer struct {
-	workspace.OIDC
+	settings.OIDC
 	client *http.Client
 
 	mu       sync.Mutex
@@ -33,7 +33,7 @@ type issuer struct {
 	failed   time.Time
 }
 
-func newIssuer(settings workspace.OIDC) *issuer {
+func newIssuer(settings settings.OIDC) *issuer {
 	return &issuer{OIDC: settings, client: &http.Client{Timeout: issuerTimeout}}
 }
 

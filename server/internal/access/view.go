@@ -9,7 +9,7 @@ import (
 	"github.com/troupe/troupe/guide"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/schema"
-	"github.com/troupe/troupe/workspace"
+	"github.com/troupe/troupe/server/settings"
 )
 
 // imageTool makes its images for the user, who would see them nowhere else.
@@ -29,7 +29,7 @@ type View struct {
 }
 
 // ViewOf returns everything for an admin.
-func ViewOf(caller Caller, settings *workspace.ServerSettings) View {
+func ViewOf(caller Caller, settings *settings.Server) View {
 	if caller.Admin {
 		return View{Reasoning: true, Prompts: true, Results: true, caller: caller}
 	}

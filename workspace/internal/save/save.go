@@ -16,10 +16,12 @@ import (
 	"path/filepath"
 
 	"github.com/troupe/troupe/internal/textfile"
+
+	"github.com/troupe/troupe/server/catalog"
 )
 
 // ErrChanged is a file that is no longer as it was read.
-var ErrChanged = errors.New("the file has changed on disk")
+var ErrChanged = catalog.ErrChanged
 
 // A File is what a path held when it was read, and what it is to hold.
 type File struct {
