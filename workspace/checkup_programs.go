@@ -13,8 +13,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/troupe/troupe/internal/conf"
-	"github.com/troupe/troupe/internal/hub"
 	"github.com/troupe/troupe/internal/textfile"
+	"github.com/troupe/troupe/internal/userdir"
 	"github.com/troupe/troupe/tool/command"
 	"github.com/troupe/troupe/tool/mcp"
 	"github.com/troupe/troupe/workspace/checkup"
@@ -29,7 +29,7 @@ func examineManifest(report *checkup.Report, path string, config command.Config)
 	for _, item := range manifest.Get("functions").List() {
 		function := item.Section()
 		confined = confined || function.Get("sandbox").Bool()
-		dir := inFolder(filepath.Dir(path), hub.ExpandHome(strings.ReplaceAll(function.Get("workingDirectory").Word(), `\`, "/")))
+		dir := inFolder(filepath.Dir(path), userdir.ExpandHome(strings.ReplaceAll(function.Get("workingDirectory").Word(), `\`, "/")))
 		for _, program := range programsOf(function.Get("command").Text()) {
 			if !slices.Contains(missing, program) && !canRun(program, dir, cmp.Or(config.Env["PATH"], os.Getenv("PATH"))) {
 				missing = append(missing, program)
@@ -73,7 +73,7 @@ func canRun(program, dir, searchPath string) bool {
 		folders = []string{"."}
 	}
 	return slices.ContainsFunc(folders, func(folder string) bool {
-		_, err := exec.LookPath(inFolder(inFolder(dir, folder), hub.ExpandHome(program)))
+		_, err := exec.LookPath(inFolder(inFolder(dir, folder), userdir.ExpandHome(program)))
 		return err == nil
 	})
 }

@@ -1,45 +1,88 @@
 package workspace_test
 
 import (
+	"cmp"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/conformance"
 	"github.com/troupe/troupe/workspace"
 )
 
+const apiKey = "key-for-the-test"
+
+// apis holds, for each API, the end of its path, the header for the key, and a reply of any text.
+var apis = map[string]struct{ path, keyHeader, reply string }{
+	"openai": {"/chat/completions", "Authorization", `data: {"choices":[{"delta":{"content":%q},"finish_reason":"stop"}]}`},
+	"responses": {"/responses", "Authorization", `data: {"type":"response.output_text.delta","delta":%q}` + "\n\n" +
+		`data: {"type":"response.completed","response":{"status":"completed"}}`},
+	"anthropic": {"/v1/messages", "X-Api-Key", `data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":%q}}` + "\n\n" +
+		`data: {"type":"message_delta","delta":{"stop_reason":"end_turn"}}` + "\n\n" + `data: {"type":"message_stop"}`},
+	"gemini": {":streamGenerateContent", "X-Goog-Api-Key", `data: {"candidates":[{"content":{"parts":[{"text":%q}]},"finishReason":"STOP"}]}`},
+}
+
+// A providerServer answers in one API, and only with the right key.
+type providerServer struct {
+	URL      string
+	last     atomic.Value // the path, the X-Team header and the body
+	rejected atomic.Int32
+}
+
+func serveProvider(t *testing.T, name, text string) *providerServer {
+	api, s := apis[name], &providerServer{}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		s.last.Store(fmt.Sprintf("%s team=%s %s", r.URL.Path, r.Header.Get("X-Team"), body))
+		switch {
+		case !strings.HasSuffix(r.URL.Path, api.path):
+			http.NotFound(w, r)
+		case !strings.HasSuffix(cmp.Or(r.Header.Get(api.keyHeader), r.Header.Get("Authorization")), apiKey):
+			s.rejected.Add(1)
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			w.Header().Set("Content-Type", "text/event-stream")
+			fmt.Fprintf(w, api.reply+"\n\n", text)
+		}
+	}))
+	t.Cleanup(server.Close)
+	s.URL = server.URL
+	return s
+}
+
 func TestANewProviderSpeaksEachAPI(t *testing.T) {
-	for api, wire := range map[string]conformance.Wire{
-		"": conformance.ChatCompletions{}, "Responses": conformance.Responses{}, "anthropic": conformance.Anthropic{}, "gemini": conformance.Gemini{},
-	} {
+	for api, speaks := range map[string]string{"": "openai", "Responses": "responses", "anthropic": "anthropic", "gemini": "gemini"} {
 		t.Run(api, func(t *testing.T) {
-			server := conformance.Serve(t, wire, conformance.Reply{Text: "Hello."})
-			t.Setenv("ACME_KEY", conformance.Key)
+			server := serveProvider(t, speaks, "Hello.")
+			t.Setenv("ACME_KEY", apiKey)
 			write(t, files{"troupe.yaml": fmt.Sprintf("providers:\n  Acme:\n    api: %s\n    base_url: %s\n    apiKey: ${ACME_KEY}\n    headers: {X-Team: blue}", api, server.URL)})
 			ws := open(t, workspace.Options{Model: "ACME/big"})
 			wantProblems(t, ws)
 			equal(t, mustTurn(t, ws)[troupe.EventMessage].Text, "Hello.")
-			equal(t, []string{server.Last().Model, server.Last().Header.Get("X-Team"), ws.Agents()[0].Model}, []string{"big", "blue", "acme/big"})
+			equal(t, ws.Agents()[0].Model, "acme/big")
+			sent := fmt.Sprint(server.last.Load())
+			if !strings.Contains(sent, " team=blue ") || !strings.Contains(sent, `"model":"big"`) && !strings.Contains(sent, "/models/big:") {
+				t.Errorf("the request lacks the header or the model: %s", sent)
+			}
 		})
 	}
 }
 
 func TestAChangedAddressDoesNotInheritTheKey(t *testing.T) {
-	for name, c := range map[string]struct {
-		wire         conformance.Wire
-		address, key string
-	}{
-		"openai":    {conformance.ChatCompletions{}, "OPENAI_BASE_URL", "OPENAI_API_KEY"},
-		"anthropic": {conformance.Anthropic{}, "ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN"},
-		"gemini":    {conformance.Gemini{}, "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"},
+	for name, c := range map[string]struct{ address, key string }{
+		"openai":    {"OPENAI_BASE_URL", "OPENAI_API_KEY"},
+		"anthropic": {"ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN"},
+		"gemini":    {"GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			own := conformance.Serve(t, c.wire, conformance.Reply{Text: "Own."})
-			other := conformance.Serve(t, c.wire, conformance.Reply{Text: "Other."})
+			own := serveProvider(t, name, "Own.")
+			other := serveProvider(t, name, "Other.")
 			t.Setenv(c.address, own.URL)
-			t.Setenv(c.key, conformance.Key)
+			t.Setenv(c.key, apiKey)
 			with := func(settings string) *workspace.Workspace {
 				return load(t, files{"troupe.yaml": fmt.Sprintf("model: %s/m\nproviders: {%[1]s: {%s}}", name, settings)})
 			}
@@ -47,7 +90,7 @@ func TestAChangedAddressDoesNotInheritTheKey(t *testing.T) {
 			ws := with("baseUrl: " + other.URL)
 			wantProblems(t, ws, "warning troupe.yaml:2: "+c.key+" is not sent")
 			_, err := turn(t, ws)
-			if !strings.Contains(fmt.Sprint(err), "check providers."+name+".apiKey") || len(other.Rejections()) != 1 {
+			if !strings.Contains(fmt.Sprint(err), "check providers."+name+".apiKey") || other.rejected.Load() != 1 {
 				t.Errorf("got %v", err)
 			}
 			equal(t, mustTurn(t, with("baseUrl: "+other.URL+`, apiKey: "${`+c.key+`}"`))[troupe.EventMessage].Text, "Other.")

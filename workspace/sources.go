@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/cachedir"
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/textfile"
+	"github.com/troupe/troupe/internal/userdir"
 	"github.com/troupe/troupe/tool/openapi"
 	"github.com/troupe/troupe/tool/skill"
 	"github.com/troupe/troupe/workspace/checkup"
@@ -157,7 +157,7 @@ func (l *loader) api(name string, entry *overlay.Entry) utilitySource {
 			if checkup.From(ctx) != nil {
 				return unreadAPI(b, entry.Path), nil
 			}
-			if cache, err := cachedir.Path(); err == nil {
+			if cache, err := userdir.Cache(); err == nil {
 				config.CacheDir = filepath.Join(cache, "openapi")
 			}
 			config.Warn, config.OnFile, config.Bound = b.warn, b.reads, b.bound

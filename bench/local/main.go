@@ -14,8 +14,6 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/cachedir"
-	"github.com/troupe/troupe/internal/llama"
 	"github.com/troupe/troupe/model/local"
 	"github.com/troupe/troupe/tool/calculator"
 )
@@ -39,11 +37,7 @@ func main() {
 }
 
 func run(ctx context.Context, name string, rounds int) error {
-	cache, err := cachedir.Path()
-	if err != nil {
-		return err
-	}
-	program, err := llama.Finder{Cache: cache, Progress: os.Stderr}.Find(ctx)
+	program, err := local.FindServer(ctx, os.Stderr)
 	if err != nil {
 		return err
 	}
@@ -73,11 +67,11 @@ func run(ctx context.Context, name string, rounds int) error {
 	fmt.Printf("Models loaded for %d conversations: %d\n\n", conversations, len(launches))
 
 	file, _, _ := strings.Cut(launches[0], "\n")
-	plain, err := llama.Start(ctx, llama.Config{Program: program, Model: file, ContextSize: contextSize, Slots: 1})
+	plain, err := startPlain(ctx, program, file, filepath.Join(dir, "plain.sock"))
 	if err != nil {
 		return err
 	}
-	defer plain.Close()
+	defer plain.close()
 	return printPace(ctx, model, plain, rounds)
 }
 

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/llama"
 )
 
 const (
@@ -21,7 +20,7 @@ const (
 
 // printPace divides troupe's tokens by the time of its whole turn, with the
 // prompt cached. llama-server's own figure counts only its time for generating.
-func printPace(ctx context.Context, model troupe.Model, plain *llama.Server, rounds int) error {
+func printPace(ctx context.Context, model troupe.Model, plain *plainServer, rounds int) error {
 	fmt.Println("| Tokens a second | troupe | `llama-server` | Ratio |\n|---|---|---|---|")
 	for i, label := range []string{"No tools", "With a tool's grammar"} {
 		writer := assistant(model, storyTokens, i == 1)
@@ -49,7 +48,7 @@ func printPace(ctx context.Context, model troupe.Model, plain *llama.Server, rou
 }
 
 // ownPace asks for as many tokens, after a prompt as long, without streaming.
-func ownPace(ctx context.Context, server *llama.Server, like troupe.Usage) (float64, error) {
+func ownPace(ctx context.Context, server *plainServer, like troupe.Usage) (float64, error) {
 	const anyToken = 1000
 	body, err := json.Marshal(map[string]any{
 		"prompt": slices.Repeat([]int{anyToken}, like.Input), "n_predict": like.Output, "temperature": 0, "ignore_eos": true,
@@ -57,12 +56,11 @@ func ownPace(ctx context.Context, server *llama.Server, like troupe.Usage) (floa
 	if err != nil {
 		return 0, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, server.URL+"/completion", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://localhost/completion", bytes.NewReader(body))
 	if err != nil {
 		return 0, err
 	}
-	request.Header.Set("Authorization", "Bearer "+server.Key)
-	response, err := server.Client.Do(request)
+	response, err := server.client.Do(request)
 	if err != nil {
 		return 0, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"github.com/troupe/troupe/internal/cachedir"
+	"github.com/troupe/troupe/internal/userdir"
 )
 
 const (
@@ -46,7 +46,7 @@ func newEngine(dir string) *engine {
 }
 
 func cacheDir() string {
-	dir, err := cachedir.Path()
+	dir, err := userdir.Cache()
 	if err != nil {
 		return ""
 	}

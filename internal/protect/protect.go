@@ -15,7 +15,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/troupe/troupe/internal/cachedir"
+	"github.com/troupe/troupe/internal/userdir"
 )
 
 // A Rule protects the files and folders that fit a pattern, whether or not they exist.
@@ -123,7 +123,7 @@ func Workspace(dir string, loaded ...string) {
 	for _, path := range loaded {
 		list = append(list, Fixed(path))
 	}
-	if cache, err := cachedir.Path(); err == nil { // It holds downloaded API documents, and programs.
+	if cache, err := userdir.Cache(); err == nil { // It holds downloaded API documents, and programs.
 		list = append(list, Fixed(cache))
 	}
 	set("workspace", dir, list)

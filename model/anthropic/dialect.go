@@ -3,7 +3,7 @@ package anthropic
 import (
 	"strings"
 
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // A dialect is the set of ways in which a request departs from the plain form.

@@ -2,7 +2,7 @@ package anthropic
 
 import (
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // A piece is the start of a block, or a delta. Its texts last until the next event.

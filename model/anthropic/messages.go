@@ -2,7 +2,7 @@ package anthropic
 
 import (
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 func (e *encoder) messages() {

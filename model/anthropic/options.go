@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 const (

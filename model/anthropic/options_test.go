@@ -3,7 +3,7 @@ package anthropic
 import (
 	"testing"
 
-	c "github.com/troupe/troupe/internal/conformance"
+	c "github.com/troupe/troupe/model/internal/conformance"
 )
 
 func TestAddressAndKey(t *testing.T) {

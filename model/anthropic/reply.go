@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // blockCost counts against [wire.MaxHeld], which so limits the number of blocks too.

@@ -8,7 +8,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/troupe/troupe"
-	c "github.com/troupe/troupe/internal/conformance"
+	c "github.com/troupe/troupe/model/internal/conformance"
 )
 
 // What all models have in common is tested in package conformance.

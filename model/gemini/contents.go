@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 func (e *encoder) contents() {

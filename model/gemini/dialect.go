@@ -1,6 +1,6 @@
 package gemini
 
-import "github.com/troupe/troupe/internal/wire"
+import "github.com/troupe/troupe/model/internal/wire"
 
 // A dialect is the set of ways in which a request departs from that for Gemini 3 Flash.
 type dialect uint32

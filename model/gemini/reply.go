@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // A reply reads one response, and yields its chunks.

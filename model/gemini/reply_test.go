@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe"
-	c "github.com/troupe/troupe/internal/conformance"
+	c "github.com/troupe/troupe/model/internal/conformance"
 )
 
 func canned(status int, body string) *Model {

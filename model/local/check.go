@@ -8,9 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/troupe/troupe/internal/cachedir"
-	"github.com/troupe/troupe/internal/gguf"
-	"github.com/troupe/troupe/internal/hub/download"
+	"github.com/troupe/troupe/internal/userdir"
+	"github.com/troupe/troupe/model/local/internal/gguf"
+	"github.com/troupe/troupe/model/local/internal/hub/download"
 )
 
 // Check describes, for people, each download that [Model.Start] would make, and
@@ -62,7 +62,7 @@ func hasServer() bool {
 	if _, err := exec.LookPath("llama-server"); err == nil {
 		return true
 	}
-	cache, err := cachedir.Path()
+	cache, err := userdir.Cache()
 	if err != nil {
 		return false
 	}

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/gguf"
+	"github.com/troupe/troupe/model/local/internal/gguf"
 	"github.com/troupe/troupe/toolcall"
 )
 

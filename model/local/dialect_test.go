@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/gguf"
+	"github.com/troupe/troupe/model/local/internal/gguf"
 	"github.com/troupe/troupe/toolcall"
 )
 

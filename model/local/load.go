@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"time"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/cachedir"
-	"github.com/troupe/troupe/internal/gguf"
-	"github.com/troupe/troupe/internal/hub"
-	"github.com/troupe/troupe/internal/llama"
+	"github.com/troupe/troupe/internal/userdir"
+	"github.com/troupe/troupe/model/local/internal/gguf"
+	"github.com/troupe/troupe/model/local/internal/llama"
 	"github.com/troupe/troupe/model/openai"
 )
 
@@ -47,7 +47,7 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 		return nil, err
 	}
 	if program == "" {
-		if program, err = findServer(ctx, s); err != nil {
+		if program, err = FindServer(ctx, s.progress); err != nil {
 			return nil, err
 		}
 	}
@@ -73,19 +73,22 @@ func chosenServer(setting string) (string, error) {
 	if name == "" {
 		return "", nil
 	}
-	program, err := exec.LookPath(hub.ExpandHome(name))
+	program, err := exec.LookPath(userdir.ExpandHome(name))
 	if err != nil {
 		return "", fmt.Errorf("the llama-server that was named cannot run (%w); correct it, or name none to have one installed", err)
 	}
 	return program, nil
 }
 
-func findServer(ctx context.Context, s settings) (string, error) {
-	cache, err := cachedir.Path()
+// FindServer returns the llama-server program that a [Model] uses if none is named:
+// the one on PATH, or else one in the cache, which it installs if need be.
+// It reports an installation to progress, as lines for people.
+func FindServer(ctx context.Context, progress io.Writer) (program string, err error) {
+	cache, err := userdir.Cache()
 	if err != nil {
 		return "", err
 	}
-	return llama.Finder{Cache: cache, Progress: s.progress}.Find(ctx)
+	return llama.Finder{Cache: cache, Progress: cmp.Or(progress, io.Discard)}.Find(ctx)
 }
 
 func connect(name string, server *llama.Server) troupe.Model {

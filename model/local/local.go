@@ -20,8 +20,8 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/gguf"
 	"github.com/troupe/troupe/internal/provider/modelname"
+	"github.com/troupe/troupe/model/local/internal/gguf"
 )
 
 // ErrClosed is the error of a [Model] that was closed.

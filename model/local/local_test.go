@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/hub/hubtest"
+	"github.com/troupe/troupe/model/local/internal/hub/hubtest"
 )
 
 func TestConversationsShareOneServer(t *testing.T) {

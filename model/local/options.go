@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/troupe/troupe/internal/gguf"
+	"github.com/troupe/troupe/model/local/internal/gguf"
 	"github.com/troupe/troupe/toolcall"
 )
 

@@ -18,8 +18,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/gguf"
-	"github.com/troupe/troupe/internal/gguf/gguftest"
+	"github.com/troupe/troupe/model/local/internal/gguf"
+	"github.com/troupe/troupe/model/local/internal/gguf/gguftest"
 )
 
 // The test binary also plays llama-server, so that supervision is tested in

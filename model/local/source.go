@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe/troupe/internal/cachedir"
-	"github.com/troupe/troupe/internal/gguf"
-	"github.com/troupe/troupe/internal/hub"
-	"github.com/troupe/troupe/internal/hub/download"
+	"github.com/troupe/troupe/internal/userdir"
+	"github.com/troupe/troupe/model/local/internal/gguf"
+	"github.com/troupe/troupe/model/local/internal/hub"
+	"github.com/troupe/troupe/model/local/internal/hub/download"
 )
 
 // convertedQuant is the quantization that gguf.Convert writes.
@@ -51,7 +51,7 @@ func locate(ctx context.Context, ref string, progress io.Writer) (source, error)
 
 // onDisk finds the model that ref names, if it is ready to load.
 func onDisk(ref string) (source, bool) {
-	if path := hub.ExpandHome(ref); download.Exists(path) {
+	if path := userdir.ExpandHome(ref); download.Exists(path) {
 		path, err := filepath.Abs(path)
 		return source{filepath.Base(path), path}, err == nil
 	}
@@ -101,7 +101,7 @@ func openLibrary(progress io.Writer) (library, error) {
 	if err != nil {
 		return library{}, err
 	}
-	cache, err := cachedir.Path()
+	cache, err := userdir.Cache()
 	return library{client, filepath.Join(cache, "models"), progress}, err
 }
 

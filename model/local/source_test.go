@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/gguf/gguftest"
-	"github.com/troupe/troupe/internal/hub/hubtest"
+	"github.com/troupe/troupe/model/local/internal/gguf/gguftest"
+	"github.com/troupe/troupe/model/local/internal/hub/hubtest"
 )
 
 func tinyGGUF(t *testing.T) string {

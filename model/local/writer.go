@@ -9,10 +9,10 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/callsyntax"
-	"github.com/troupe/troupe/internal/gguf"
-	"github.com/troupe/troupe/internal/grammar"
 	"github.com/troupe/troupe/internal/jsonx"
-	"github.com/troupe/troupe/internal/llama"
+	"github.com/troupe/troupe/model/local/internal/gguf"
+	"github.com/troupe/troupe/model/local/internal/grammar"
+	"github.com/troupe/troupe/model/local/internal/llama"
 	"github.com/troupe/troupe/toolcall"
 )
 

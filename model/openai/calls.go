@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 const cutOffProblem = "the call was cut off before its arguments, and did not run"

@@ -2,7 +2,7 @@ package openai
 
 import (
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // A chunk is one event of a stream, or a whole reply that was not streamed. Its

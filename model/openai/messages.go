@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // messages writes one system message and then roles that alternate, as the

@@ -2,7 +2,7 @@ package openai
 
 import (
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // A responseEvent is one event of a Responses stream. Its bytes are valid until

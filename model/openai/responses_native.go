@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // Under Responses, a message's Native lists the reply's items in order. Reasoning

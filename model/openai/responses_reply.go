@@ -9,7 +9,7 @@ import (
 	"io"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 const maxItems = 4096

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // minOutputTokens is the lowest limit that Responses accepts.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/conformance"
+	"github.com/troupe/troupe/model/internal/conformance"
 	"github.com/troupe/troupe/model/openai"
 )
 

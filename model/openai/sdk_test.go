@@ -9,7 +9,7 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/conformance"
+	"github.com/troupe/troupe/model/internal/conformance"
 	"github.com/troupe/troupe/model/openai"
 )
 

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 const (

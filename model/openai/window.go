@@ -3,7 +3,7 @@ package openai
 import (
 	"strings"
 
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // ContextWindow returns how many tokens a well-known model of OpenAI's can read,

@@ -21,7 +21,6 @@ import (
 	"github.com/troupe/troupe/internal/fetch"
 	"github.com/troupe/troupe/internal/netguard"
 	"github.com/troupe/troupe/internal/secret"
-	"github.com/troupe/troupe/internal/wire"
 )
 
 const (
@@ -68,7 +67,7 @@ func newImagesAPI(config GeneratorConfig) (*imagesAPI, error) {
 		isDefault: config.Model == "",
 	}
 	// The environment's key belongs to the environment's server.
-	if api.key == "" && wire.SameService(base.String(), usual) {
+	if api.key == "" && netguard.SameService(base.String(), usual) {
 		api.key = strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
 	}
 	secret.Add(api.key)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/provider/modelname"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/internal/remedy"
 	"github.com/troupe/troupe/model/anthropic"
 	"github.com/troupe/troupe/model/gemini"
 	"github.com/troupe/troupe/model/openai"
@@ -56,9 +56,9 @@ func options[O any](p *Provider, address, key func(string) O, header func(name, 
 
 // settingNames replaces a client's words for its settings with the provider's.
 func (p *Provider) settingNames(name Name) *strings.Replacer {
-	pairs := []string{wire.ChooseResponses, "set " + p.setting("api") + " to responses"}
+	pairs := []string{remedy.ChooseResponses, "set " + p.setting("api") + " to responses"}
 	if name.isDefault {
-		pairs = append(pairs, wire.CheckModelName, fmt.Sprintf("troupe chose %s as the default, because no model is named; "+
+		pairs = append(pairs, remedy.CheckModelName, fmt.Sprintf("troupe chose %s as the default, because no model is named; "+
 			"choose another with -m %s/MODEL, TROUPE_MODEL, or model in troupe.yaml", name, p.Name))
 	}
 	for _, words := range []string{"the base URL", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"} {

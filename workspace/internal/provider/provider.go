@@ -20,7 +20,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/internal/defaults"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/internal/netguard"
 )
 
 const localName = "local"
@@ -171,7 +171,7 @@ func (p *Provider) Server() string {
 // key stays behind, and its variable is returned.
 func (p *Provider) SetAddress(address string) (withheld string) {
 	address = p.withPath(address)
-	if wire.SameService(address, p.address) {
+	if netguard.SameService(address, p.address) {
 		p.address = address
 		return ""
 	}

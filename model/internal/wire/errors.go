@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/remedy"
 )
 
 const (
@@ -21,21 +22,15 @@ const (
 	minRejectedSecret = 4
 )
 
-// These remedies are reworded for those who set a model up in files.
-const (
-	CheckModelName  = "check its name, and that the server offers it"
-	ChooseResponses = "choose it with openai.WithAPI"
-)
-
 // Error returns a lasting failure, as one line without secrets.
-func (c *Client) Error(cause error, fault, remedy string) *troupe.ModelError {
-	message := fmt.Sprintf("model %s at %s: %s; %s", c.config.Model, c.config.URL.Host, fault, remedy)
+func (c *Client) Error(cause error, fault, advice string) *troupe.ModelError {
+	message := fmt.Sprintf("model %s at %s: %s; %s", c.config.Model, c.config.URL.Host, fault, advice)
 	return &troupe.ModelError{Message: oneLine(c.redact(message, minSecret)), Err: cause}
 }
 
 // Temporary returns a failure that another try may not meet.
-func (c *Client) Temporary(cause error, fault, remedy string) *troupe.ModelError {
-	failure := c.Error(cause, fault, remedy)
+func (c *Client) Temporary(cause error, fault, advice string) *troupe.ModelError {
+	failure := c.Error(cause, fault, advice)
 	failure.Temporary = true
 	return failure
 }
@@ -62,12 +57,12 @@ func (c *Client) refusal(f *Fault, header http.Header) error {
 		f.Message = c.redact(f.Message, minRejectedSecret)
 	}
 	f.Message = c.Quote(cmp.Or(f.Message, http.StatusText(f.Status)))
-	fault, remedy, temporary := c.diagnose(f, header)
+	fault, advice, temporary := c.diagnose(f, header)
 	said := f.Message
 	if f.Status != 0 {
 		said = fmt.Sprintf("%d: %s", f.Status, said)
 	}
-	failure := c.Error(f, fmt.Sprintf("%s (%s)", fault, said), remedy)
+	failure := c.Error(f, fmt.Sprintf("%s (%s)", fault, said), advice)
 	failure.Status = f.Status
 	if failure.Temporary = temporary && header.Get("X-Should-Retry") != "false"; failure.Temporary {
 		failure.RetryAfter = retryAfter(header)
@@ -75,7 +70,7 @@ func (c *Client) refusal(f *Fault, header http.Header) error {
 	return failure
 }
 
-func (c *Client) diagnose(f *Fault, header http.Header) (fault, remedy string, temporary bool) {
+func (c *Client) diagnose(f *Fault, header http.Header) (fault, advice string, temporary bool) {
 	switch {
 	case f.Status/100 == 3:
 		target, _, _ := strings.Cut(header.Get("Location"), "?")
@@ -93,9 +88,9 @@ func (c *Client) diagnose(f *Fault, header http.Header) (fault, remedy string, t
 	case f.rateLimited():
 		return "the rate limit was reached", "try again later", true
 	case f.WantsResponses():
-		return "this needs the Responses API", "if the server has it, " + ChooseResponses, false
+		return "this needs the Responses API", "if the server has it, " + remedy.ChooseResponses, false
 	case f.unknownModel():
-		return "the model was not found", CheckModelName, false
+		return "the model was not found", remedy.CheckModelName, false
 	case f.filtered():
 		return "a content filter refused the request", "reword it", false
 	case f.Status == 403:

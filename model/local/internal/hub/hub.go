@@ -19,7 +19,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe/troupe/internal/hub/download"
+	"github.com/troupe/troupe/internal/userdir"
+	"github.com/troupe/troupe/model/local/internal/hub/download"
 )
 
 // maxPages bounds a repository's listing; the Hub puts 1,000 files on a page.
@@ -37,7 +38,7 @@ type Client struct {
 // FromEnv configures a Client from the variables that the Hub documents.
 func FromEnv(progress io.Writer) (*Client, error) {
 	user, err := os.UserHomeDir()
-	env := func(name string) string { return ExpandHome(strings.TrimSpace(os.Getenv(name))) }
+	env := func(name string) string { return userdir.ExpandHome(strings.TrimSpace(os.Getenv(name))) }
 	cache := cmp.Or(env("HF_HUB_CACHE"), env("HUGGINGFACE_HUB_CACHE"))
 	if err != nil && cmp.Or(cache, env("HF_HOME"), env("XDG_CACHE_HOME")) == "" {
 		return nil, fmt.Errorf("no folder for downloaded models (%w); set HF_HOME", err)
@@ -59,16 +60,6 @@ func FromEnv(progress io.Writer) (*Client, error) {
 		Offline:  slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(env("HF_HUB_OFFLINE"))),
 		Progress: progress,
 	}, nil
-}
-
-// ExpandHome replaces a leading "~/" with the user's home folder.
-func ExpandHome(path string) string {
-	if strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, path[2:])
-		}
-	}
-	return path
 }
 
 // ValidRepo reports whether name has the form OWNER/REPO.

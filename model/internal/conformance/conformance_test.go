@@ -7,9 +7,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/conformance"
 	"github.com/troupe/troupe/model/anthropic"
 	"github.com/troupe/troupe/model/gemini"
+	"github.com/troupe/troupe/model/internal/conformance"
 	"github.com/troupe/troupe/model/openai"
 )
 

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -68,22 +67,10 @@ func (e *Endpoint) Base(maker string) (*url.URL, error) {
 		return nil, fmt.Errorf("%s is not an HTTP address; write it like %s", e.URLSetting, maker)
 	}
 	address.Path = strings.TrimRight(address.Path, "/")
-	if !e.keyGiven && !SameService(address.String(), cmp.Or(e.environmentURL, maker)) {
+	if !e.keyGiven && !netguard.SameService(address.String(), cmp.Or(e.environmentURL, maker)) {
 		e.Key, e.KeySetting = "", "WithAPIKey, since "+e.KeySetting+" is not sent to another base URL"
 	}
 	return address, nil
-}
-
-// apiPath is the end of an address that a client adds if it is left out.
-var apiPath = regexp.MustCompile(`(/v\d+((alpha|beta)\d*)?)?(/chat/completions|/responses|/messages)?/*$`)
-
-// SameService reports whether a key for one base URL may go to the other. The path
-// counts, because a gateway may give each of its customers one.
-func SameService(a, b string) bool {
-	first, firstErr := url.Parse(a)
-	second, secondErr := url.Parse(b)
-	return firstErr == nil && secondErr == nil && netguard.SameOrigin(first, second) &&
-		apiPath.ReplaceAllString(first.Path, "") == apiPath.ReplaceAllString(second.Path, "")
 }
 
 // Client returns a client for address that sends the provider's own headers under

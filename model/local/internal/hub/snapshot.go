@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/troupe/troupe/internal/hub/download"
+	"github.com/troupe/troupe/model/local/internal/hub/download"
 )
 
 // A Snapshot is a repository at one commit.

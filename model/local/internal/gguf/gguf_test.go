@@ -18,7 +18,7 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/troupe/troupe/internal/gguf/gguftest"
+	"github.com/troupe/troupe/model/local/internal/gguf/gguftest"
 )
 
 func convert(ctx context.Context, t testing.TB, files map[string]string) ([]byte, error) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
-	"github.com/troupe/troupe/internal/wire"
+	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // A Client has a [Server] write plain text. Unlike the server's Chat Completions

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/conformance"
 	"github.com/troupe/troupe/model/anthropic"
 	"github.com/troupe/troupe/model/gemini"
+	"github.com/troupe/troupe/model/internal/conformance"
 )
 
 type cannedModel struct {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/guide"
-	c "github.com/troupe/troupe/internal/conformance"
+	c "github.com/troupe/troupe/model/internal/conformance"
 	"github.com/troupe/troupe/route"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/conformance"
+	"github.com/troupe/troupe/model/internal/conformance"
 )
 
 // The suite is worth only as much as its servers reject, so each gets a good request with one thing wrong.

@@ -17,7 +17,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/troupe/troupe/internal/hub/download"
+	"github.com/troupe/troupe/model/local/internal/hub/download"
 )
 
 // build is the llama.cpp build that is installed when there is none.

@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/troupe/troupe/internal/hub/download"
+	"github.com/troupe/troupe/model/local/internal/hub/download"
 )
 
 const releasesAPI = "https://api.github.com/repos/ggml-org/llama.cpp/releases"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/hub/hubtest"
+	"github.com/troupe/troupe/model/local/internal/hub/hubtest"
 )
 
 func client(t *testing.T) *Client {
