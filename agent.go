@@ -58,11 +58,15 @@ func (a *funcAgent) Run(ctx context.Context, turn *Turn) iter.Seq2[Event, error]
 	return a.run(ctx, turn)
 }
 
-// Wrap applies middleware to an agent, a model or a tool's function, and leaves
+// Wrap applies middleware to an agent, a model, a store or a tool's function, and leaves
 // the original as it is. The middleware given last runs first.
 func Wrap[T any, M ~func(T) T](inner T, middleware ...M) T {
 	for _, wrap := range middleware {
-		inner = wrap(inner)
+		outer := wrap(inner)
+		if store, ok := any(&outer).(*Store); ok {
+			*store = &wrappedStore{*store, any(inner).(Store)}
+		}
+		inner = outer
 	}
 	return inner
 }

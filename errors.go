@@ -31,6 +31,9 @@ var (
 	ErrNoAnswer = errors.New("the model gave no usable answer")
 )
 
+// ErrFull is a [Dispatcher] that is running as many turns as its limit allows.
+var ErrFull = errors.New("the limit on turns at once is reached")
+
 // ErrUnknownOutcome, in a tool's error, says that the call may have taken effect although
 // no answer came, as when a connection breaks. So does any error that is a timeout.
 // A person then decides before the tool runs again.

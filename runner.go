@@ -7,6 +7,7 @@ import (
 	"iter"
 	"log/slog"
 	"math"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,6 +19,10 @@ type Runner struct {
 	store  Store
 	logger *slog.Logger
 	lease  time.Duration
+
+	turnLimit  int
+	drain      time.Duration
+	dispatcher atomic.Pointer[Dispatcher] // set while Work runs
 }
 
 // An Option configures a [Runner].
@@ -84,10 +89,13 @@ func (r *Runner) Send(ctx context.Context, id string, inputs ...Input) iter.Seq2
 }
 
 // Submit adds inputs as Send does, and returns the last one's seq, but runs
-// nothing: [Runner.Resume] does that, in this process or another. A key that is
-// not empty makes it safe to repeat: see [Store.Submit].
+// nothing: [Runner.Work] or [Runner.Resume] does that, in this process or another.
+// A key that is not empty makes it safe to repeat: see [Store.Submit].
 func (r *Runner) Submit(ctx context.Context, id, key string, inputs ...Input) (int64, error) {
 	receipt, err := r.submit(ctx, id, key, inputs)
+	if err == nil {
+		r.wake(receipt)
+	}
 	return receipt.seq, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"iter"
 	"time"
 )
 
@@ -11,16 +12,7 @@ import (
 // they report as written is durable. Those that name a conversation return
 // [ErrNotFound] if there is none. Package storetest checks an implementation.
 //
-// A store may have these methods too, which the server's limits rely on.
-// troupe's own stores have them all.
-//
-//	// OwnerSize returns the sum of [Conversation.Size] over an owner's conversations.
-//	OwnerSize(ctx context.Context, owner string) (int64, error)
-//	// ReadPage is Read, but ends with the event that takes it to maxBytes or beyond,
-//	// and does not load the rest. If maxBytes is 0, only limit applies.
-//	ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]Event, error)
-//	// Writable returns an error while the disk is full or the database is read-only.
-//	Writable(ctx context.Context) error
+// A store may have optional abilities too, which the server's limits rely on: see [ExtrasOf].
 type Store interface {
 	// Create adds an idle conversation with c's ID, Agent, Owner and Title and a
 	// new random UID, and returns it. If the ID is taken, it changes nothing and
@@ -103,6 +95,31 @@ type Query struct {
 	After *Conversation
 	// Limit is the most that a page holds.
 	Limit int
+}
+
+// ListAll yields all the conversations that a query selects. Its Limit is only the size of a page.
+func ListAll(ctx context.Context, store Store, query Query) iter.Seq2[Conversation, error] {
+	if query.Limit <= 0 {
+		query.Limit = 500
+	}
+	return func(yield func(Conversation, error) bool) {
+		for query := query; ; {
+			page, err := store.List(ctx, query)
+			if err != nil {
+				yield(Conversation{}, err)
+				return
+			}
+			for _, c := range page {
+				if !yield(c, nil) {
+					return
+				}
+			}
+			if len(page) < query.Limit {
+				return
+			}
+			query.After = &page[len(page)-1]
+		}
+	}
 }
 
 // A Lease is the right to append to a conversation.

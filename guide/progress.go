@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/artifacts"
 )
 
 // EventGuide is stored once a turn, just before the guide's message. [ProgressOf] reads it.
-const EventGuide troupe.EventType = "guide"
+const EventGuide troupe.EventType = artifacts.EventType
 
 // Progress is where a guided conversation stands after a turn. All of it is valid.
 type Progress struct {

@@ -46,33 +46,37 @@ func (t talk) hang() {
 	})
 }
 
-type sizedStore interface {
-	troupe.Store
-	OwnerSize(ctx context.Context, owner string) (int64, error)
-	ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]troupe.Event, error)
-}
-
 // A spy counts the reads that load much, and can be full.
 type spy struct {
-	sizedStore
+	troupe.Store
 	wholeLogs, blobs atomic.Int64
 	full             atomic.Bool
 	// While paused is locked, no log is read whole.
 	paused sync.RWMutex
 }
 
-func (s *spy) install(r *rig) { s.sizedStore, r.options.Store = r.options.Store.(sizedStore), s }
+func (s *spy) install(r *rig) { s.Store, r.options.Store = r.options.Store, s }
+
+func (s *spy) Unwrap() troupe.Store { return s.Store }
+
+func (s *spy) ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]troupe.Event, error) {
+	return troupe.ExtrasOf(s.Store).PageReader.ReadPage(ctx, id, after, limit, maxBytes)
+}
+
+func (s *spy) OwnerSize(ctx context.Context, owner string) (int64, error) {
+	return troupe.ExtrasOf(s.Store).OwnerSizer.OwnerSize(ctx, owner)
+}
 
 func (s *spy) Read(ctx context.Context, id string, after int64, limit int) ([]troupe.Event, error) {
 	s.wholeLogs.Add(1)
 	s.paused.RLock()
 	defer s.paused.RUnlock()
-	return s.sizedStore.Read(ctx, id, after, limit)
+	return s.Store.Read(ctx, id, after, limit)
 }
 
 func (s *spy) Blob(ctx context.Context, id, hash string) ([]byte, error) {
 	s.blobs.Add(1)
-	return s.sizedStore.Blob(ctx, id, hash)
+	return s.Store.Blob(ctx, id, hash)
 }
 
 func (s *spy) Writable(context.Context) error {

@@ -1,4 +1,5 @@
-// Package artifacts gathers the forms that a guide has filled in.
+// Package artifacts lists the forms that a guide has filled in. It reads them from the
+// stored events, so that a program can list forms without linking package guide.
 //
 //	rows, err := artifacts.Rows(ctx, store, troupe.Query{}, "intake")
 //	...
@@ -20,11 +21,22 @@ import (
 	"unicode"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/guide"
 	"github.com/troupe/troupe/internal/jsonx"
 )
 
+// EventType is the type of the event that a guide stores once a turn.
+const EventType troupe.EventType = "guide"
+
 const pageSize = 500
+
+// progress has the fields of guide.Progress that a listing needs.
+type progress struct {
+	Artifact json.RawMessage `json:"artifact"`
+	Ended    bool            `json:"ended"`
+	Fields   []string        `json:"fields"`
+	Missing  []string        `json:"missing"`
+	Turns    int             `json:"turns"`
+}
 
 // A Row is the latest state of one form.
 type Row struct {
@@ -58,8 +70,8 @@ func Rows(ctx context.Context, store troupe.Store, query troupe.Query, agent str
 		}
 		rowAt := map[string]int{} // by path
 		for _, event := range log {
-			p, ok := guide.ProgressOf(event)
-			if !ok || !strings.EqualFold(event.Agent, agent) {
+			var p progress
+			if event.Type != EventType || !strings.EqualFold(event.Agent, agent) || json.Unmarshal(event.Data, &p) != nil {
 				continue
 			}
 			if _, begun := rowAt[event.Path]; !begun || p.Turns == 1 {

@@ -15,9 +15,7 @@ const PerEvent = 512
 // Read returns at most limit events after a seq, and ends with the one that takes it to
 // maxBytes. The caller must not change them.
 func Read(ctx context.Context, store troupe.Store, id string, after int64, limit, maxBytes int) ([]troupe.Event, error) {
-	if paged, ok := store.(interface {
-		ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]troupe.Event, error)
-	}); ok {
+	if paged := troupe.ExtrasOf(store).PageReader; paged != nil {
 		return paged.ReadPage(ctx, id, after, limit, maxBytes)
 	}
 	events, err := store.Read(ctx, id, after, limit)

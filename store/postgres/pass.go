@@ -66,7 +66,6 @@ func (w *worker) adopt(ctx context.Context) {
 			places <- struct{}{}
 			runs.Go(func() {
 				defer func() { <-places; nudge(wake) }()
-				defer w.survive()
 				_ = w.take(ctx, context.WithoutCancel(ctx), number)
 			})
 		}
@@ -76,13 +75,6 @@ func (w *worker) adopt(ctx context.Context) {
 		case <-time.After(adoptInterval):
 		case <-ctx.Done():
 		}
-	}
-}
-
-// survive does for an adopted run what River does for a job.
-func (w *worker) survive() {
-	if value := recover(); value != nil {
-		w.logger.Error("a turn panicked, and will be tried again", "panic", value)
 	}
 }
 

@@ -24,14 +24,15 @@ func workFor(t *testing.T, s *Store, has func(string) bool, before func()) <-cha
 	var working sync.WaitGroup
 	t.Cleanup(working.Wait)
 	working.Go(func() {
-		_ = s.WorkFor(t.Context(), 2, has, func(ctx context.Context, id string) error {
+		d := &troupe.Dispatcher{Store: s, Limit: 2, Has: has, Logger: s.logger, Run: func(ctx context.Context, id string) error {
 			before()
 			err := answer(ctx, s, id)
 			if err == nil {
 				answered <- id
 			}
 			return err
-		})
+		}}
+		_ = d.Work(t.Context())
 	})
 	return answered
 }

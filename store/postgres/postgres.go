@@ -53,7 +53,14 @@ type Store struct {
 	close func()
 }
 
-var _ troupe.Store = (*Store)(nil)
+var _ interface {
+	troupe.Store
+	troupe.OwnerSizer
+	troupe.PageReader
+	troupe.WriteChecker
+	troupe.WorkSharer
+	troupe.Broadcaster
+} = (*Store)(nil)
 
 // An Option changes a [Store].
 type Option func(*Store)

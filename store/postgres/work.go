@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
@@ -30,32 +31,41 @@ const (
 // Work calls run for conversations that have pending work, sharing them with the
 // other processes that call Work on the database. run should do all of that work,
 // as [troupe.Runner.Resume] does, and may take any time. At most limit calls, which
-// is from 1 to 10,000, run at once, and no two for the same conversation; another
-// process may be calling for it, though, and the lease decides.
+// is from 1 to 10,000, run at once, and no two for the same conversation. Another
+// process may be calling for it, though, and then the lease decides.
 //
-// If run fails it is called again after a second or two, here or elsewhere. So it is
-// within a few seconds for a conversation that is running while its lease is free or
-// has lapsed; that takes up to 25 seconds after the process that looked for those died.
-//
-// Work outlasts any outage. When ctx ends it makes no more calls, waits for those
-// that are running, whose contexts it never cancels, and returns nil.
+// When ctx ends, Work makes no more calls, waits for those that are running, whose
+// contexts it never cancels, and returns nil. [troupe.Runner.Work] and [troupe.Dispatcher]
+// share work in the same way, and also suit a process that has only some of the agents.
 func (s *Store) Work(ctx context.Context, limit int, run func(ctx context.Context, id string) error) error {
-	return s.WorkFor(ctx, limit, func(string) bool { return true }, run)
+	if err := checkLimit(limit); err != nil {
+		return err
+	}
+	d := &troupe.Dispatcher{Store: s, Run: run, Limit: limit, Drain: math.MaxInt64, Logger: slog.New(troubleOnly{s.logger.Handler(), slog.LevelError})}
+	return d.Work(ctx)
 }
 
-// WorkFor is [Store.Work] for a process that has only some of the database's agents.
-// It calls run only if has is true of the conversation's [troupe.Conversation.Agent].
-// Other work waits, for as long as it takes, until that is so in some process.
-func (s *Store) WorkFor(ctx context.Context, limit int, has func(agent string) bool, run func(ctx context.Context, id string) error) error {
+func checkLimit(limit int) error {
 	if limit < 1 || limit > river.QueueNumWorkersMax {
 		return fmt.Errorf("the limit on turns at once is %d; choose one from 1 to %d", limit, river.QueueNumWorkersMax)
+	}
+	return nil
+}
+
+// WorkFor implements [troupe.WorkSharer], and outlasts any outage. If run fails, it is called
+// again after a second or two. It is also called within a few seconds for a conversation that
+// is running while its lease is free or has lapsed. That takes up to 25 seconds if the
+// process that looked for those has died.
+func (s *Store) WorkFor(ctx context.Context, limit int, has func(agent string) bool, run func(ctx context.Context, id string) error) error {
+	if err := checkLimit(limit); err != nil {
+		return err
 	}
 	jobs, err := s.newJobPool()
 	if err != nil {
 		return s.explain(err)
 	}
 	defer jobs.close()
-	w := &worker{Store: s, jobs: jobs, has: has, run: run, slots: make(chan struct{}, limit), again: map[string]bool{}}
+	w := &worker{Store: s, jobs: jobs, has: has, run: run, slots: make(chan struct{}, limit)}
 	defer w.finish()
 	ctx, stop := context.WithCancel(ctx)
 	var adopting sync.WaitGroup
@@ -84,7 +94,7 @@ func (s *Store) newJobPool() (*pool, error) {
 	return newPool(s.config, s.pooled, jobConnections, jobSetup)
 }
 
-// A worker is one call of Work.
+// A worker is one call of WorkFor.
 type worker struct {
 	*Store
 	jobs    *pool
@@ -92,10 +102,6 @@ type worker struct {
 	run     func(ctx context.Context, id string) error
 	slots   chan struct{} // holds the limit while one client's jobs overlap the next one's
 	clients sync.WaitGroup
-
-	mu sync.Mutex
-	// again has the conversations being run, and says if another job came meanwhile.
-	again map[string]bool
 }
 
 // shift runs one River client until ctx ends or the database fails a check.
@@ -164,7 +170,7 @@ func (w *worker) newClient(shift context.Context, newJobs <-chan struct{}) (*riv
 	return river.NewClient(riverDriver{riverpgxv5.New(w.jobs.Pool), newJobs, w.pooled}, &river.Config{
 		ID:      rand.Text(), // River would use the host's name, and announces it when a leader resigns
 		Schema:  schema,
-		Logger:  slog.New(troubleOnly{w.logger.Handler()}),
+		Logger:  slog.New(troubleOnly{w.logger.Handler(), slog.LevelWarn}),
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
 			turns:  {MaxWorkers: cap(w.slots)},
@@ -180,58 +186,26 @@ func (w *worker) newClient(shift context.Context, newJobs <-chan struct{}) (*riv
 
 // take runs a job's conversation, if that still has work, or passes it on.
 func (w *worker) take(shift, ctx context.Context, number int64) error {
-	for again := true; again; {
-		var id, agent string
-		err := w.row(shift, troupe.ErrNotFound, []any{text(&id), text(&agent)},
-			`SELECT id, agent FROM troupe.conversations WHERE number = $1 AND status = 'running' AND due <= now()`, number)
-		switch {
-		case errors.Is(err, troupe.ErrNotFound):
-			return nil
-		case err == nil && !w.has(agent):
-			return w.pass(ctx, `UPDATE troupe.conversations SET passed = true WHERE id = $1`, id)
-		case err == nil:
-			again, err = w.runAlone(shift, ctx, id)
-		}
-		if err != nil {
-			return err
-		}
+	var id, agent string
+	err := w.row(shift, troupe.ErrNotFound, []any{text(&id), text(&agent)},
+		`SELECT id, agent FROM troupe.conversations WHERE number = $1 AND status = 'running' AND due <= now()`, number)
+	switch {
+	case errors.Is(err, troupe.ErrNotFound):
+		return nil
+	case err != nil:
+		return err
+	case !w.has(agent):
+		return w.pass(ctx, `UPDATE troupe.conversations SET passed = true WHERE id = $1`, id)
 	}
-	return nil
-}
-
-// runAlone leaves a conversation that is being run to that job, which it asks to
-// look again, since the new input may come too late for the run.
-func (w *worker) runAlone(shift, ctx context.Context, id string) (again bool, err error) {
-	if !w.begin(id) {
-		return false, nil
-	}
-	defer func() { again = w.end(id) }()
 	select {
 	case w.slots <- struct{}{}:
 		defer func() { <-w.slots }()
 	case <-shift.Done():
 	}
 	if err := shift.Err(); err != nil {
-		return false, err
+		return err
 	}
-	return false, w.run(ctx, id)
-}
-
-// begin reports whether the conversation was not being run already.
-func (w *worker) begin(id string) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	_, running := w.again[id]
-	w.again[id] = running
-	return !running
-}
-
-func (w *worker) end(id string) (again bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	again = w.again[id]
-	delete(w.again, id)
-	return again
+	return w.run(ctx, id)
 }
 
 // finish waits for the runs, and then briefly for River to record their ends.
@@ -243,9 +217,12 @@ func (w *worker) finish() {
 	w.clients.Wait()
 }
 
-// troubleOnly leaves out River's reports of routine.
-type troubleOnly struct{ slog.Handler }
+// troubleOnly leaves out the reports that are below a level.
+type troubleOnly struct {
+	slog.Handler
+	least slog.Level
+}
 
 func (h troubleOnly) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+	return level >= h.least && h.Handler.Enabled(ctx, level)
 }

@@ -46,7 +46,13 @@ type Store struct {
 	close func() error
 }
 
-var _ troupe.Store = (*Store)(nil)
+var _ interface {
+	troupe.Store
+	troupe.OwnerSizer
+	troupe.PageReader
+	troupe.WriteChecker
+	troupe.Compactor
+} = (*Store)(nil)
 
 // Open opens the database at path, and brings it up to this version. If there is
 // none, it makes one and its folder, private to the user. A file that is damaged,

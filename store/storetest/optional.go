@@ -19,17 +19,13 @@ func optionalTests() []test {
 	}
 }
 
-type sizer interface {
-	OwnerSize(ctx context.Context, owner string) (int64, error)
-}
-
-// optional returns the store as a T, or skips the test.
-func optional[T any](f *fixture) T {
-	store, ok := f.store.(T)
-	if !ok {
+// optional returns one of the store's extras, or skips the test if the store lacks it.
+func optional[T comparable](f *fixture, extra T) T {
+	var none T
+	if extra == none {
 		f.Skip("the store lacks this optional method")
 	}
-	return store
+	return extra
 }
 
 // bulk has many times the bytes that a store may add to an event. Its letters have two each.
@@ -43,7 +39,7 @@ func (f *fixture) hasSize(what string, size int64, bulks int) {
 }
 
 func testSize(f *fixture) {
-	optional[sizer](f)
+	optional(f, troupe.ExtrasOf(f.store).OwnerSizer)
 	f.hasSize("Create", f.createAs(troupe.Conversation{ID: "c", Size: 7}).Size, 0)
 	lease, object := f.claim("c", long), json.RawMessage(`{"bulk":"`+bulk+`"}`)
 	appending := func(message troupe.Message) func() {
@@ -77,7 +73,7 @@ func testSize(f *fixture) {
 }
 
 func testSizeConcurrently(f *fixture) {
-	optional[sizer](f)
+	optional(f, troupe.ExtrasOf(f.store).OwnerSizer)
 	f.create("c")
 	const writers, files = 16, 4
 	var writing sync.WaitGroup
@@ -92,7 +88,7 @@ func testSizeConcurrently(f *fixture) {
 }
 
 func testOwnerSize(f *fixture) {
-	store := optional[sizer](f)
+	store := optional(f, troupe.ExtrasOf(f.store).OwnerSizer)
 	wantBulks := func(want map[string]int) {
 		f.Helper()
 		for owner, bulks := range want {
@@ -113,9 +109,7 @@ func testOwnerSize(f *fixture) {
 }
 
 func testReadPage(f *fixture) {
-	store := optional[interface {
-		ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]troupe.Event, error)
-	}](f)
+	store := optional(f, troupe.ExtrasOf(f.store).PageReader)
 	f.create("c")
 	f.submit("c", user(bulk), user("small"), user(bulk), user(bulk), user("small"))
 	for _, c := range []struct{ after, limit, maxBytes, want int }{
@@ -141,7 +135,7 @@ func testReadPage(f *fixture) {
 }
 
 func testWritable(f *fixture) {
-	store := optional[interface{ Writable(context.Context) error }](f)
+	store := optional(f, troupe.ExtrasOf(f.store).WriteChecker)
 	c := f.create("c")
 	f.ok("Writable", store.Writable(f.ctx))
 	equal(f, "the conversations", f.list(troupe.Query{}), []troupe.Conversation{c})

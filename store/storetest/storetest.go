@@ -16,7 +16,7 @@
 //   - An event that has no JSON form is refused, with those sent beside it.
 //   - A call whose context has ended returns that error and changes nothing.
 //
-// The tests of an optional method are skipped if the store lacks it.
+// The tests of an optional method are skipped if [troupe.ExtrasOf] does not find it.
 //
 // One handle on a store cannot show that writes survive a crash, or that processes
 // hear each other. For the second, pass Run a Store that spreads its calls over

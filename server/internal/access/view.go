@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/guide"
+	"github.com/troupe/troupe/internal/artifacts"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/schema"
 	"github.com/troupe/troupe/server/settings"
@@ -88,7 +88,7 @@ func (v View) Of(e *troupe.Event) *troupe.Event {
 		}
 	case troupe.EventDecision, troupe.EventState, troupe.EventClientResult:
 		seen.Text, seen.State = e.Text, v.State(e.State)
-	case guide.EventGuide:
+	case artifacts.EventType:
 		if open {
 			seen.Data = e.Data
 		}
