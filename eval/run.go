@@ -15,7 +15,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/eval/internal/tape"
 	"github.com/troupe/troupe/guide"
-	"github.com/troupe/troupe/internal/attached"
+	"github.com/troupe/troupe/internal/filepart"
 )
 
 const conversationID = "eval"
@@ -107,7 +107,7 @@ func (r *run) take(ctx context.Context, turn step) error {
 		if err != nil {
 			return err
 		}
-		message.Parts = append(message.Parts, attached.File(path, data))
+		message.Parts = append(message.Parts, filepart.New(path, data))
 	}
 	inputs := append(slices.Clip(turn.settings), message)
 	if turn.begin {

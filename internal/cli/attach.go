@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/attached"
+	"github.com/troupe/troupe/internal/filepart"
 )
 
 func readAttachments(paths []string) ([]troupe.Part, error) {
@@ -22,10 +22,10 @@ func readAttachments(paths []string) ([]troupe.Part, error) {
 			return nil, usagef("cannot attach %s: %w", path, err)
 		case len(data) == 0:
 			return nil, usagef("cannot attach %s: it is empty", path)
-		case len(data) > attached.MaxFile:
-			return nil, usagef("cannot attach %s: it is over the limit of %d MiB", path, attached.MaxFile>>20)
+		case len(data) > filepart.MaxBytes:
+			return nil, usagef("cannot attach %s: it is over the limit of %d MiB", path, filepart.MaxBytes>>20)
 		}
-		parts = append(parts, attached.File(path, data))
+		parts = append(parts, filepart.New(path, data))
 	}
 	return parts, nil
 }
@@ -36,5 +36,5 @@ func readAttachment(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, attached.MaxFile+1))
+	return io.ReadAll(io.LimitReader(file, filepart.MaxBytes+1))
 }

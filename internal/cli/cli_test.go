@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/troupe/troupe/internal/attached"
+	"github.com/troupe/troupe/internal/filepart"
 )
 
 type fullDisk struct{}
@@ -67,7 +67,7 @@ func TestTextIsReadHoweverItWasSaved(t *testing.T) {
 		if got, err := (&app{stdin: strings.NewReader(saved)}).readStdin(t.Context()); err != nil || got != "é\nb" {
 			t.Errorf("%s on stdin: got %q, %v", name, got, err)
 		}
-		if got := attached.File("notes.json", []byte(saved)); string(got.Data) != "é\nb" || got.MediaType != "text/plain" {
+		if got := filepart.New("notes.json", []byte(saved)); string(got.Data) != "é\nb" || got.MediaType != "text/plain" {
 			t.Errorf("%s attached: got %q as %s", name, got.Data, got.MediaType)
 		}
 	}
@@ -75,14 +75,14 @@ func TestTextIsReadHoweverItWasSaved(t *testing.T) {
 	if _, err := (&app{stdin: strings.NewReader(binary)}).readStdin(t.Context()); err == nil || !strings.Contains(err.Error(), "--attach") {
 		t.Errorf("a picture on stdin: got %v", err)
 	}
-	if got := attached.File("picture.txt", []byte(binary)); string(got.Data) != binary || got.MediaType != "image/png" {
+	if got := filepart.New("picture.txt", []byte(binary)); string(got.Data) != binary || got.MediaType != "image/png" {
 		t.Errorf("a picture attached: got %q as %s", got.Data, got.MediaType)
 	}
 }
 
 func TestAttachmentLimit(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "large")
-	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, attached.MaxFile+1)); err != nil {
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, filepart.MaxBytes+1)); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := readAttachments([]string{path}); err == nil || !strings.Contains(err.Error(), "32 MiB") {

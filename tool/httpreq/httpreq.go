@@ -38,8 +38,8 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/tool/internal/apicall"
 )
 
 // New returns the utility "http". An error starts with the setting that is wrong.

@@ -12,8 +12,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/tool/internal/apicall"
 )
 
 const maxRequestBytes = 1 << 20

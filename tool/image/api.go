@@ -16,11 +16,11 @@ import (
 	"unicode"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/attached"
 	"github.com/troupe/troupe/internal/defaults"
-	"github.com/troupe/troupe/internal/fetch"
 	"github.com/troupe/troupe/internal/netguard"
 	"github.com/troupe/troupe/internal/secret"
+	"github.com/troupe/troupe/tool/internal/attached"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 const (

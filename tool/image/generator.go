@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/attached"
-	"github.com/troupe/troupe/internal/fetch"
+	"github.com/troupe/troupe/tool/internal/attached"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 const (

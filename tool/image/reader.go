@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/attached"
-	"github.com/troupe/troupe/internal/fetch"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/tool/internal/attached"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 const (

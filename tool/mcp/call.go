@@ -8,7 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/apicall"
 )
 
 // call runs a tool. It sends the request again only if the server cannot have seen it.

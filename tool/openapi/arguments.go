@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/troupe/troupe/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/openapi/internal/source"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 	"github.com/troupe/troupe/tool/openapi/internal/tree"

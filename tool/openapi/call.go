@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/secret"
+	"github.com/troupe/troupe/tool/internal/apicall"
 )
 
 const defaultSearchThreshold = 40

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/secret"
+	"github.com/troupe/troupe/tool/internal/apicall"
 )
 
 // A tokenSource gets tokens by the client credentials flow. Unlike oauth2's own, it

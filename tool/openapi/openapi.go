@@ -32,8 +32,8 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/toolname"
+	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/openapi/internal/source"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 	"github.com/troupe/troupe/tool/openapi/internal/tree"

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 	"github.com/troupe/troupe/tool/openapi/internal/style"
 )

@@ -27,9 +27,9 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/attached"
 	"github.com/troupe/troupe/internal/netguard"
-	"github.com/troupe/troupe/internal/pdftext"
+	"github.com/troupe/troupe/tool/internal/attached"
+	"github.com/troupe/troupe/tool/internal/pdftext"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/pdftext/pdftest"
 	"github.com/troupe/troupe/model/modeltest"
+	"github.com/troupe/troupe/tool/internal/pdftext/pdftest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

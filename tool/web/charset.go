@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/troupe/troupe/internal/fetch"
-	"github.com/troupe/troupe/internal/pdftext"
+	"github.com/troupe/troupe/tool/internal/fetch"
+	"github.com/troupe/troupe/tool/internal/pdftext"
 )
 
 // Pages declare their charset later than the standard's 1,024 bytes.

@@ -13,7 +13,7 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 
-	"github.com/troupe/troupe/internal/fetch"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 // markdown returns a page's title and main text, or all of its text, and whether its end is missing.

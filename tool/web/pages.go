@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/troupe/troupe/internal/pdftext"
 	"github.com/troupe/troupe/internal/secret"
+	"github.com/troupe/troupe/tool/internal/pdftext"
 )
 
 func (d *document) page(ctx context.Context, number, limit int) (text string, next int, err error) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/troupe/troupe/internal/fetch"
-	"github.com/troupe/troupe/internal/pdftext"
+	"github.com/troupe/troupe/tool/internal/fetch"
+	"github.com/troupe/troupe/tool/internal/pdftext"
 )
 
 const (

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/pdftext/pdftest"
+	"github.com/troupe/troupe/tool/internal/pdftext/pdftest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -17,9 +17,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/troupe/troupe/internal/fetch"
 	"github.com/troupe/troupe/internal/netguard"
 	"github.com/troupe/troupe/internal/secret"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 const (

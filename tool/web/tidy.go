@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/troupe/troupe/internal/fetch"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 // Markdown repeats an indent on every line, a full address in every link and a

@@ -26,8 +26,8 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/fetch"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 // New returns the utility "web". An error starts with the setting that is wrong.

@@ -10,9 +10,9 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/fault"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/openapi/internal/tree"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 )
 

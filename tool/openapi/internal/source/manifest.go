@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/fault"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 	"github.com/troupe/troupe/tool/openapi/internal/tree"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/troupe/troupe/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/apicall"
 )
 
 // readShortcut returns the address in a .url file, and its line or that of the fault.

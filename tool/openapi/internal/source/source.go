@@ -18,9 +18,9 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	"github.com/troupe/troupe/internal/apicall"
 	"github.com/troupe/troupe/internal/fault"
 	"github.com/troupe/troupe/internal/textfile"
+	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 	"github.com/troupe/troupe/tool/openapi/internal/tree"
 )

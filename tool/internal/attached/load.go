@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/fetch"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 const downloadTimeout = 30 * time.Second

@@ -19,7 +19,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/fetch"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 const (

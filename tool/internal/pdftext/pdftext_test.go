@@ -16,7 +16,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/troupe/troupe/internal/pdftext/pdftest"
+	"github.com/troupe/troupe/tool/internal/pdftext/pdftest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

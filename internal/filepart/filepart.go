@@ -1,4 +1,5 @@
-package attached
+// Package filepart makes a part of a message from a file that a user attaches.
+package filepart
 
 import (
 	"strings"
@@ -7,12 +8,12 @@ import (
 	"github.com/troupe/troupe/internal/textfile"
 )
 
-// MaxFile is the runner's limit, to apply before a huge file is read whole.
-const MaxFile = 32 << 20
+// MaxBytes is the runner's limit on a file. Check it before reading a file whole.
+const MaxBytes = 32 << 20
 
-// File sends text as UTF-8 text, however it was saved and whatever this
-// machine makes of its extension (".ts" is a video to some).
-func File(path string, data []byte) troupe.Part {
+// New returns the file as a part. A text file becomes UTF-8 text, whatever its
+// encoding and its extension (some systems take ".ts" for a video).
+func New(path string, data []byte) troupe.Part {
 	part := troupe.File(path, data)
 	if part.IsImage() || part.MediaType == "application/pdf" {
 		return part
