@@ -1,3 +1,4 @@
+// Package examples_test holds code that the manual quotes. The tests that run the examples are in test/examples.
 package examples_test
 
 import (

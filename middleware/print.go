@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/term"
+	"github.com/troupe/troupe/internal/printable"
 )
 
 // maxShown is how many columns of a call's arguments or result are printed.
@@ -108,12 +108,12 @@ func (t *transcript) end() {
 func (t *transcript) show(e *troupe.Event, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	name, self := term.Line(cmp.Or(e.Agent, t.agent)+branchOf(e.Path)), speaker{t, e.Path}
+	name, self := printable.Line(cmp.Or(e.Agent, t.agent)+branchOf(e.Path)), speaker{t, e.Path}
 	switch {
 	case errors.Is(err, troupe.ErrWaiting):
 		t.line("[waiting]")
 	case err != nil:
-		t.line("[failed: " + term.Line(err.Error()) + "]")
+		t.line("[failed: " + printable.Line(err.Error()) + "]")
 	case e.Type == troupe.EventDelta && e.Text != "":
 		t.stream(self, name, e.Text)
 	case e.Type == troupe.EventReset:
@@ -127,29 +127,29 @@ func (t *transcript) show(e *troupe.Event, err error) {
 			t.line(name + ": " + text)
 		}
 		for _, call := range e.Calls {
-			t.line(fmt.Sprintf("%s calls %s %s", name, term.Line(call.Name), term.Brief(string(call.Arguments), maxShown)))
+			t.line(fmt.Sprintf("%s calls %s %s", name, printable.Line(call.Name), printable.Brief(string(call.Arguments), maxShown)))
 		}
 	case e.Type == troupe.EventToolResult && e.Error:
-		t.line(fmt.Sprintf("  %s failed: %s", term.Line(e.Name), term.Brief(content(e), maxShown)))
+		t.line(fmt.Sprintf("  %s failed: %s", printable.Line(e.Name), printable.Brief(content(e), maxShown)))
 	case e.Type == troupe.EventToolResult:
-		t.line(fmt.Sprintf("  %s returned: %s", term.Line(e.Name), term.Brief(content(e), maxShown)))
+		t.line(fmt.Sprintf("  %s returned: %s", printable.Line(e.Name), printable.Brief(content(e), maxShown)))
 	case e.Type == troupe.EventToolWait:
-		t.line(fmt.Sprintf("  %s needs: %s", term.Line(e.Name), e.Needs))
+		t.line(fmt.Sprintf("  %s needs: %s", printable.Line(e.Name), e.Needs))
 	case e.Type == troupe.EventNotice:
-		t.line("[" + term.Line(e.Text) + "]")
+		t.line("[" + printable.Line(e.Text) + "]")
 	}
 }
 
 func (t *transcript) stream(self speaker, name, text string) {
 	switch {
 	case t.open == self:
-		fmt.Fprint(t.w, term.Clean(text))
+		fmt.Fprint(t.w, printable.Clean(text))
 	case slices.Contains(t.late, self.path):
 	case t.open.run != nil:
 		t.late = append(t.late, self.path)
 	default:
 		t.open = self
-		fmt.Fprint(t.w, name, ": ", term.Clean(text))
+		fmt.Fprint(t.w, name, ": ", printable.Clean(text))
 	}
 }
 
@@ -170,15 +170,17 @@ func branchOf(path string) string {
 	return branch
 }
 
-func content(e *troupe.Event) string { return strings.TrimSpace(term.Clean(e.Text) + files(e.Parts)) }
+func content(e *troupe.Event) string {
+	return strings.TrimSpace(printable.Clean(e.Text) + files(e.Parts))
+}
 
 func files(parts []troupe.Part) string {
 	var text strings.Builder
 	for _, part := range parts {
 		if part.MediaType == "" && part.Text != "" {
-			text.WriteString(" " + term.Clean(part.Text))
+			text.WriteString(" " + printable.Clean(part.Text))
 		} else {
-			text.WriteString(" [" + term.Line(cmp.Or(part.Name, part.MediaType, "file")) + "]")
+			text.WriteString(" [" + printable.Line(cmp.Or(part.Name, part.MediaType, "file")) + "]")
 		}
 	}
 	return text.String()

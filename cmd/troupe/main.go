@@ -9,7 +9,7 @@ package main
 import (
 	"os"
 
-	"github.com/troupe/troupe/internal/cli"
+	"github.com/troupe/troupe/cmd/troupe/internal/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

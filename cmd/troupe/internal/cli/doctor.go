@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/troupe/troupe/cmd/troupe/internal/term"
+	"github.com/troupe/troupe/internal/printable"
+	"github.com/troupe/troupe/workspace"
+	"github.com/troupe/troupe/workspace/checkup"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Show which model each agent would use, and what is missing",
+		Long: `Show which model each agent would use and why, which keys are set, and what is missing,
+with its remedy. It calls no model, and downloads and creates nothing.
+It fails if a turn could not run: of any agent, or with -a of that one.`,
+		Example: `  troupe doctor
+  troupe doctor -w shop -a support --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.doctor(cmd.Context()) },
+	}
+}
+
+func (a *app) doctor(ctx context.Context) error {
+	report := checkup.Report{Only: a.agentName}
+	ws, err := a.load(checkup.Into(ctx, &report))
+	if err != nil {
+		return err
+	}
+	defer ws.Close()
+	if _, err := ws.Agent(a.agentName); a.agentName != "" && errors.Is(err, workspace.ErrUnknownAgent) {
+		return usageError{err}
+	}
+	for _, problem := range ws.Problems() {
+		// A problem that stops a turn is there already, as an error.
+		if !slices.ContainsFunc(report.Findings, func(f checkup.Finding) bool { return strings.HasSuffix(f.Message, problem.Error()) }) {
+			report.Add(checkup.Warning, "workspace", problem.Error())
+		}
+	}
+	if state, err := a.examineDatabase(ctx); err != nil {
+		report.Add(checkup.Error, "database", err.Error())
+	} else {
+		report.Add(checkup.Note, "database", a.databaseName()+" "+state)
+	}
+	if exporters, _ := traceExporters(); len(exporters) > 0 {
+		report.Add(checkup.Note, "tracing", "spans are exported by "+strings.Join(exporters, " and "))
+	}
+	ready := !slices.ContainsFunc(report.Findings, func(f checkup.Finding) bool { return f.Severity == checkup.Error })
+	if a.json {
+		a.stdout.json(struct {
+			Ready bool `json:"ready"`
+			checkup.Report
+		}{ready, report})
+	} else {
+		a.printCheckup(report, ready)
+	}
+	if !ready {
+		return errReported
+	}
+	return nil
+}
+
+func (a *app) printCheckup(report checkup.Report, ready bool) {
+	agents := [][]string{a.heading("AGENT", "MODEL", "WHY")}
+	for _, agent := range report.Agents {
+		agents = append(agents, []string{printable.Line(agent.Name), printable.Line(cmp.Or(agent.Model, "-")), printable.Line(agent.Why)})
+	}
+	keys := [][]string{a.heading("PROVIDER", "KEY", "SETTING")}
+	for _, key := range report.Keys {
+		state := "not set"
+		if key.Set {
+			state = "set"
+		}
+		keys = append(keys, []string{printable.Line(key.Provider), state, printable.Line(key.Setting)})
+	}
+	fmt.Fprintf(a.stdout, "%s\n%s\n", term.Columns(agents), term.Columns(keys))
+	colours := map[checkup.Severity]term.Attribute{checkup.Note: term.Bold, checkup.Warning: term.Yellow, checkup.Error: term.Red}
+	for _, found := range report.Findings {
+		fmt.Fprintf(a.stdout, "%s: %s\n", a.outStyle.Paint(colours[found.Severity], string(found.Severity)), printable.Line(found.Subject+": "+found.Message))
+	}
+	if ready {
+		a.stdout.text("ready")
+	} else {
+		a.stdout.text("not ready: mend the errors above")
+	}
+}
