@@ -26,12 +26,16 @@ func spelling(name string) parameter {
 var placed = regexp.MustCompile(`^(?i)(?:(?:body|query|path|header|cookie|filter)[_.-](?:x[_-])?(.+?)(?:_\d+)?|x[_-](.+))$`)
 
 // isAt reports whether the member at path is this parameter. customer_id is also
-// customerId, body_customer_id, order.customer_id and customer.id.
+// customerId, body_customer_id, order.customer_id and customer.id, and the list customer_ids.
 func (p parameter) isAt(path []string) bool {
+	return p != "" && (p.spells(path) || (p + "s").spells(path))
+}
+
+func (p parameter) spells(path []string) bool {
 	var tail parameter
 	for i := len(path) - 1; i >= 0 && len(tail) < len(p); i-- {
 		// A nested id is that of the object around it.
-		if p == "id" && i > 0 && (i > 1 || !isRequestPart(path[0])) {
+		if (p == "id" || p == "ids") && i > 0 && (i > 1 || !isRequestPart(path[0])) {
 			return false
 		}
 		if bare := placed.FindStringSubmatch(path[i]); bare != nil && spelling(bare[1]+bare[2])+tail == p {
@@ -39,7 +43,7 @@ func (p parameter) isAt(path []string) bool {
 		}
 		tail = spelling(path[i]) + tail
 	}
-	return tail == p && p != ""
+	return tail == p
 }
 
 // SameName reports whether two names spell one parameter.

@@ -54,7 +54,7 @@ func Forget(value string) {
 // Setting notes the value of a header, a variable or a parameter if its name marks it as a
 // credential, and the credentials inside it if it is an address.
 func Setting(name, value string) {
-	if !Address(value) && isSecretName(name) && !isPath(value) {
+	if !Address(value) && (isSecretName(name) || issuedKey.MatchString(value)) && !isPath(value) {
 		Add(value)
 	}
 	for _, pair := range settingPairs.FindAllStringSubmatch(value, -1) { // as in a cookie or a connection string
@@ -63,6 +63,9 @@ func Setting(name, value string) {
 		}
 	}
 }
+
+// issuedKey matches the prefixes by which common services mark their secret keys.
+var issuedKey = regexp.MustCompile(`^([sr]k[_-]|gh[pousr]_|github_pat_|glpat-|xox[abp]-|hf_|whsec_|shpat_|AIza)[\w-]{16,}$`)
 
 var settingPairs = regexp.MustCompile(`([\w.-]+)=('[^']*'|"[^"]*"|[^\s;&]+)`)
 
@@ -116,7 +119,8 @@ const (
 	// publicWords, at the end of a name, say that the value is about something and is no credential.
 	publicWords = `url uri address endpoint host hostname domain server port path dir directory folder file home sock region zone tz
 		locale lang language env environment stage mode type method level format version model provider agent name basename user username
-		email id project bucket database db schema table branch repo channel currency header length ttl timeout`
+		email id project bucket database db schema table branch repo channel currency header length ttl timeout limit count size
+		max min budget expiry label title city`
 	placeholders = "password postgres secret ollama example default unused not-needed changeme api-key apikey testing enabled disabled required optional"
 )
 

@@ -53,6 +53,8 @@ func TestWhatCountsAsASecret(t *testing.T) {
 		{Setting, "API_KEY", "none", ""},
 		{Setting, "OLLAMA_API_KEY", "ollama", ""},
 		{Setting, "MAX_TOKENS", "100000", ""},
+		{Setting, "TOKEN_LIMIT", "200000", ""},
+		{Setting, "PAYMENTS", "sk_" + "test_notARealKeyAtAll1", Mark},
 		{Setting, "AUTH_MODE", "interactive", ""},
 		{Setting, "PWD", t.TempDir(), ""},
 		{Variable, "AWS_REGION", "ap-southeast-2", ""},

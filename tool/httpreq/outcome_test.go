@@ -25,14 +25,18 @@ func TestOnlyAChangeWithNoAnswerHasAnUnknownOutcome(t *testing.T) {
 			http.Redirect(w, r, "/half", http.StatusSeeOther)
 		case "/gateway":
 			w.WriteHeader(http.StatusGatewayTimeout)
+		case "/crash":
+			w.WriteHeader(http.StatusInternalServerError)
+		case "/refuse/busy":
+			w.WriteHeader(http.StatusServiceUnavailable)
 		default:
 			w.WriteHeader(http.StatusConflict)
 		}
 	})})
-	for _, path := range []string{"drop", "slow", "half", "moved", "gateway", "refuse"} {
+	for _, path := range []string{"drop", "slow", "half", "moved", "gateway", "crash", "refuse", "refuse/busy"} {
 		for _, method := range []string{"GET", "POST"} {
 			_, err := call(t.Context(), tool, method, path, "")
-			if want := method == "POST" && path != "refuse"; err == nil || errors.Is(err, troupe.ErrUnknownOutcome) != want {
+			if want := method == "POST" && !strings.HasPrefix(path, "refuse"); err == nil || errors.Is(err, troupe.ErrUnknownOutcome) != want {
 				t.Errorf("%s %s: %v", method, path, err)
 			}
 		}

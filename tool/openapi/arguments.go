@@ -23,7 +23,7 @@ type binding struct {
 // nameArguments gives each input a key that every provider accepts. Of inputs with one
 // name, the path's keeps it, then the query's; the others become like body_id.
 // Keys differ in more than letter case, because bind and the mending of calls ignore it.
-func nameArguments(inputs []*spec.Input) []spec.Argument {
+func nameArguments(inputs []*spec.Input, path string, bound []string) []spec.Argument {
 	arguments := make([]spec.Argument, len(inputs))
 	order := make([]*spec.Argument, len(inputs))
 	for i, input := range inputs {
@@ -39,6 +39,9 @@ func nameArguments(inputs []*spec.Input) []spec.Argument {
 		}
 	}
 	for _, argument := range order {
+		if name := boundInPath(path, argument.Name, bound); name != "" && argument.In == spec.InPath {
+			claim(argument, name)
+		}
 		if legalKey(argument.Name) == argument.Name {
 			claim(argument, argument.Name)
 		}

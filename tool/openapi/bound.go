@@ -24,6 +24,22 @@ func (op *operation) boundNames(call *troupe.Invocation) []string {
 	return slices.AppendSeq(slices.Clip(op.bound), maps.Keys(call.Tool.Bound()))
 }
 
+// boundInPath returns the bound name that a path's parameter has with the segment before
+// it, or "". In /customers/{id}, id is customer_id.
+func boundInPath(path, parameter string, bound []string) string {
+	before, _, found := strings.Cut(path, "/{"+parameter+"}")
+	if !found || slices.ContainsFunc(bound, func(name string) bool { return schema.IsAt(name, []string{parameter}) }) {
+		return ""
+	}
+	nouns := before[strings.LastIndex(before, "/")+1:]
+	for _, noun := range []string{nouns, strings.TrimSuffix(nouns, "s"), strings.TrimSuffix(nouns, "es"), strings.TrimSuffix(nouns, "ies") + "y"} {
+		if i := slices.IndexFunc(bound, func(name string) bool { return schema.SameName(name, noun+parameter) }); i >= 0 {
+			return legalKey(bound[i])
+		}
+	}
+	return ""
+}
+
 // checkBoundKeys refuses a free key, such as customer_id[ne], that a server takes for a bound parameter.
 func checkBoundKeys(values map[spec.Location][]value, bound []string) (err error) {
 	if len(bound) == 0 {

@@ -111,7 +111,7 @@ func (b *builder) tool(e entry, budget int) (*troupe.Tool, error) {
 		body: request.Body, accept: request.Accept, takesExtra: request.Extra != nil,
 	}
 	b.route(op, e.Operation)
-	arguments := nameArguments(slices.DeleteFunc(request.Inputs, op.supplies))
+	arguments := nameArguments(slices.DeleteFunc(request.Inputs, op.supplies), e.Path, op.bound)
 	for _, argument := range arguments {
 		op.arguments = append(op.arguments, binding{argument.Key, argument.Encoding})
 	}

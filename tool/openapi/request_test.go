@@ -195,6 +195,23 @@ paths:
 	equal(t, a.call("note", `{"body": "my customer_id is lost"}`).body, "my customer_id is lost")
 }
 
+func TestABindCoversAnIDAfterItsNounAndAListOfThem(t *testing.T) {
+	a := loadText(t, `
+paths:
+  /customers/{id}: {get: {operationId: profile, parameters: [{name: id, in: path}]}}
+  /companies/{id}/staff: {get: {operationId: staff, parameters: [{name: id, in: path, schema: {type: integer}}]}}
+  /orders/{id}: {get: {operationId: order, parameters: [{name: id, in: path}]}}
+  /search: {get: {operationId: search, parameters: [{name: customer_ids, in: query, schema: {type: array, items: {type: integer}}}]}}
+`, openapi.Config{Bound: []string{"customer_id", "companyId"}})
+	for _, c := range [][3]string{{"profile", "customer_id", "/customers/7"}, {"staff", "companyId", "/companies/7/staff"}, {"search", "customer_id", "/search?customer_ids=7"}} {
+		result := a.tool(c[0]).Bind(map[string]string{c[1]: "user"}).Invoke(t.Context(), "{}", troupe.State{"user": "7"})
+		if sent := a.server.take(); len(sent) != 1 || !strings.HasSuffix(sent[0].RequestURI, c[2]) {
+			t.Errorf("%s sent %v: %s", c[0], sent, result.Text)
+		}
+	}
+	contains(t, a.call("order", `{"id": "8"}`).RequestURI, "/orders/8")
+}
+
 func TestBodies(t *testing.T) {
 	const fields = `{schema: {required: [name], properties: {name: {type: string}, tags: {type: array}, at: {type: object}, n: {type: number, nullable: true}}}`
 	for name, c := range map[string]struct{ body, arguments, want string }{

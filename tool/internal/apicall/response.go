@@ -89,8 +89,9 @@ func (o *Options) text(response *http.Response, body []byte) (string, error) {
 		status += fmt.Sprintf(" (Retry-After: %.40s)", strings.ToValidUTF8(wait, ""))
 	}
 	err := errors.New(strings.TrimSpace(status + "\n" + text))
-	// A gateway says so when it has passed the request on and got no answer itself.
-	if (response.StatusCode == http.StatusBadGateway || response.StatusCode == http.StatusGatewayTimeout) && changesThings(response.Request) {
+	// A server can fail after it has acted, and a gateway after it has passed the request on.
+	refused := response.StatusCode == http.StatusNotImplemented || response.StatusCode == http.StatusServiceUnavailable
+	if response.StatusCode/100 == 5 && !refused && changesThings(response.Request) {
 		err = Unanswered(err)
 	}
 	return "", err
