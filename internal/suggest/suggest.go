@@ -100,3 +100,20 @@ func distance(a, b []rune) int {
 	}
 	return last[len(b)]
 }
+
+// Advice ends a message about an unknown name: with a [Hint], or else with the names to choose from.
+func Advice(name string, known []string) string {
+	if hint := Hint(name, known); hint != "" {
+		return hint
+	}
+	return "; choose from " + SomeOf(known)
+}
+
+// SomeOf lists up to ten names, and counts the rest.
+func SomeOf(names []string) string {
+	const most = 10
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
+	}
+	return strings.Join(names, ", ")
+}
