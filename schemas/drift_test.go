@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -16,23 +17,30 @@ import (
 	"github.com/troupe/troupe/workspace"
 )
 
+const (
+	agentsDir    = "workspace/internal/agents"
+	configDir    = "workspace/internal/config"
+	controlDir   = "workspace/internal/control"
+	utilitiesDir = "workspace/internal/utilities"
+)
+
 // readers pairs the definitions of a schema (root is the schema itself) with the
-// functions that read their keys.
-var readers = []struct{ schema, definitions, dir, functions string }{
-	{"troupe", "root", "workspace", "readConfig readSettings"},
-	{"troupe", "provider localProvider", "workspace", "readProvider"},
-	{"troupe", "server", "workspace", "readServer"},
-	{"troupe", "oidc", "workspace", "readOIDC"},
-	{"troupe", "calculator", "workspace", "admitControls"},
-	{"troupe", "http", "workspace", "admitControls configureHTTP"},
-	{"troupe", "web", "workspace", "admitControls configureWeb"},
-	{"troupe", "image-generator", "workspace", "admitControls configureImageGenerator"},
-	{"troupe", "image-reader pdf-reader", "workspace", "admitControls builtInUtilities"},
-	{"troupe", "fileUtility", "workspace", "admitControls api commands configureMCP"},
-	{"agent", "root transition", "workspace", "readFrontMatter readSettings readType readRouter readGroup readGuide"},
-	{"agent", "utility", "workspace", "readUtilities"},
-	{"agent", "requirement", "workspace", "readRequirements"},
-	{"agent", "budget", "workspace", "readBudget"},
+// functions that read their keys, and the folders that hold those.
+var readers = []struct{ schema, definitions, dirs, functions string }{
+	{"troupe", "root", configDir, "readKeys ReadSettings"},
+	{"troupe", "provider localProvider", configDir, "readProvider"},
+	{"troupe", "server", configDir, "readServer"},
+	{"troupe", "oidc", configDir, "readOIDC"},
+	{"troupe", "calculator", controlDir + " " + utilitiesDir, "AllowKeys"},
+	{"troupe", "http", controlDir + " " + utilitiesDir, "AllowKeys configureHTTP"},
+	{"troupe", "web", controlDir + " " + utilitiesDir, "AllowKeys configureWeb"},
+	{"troupe", "image-generator", controlDir + " " + utilitiesDir, "AllowKeys configureImageGenerator"},
+	{"troupe", "image-reader pdf-reader", controlDir + " " + utilitiesDir, "AllowKeys builtInUtilities"},
+	{"troupe", "fileUtility", controlDir + " " + utilitiesDir, "AllowKeys api commands configureMCP"},
+	{"agent", "root transition", agentsDir + " " + configDir, "readFrontMatter ReadSettings readType readRouter readGroup readGuide"},
+	{"agent", "utility", utilitiesDir, "ReadList"},
+	{"agent", "requirement", agentsDir, "readRequirements"},
+	{"agent", "budget", agentsDir, "readBudget"},
 	{"manifest", "root", "tool/command", "read"},
 	{"manifest", "function", "tool/command", "function"},
 	{"manifest", "parameter", "tool/command", "readParameter"},
@@ -50,8 +58,8 @@ var readers = []struct{ schema, definitions, dir, functions string }{
 // keysRead returns, by function, the literal keys that a package asks of a conf.Section.
 func keysRead(t *testing.T, dir string) map[string][]string {
 	paths, _ := filepath.Glob(filepath.Join("..", dir, "*.go"))
-	// These read other formats, or a file that has been read before.
-	others := regexp.MustCompile(`_test\.go$|^(botsharp|edit|create|definition|draft|checkup|agent_restriction)`)
+	// restriction.go reads a file that has been read before.
+	others := regexp.MustCompile(`_test\.go$|^restriction\.go$`)
 	keys := map[string][]string{}
 	for _, path := range paths {
 		if others.MatchString(filepath.Base(path)) {
@@ -78,7 +86,7 @@ func keysAsked(node ast.Node) (keys []string) {
 	var holders []ast.Expr
 	switch node := node.(type) {
 	case *ast.CallExpr:
-		if name, _ := node.Fun.(*ast.Ident); isGet(node) || name != nil && (name.Name == "required" || name.Name == "either" || name.Name == "all") {
+		if name := types.ExprString(node.Fun); isGet(node) || slices.Contains([]string{"source.Required", "required", "either", "all"}, name) {
 			holders = node.Args
 		}
 	case *ast.RangeStmt:
@@ -110,9 +118,6 @@ func isGet(node ast.Node) bool {
 func TestKeysAreThoseThatTheLoaderReads(t *testing.T) {
 	packages, listed := map[string]map[string][]string{}, map[string]bool{}
 	for _, r := range readers {
-		if packages[r.dir] == nil {
-			packages[r.dir] = keysRead(t, r.dir)
-		}
 		root := read(t, r.schema)
 		root.Definitions["root"] = root
 		inSchema, inCode := map[string]bool{}, map[string]bool{}
@@ -121,10 +126,15 @@ func TestKeysAreThoseThatTheLoaderReads(t *testing.T) {
 				inSchema[key] = true
 			}
 		}
-		for function := range strings.FieldsSeq(r.functions) {
-			listed[r.dir+"."+function] = true
-			for _, key := range packages[r.dir][function] {
-				inCode[key] = true
+		for dir := range strings.FieldsSeq(r.dirs) {
+			if packages[dir] == nil {
+				packages[dir] = keysRead(t, dir)
+			}
+			for function := range strings.FieldsSeq(r.functions) {
+				listed[dir+"."+function] = true
+				for _, key := range packages[dir][function] {
+					inCode[key] = true
+				}
 			}
 		}
 		if diff := cmp.Diff(inCode, inSchema); diff != "" {

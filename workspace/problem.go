@@ -13,12 +13,3 @@ const (
 	SeverityError   = catalog.SeverityError
 	SeverityWarning = catalog.SeverityWarning
 )
-
-// warnLate passes on the fault of a template that a turn goes on without. It does so
-// once for a line of a file's text, since a template is rendered for every model call.
-func (w *Workspace) warnLate(f *file, problem Problem, outcome string) {
-	if text, _ := w.warned.Swap(Problem{File: problem.File, Line: problem.Line}, f.text); text != f.text && w.options.OnProblem != nil {
-		problem.Severity, problem.Message = SeverityWarning, outcome+": "+problem.Message
-		w.options.OnProblem(problem)
-	}
-}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/workspace/internal/agents"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 )
 
@@ -62,62 +63,33 @@ func (w *Workspace) reload(previous *snapshot) *snapshot {
 	}
 }
 
-// stale returns the snapshot with the reason why it could not be replaced.
-func (s *snapshot) stale(dir string, err error) *snapshot {
-	kept := *s
-	if problem := (Problem{Severity: SeverityError, File: dir, Line: 1, Message: "the workspace is kept as it was: " + err.Error()}); !slices.Contains(s.problems, problem) {
-		kept.problems = append(slices.Clip(s.problems), problem)
-	}
-	return &kept
-}
-
 // install makes a snapshot the current one, and stops what only older ones used.
 func (w *Workspace) install(s *snapshot) {
 	w.snapshot.Store(s)
-	for key, b := range w.builds {
-		if s.builds[b.name] != b {
-			delete(w.builds, key)
-			w.retire(b)
-		}
-	}
-}
-
-func (w *Workspace) retire(b *build) {
-	if b.stop != nil {
-		w.closing.Go(b.stop)
-	}
+	w.builds.KeepOnly(s.Utilities)
 }
 
 // A liveAgent is whatever the workspace holds under an id when it runs.
 type liveAgent struct {
 	workspace *Workspace
-	first     *loadedAgent
+	first     *agents.Agent
 }
 
 func (a *liveAgent) Describe() troupe.Profile {
-	return a.workspace.snapshot.Load().versionOf(a.first).agent.Describe()
+	return a.workspace.snapshot.Load().Roster.VersionOf(a.first).Agent.Describe()
 }
 
 func (a *liveAgent) Run(ctx context.Context, turn *troupe.Turn) iter.Seq2[troupe.Event, error] {
-	found, err := a.workspace.current().runnable(a.first.info.ID)
+	found, err := a.workspace.current().Roster.Runnable(a.first.Info.ID)
 	if err != nil {
 		return func(yield func(troupe.Event, error) bool) { yield(troupe.Event{}, err) }
 	}
-	return found.agent.Run(ctx, turn)
+	return found.Agent.Run(ctx, turn)
 }
 
 // follow makes an assistant take up edits before each model call.
-func (w *Workspace) follow(loaded *loadedAgent) {
-	loaded.assistant.Resolve = func(context.Context, *troupe.Turn) (*troupe.Assistant, error) {
-		return w.current().versionOf(loaded).assistant, nil
+func (w *Workspace) follow(loaded *agents.Agent) {
+	loaded.Assistant.Resolve = func(context.Context, *troupe.Turn) (*troupe.Assistant, error) {
+		return w.current().Roster.VersionOf(loaded).Assistant, nil
 	}
-}
-
-// versionOf returns the snapshot's version of an agent, or the agent itself if it
-// has none of that type, so that a turn under way can finish.
-func (s *snapshot) versionOf(old *loadedAgent) *loadedAgent {
-	if found, err := s.runnable(old.info.ID); err == nil && found.info.Type == old.info.Type {
-		return found
-	}
-	return old
 }

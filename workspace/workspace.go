@@ -22,7 +22,14 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/server/catalog"
+	"github.com/troupe/troupe/server/settings"
+	"github.com/troupe/troupe/workspace/checkup"
+	"github.com/troupe/troupe/workspace/internal/agents"
+	"github.com/troupe/troupe/workspace/internal/doctor"
+	"github.com/troupe/troupe/workspace/internal/edit"
 	"github.com/troupe/troupe/workspace/internal/provider"
+	"github.com/troupe/troupe/workspace/internal/source"
+	"github.com/troupe/troupe/workspace/internal/utilities"
 )
 
 // ErrUnknownAgent is a name that no agent has, or no name where one is needed.
@@ -36,6 +43,9 @@ type Options struct {
 	Model string
 	// ToolFormat, a text format's id or "native", overrides every agent's.
 	ToolFormat string
+	// Offline leaves API descriptions unread, since any of them may lead to a download.
+	// The utilities of those APIs then have no tools.
+	Offline bool
 	// Progress, if set, is told of downloads when a local model is first used.
 	Progress io.Writer
 	// OnProblem, if set, is told of each problem that appears after Load: in an edit,
@@ -64,18 +74,15 @@ type Workspace struct {
 	dirs     []string
 	models   *provider.Pool
 	snapshot atomic.Pointer[snapshot]
-	// ctx ends with Close, and closing counts the builds that are being stopped.
-	ctx     context.Context
-	cancel  context.CancelFunc
-	closing sync.WaitGroup
-	// warned holds, by place, the text of each file that warnLate has told of.
-	warned sync.Map
+	// ctx ends with Close.
+	ctx    context.Context
+	cancel context.CancelFunc
+	late   source.LateWarnings
+	editor edit.Editor
 
 	mu     sync.Mutex   // held to look for changes, and to load them
 	checks atomic.Int64 // counts those looks
-	builds map[buildKey]*build
-
-	editing sync.Mutex // held by Edit and Create, before mu
+	builds utilities.Cache
 }
 
 var _ interface {
@@ -92,12 +99,14 @@ type AgentInfo = catalog.AgentInfo
 // cannot be opened, or an option or TROUPE_MODEL names no model or format. Faults
 // in files go to [Workspace.Problems].
 func Load(ctx context.Context, options Options) (*Workspace, error) {
-	w := &Workspace{options: options, dirs: slices.Clone(options.Dirs), models: &provider.Pool{Progress: options.Progress}, builds: map[buildKey]*build{}}
+	w := &Workspace{options: options, dirs: slices.Clone(options.Dirs), models: &provider.Pool{Progress: options.Progress}}
 	if len(w.dirs) == 0 {
 		w.dirs = []string{"."}
 	}
+	w.late.Notify = options.OnProblem
+	w.editor.Dirs, w.editor.Current = w.dirs, func() edit.Snapshot { return editable{w, w.current()} }
 	w.ctx, w.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	loaded, err := w.load(ctx, &snapshot{})
+	loaded, err := w.load(ctx, &snapshot{Loader: &agents.Loader{Utilities: &utilities.Set{}}})
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
@@ -109,7 +118,7 @@ func Load(ctx context.Context, options Options) (*Workspace, error) {
 // default agent for "". It follows the edits to its files. The error is
 // [ErrUnknownAgent], or the first [Problem] that keeps the agent from running.
 func (w *Workspace) Agent(nameOrID string) (troupe.Agent, error) {
-	found, err := w.current().runnable(nameOrID)
+	found, err := w.current().Roster.Runnable(nameOrID)
 	if err != nil {
 		return nil, err
 	}
@@ -119,8 +128,8 @@ func (w *Workspace) Agent(nameOrID string) (troupe.Agent, error) {
 // Agents describes the agents that can run, by name.
 func (w *Workspace) Agents() []AgentInfo {
 	infos := []AgentInfo{}
-	for _, a := range w.current().agents {
-		if info := a.info; a.err == nil {
+	for _, a := range w.current().Roster.Agents {
+		if info := a.Info; a.Err == nil {
 			info.Functions, info.Members = slices.Clone(info.Functions), slices.Clone(info.Members)
 			infos = append(infos, info)
 		}
@@ -130,39 +139,56 @@ func (w *Workspace) Agents() []AgentInfo {
 
 // Utilities returns every utility, by name, with its settings applied. The
 // caller must not change them.
-func (w *Workspace) Utilities() []*troupe.Utility { return slices.Clone(w.current().utilities) }
+func (w *Workspace) Utilities() []*troupe.Utility { return slices.Clone(w.current().Utilities.All) }
 
 // Utility returns the utility that has this name, in any letter case, or that
 // BotSharp knows by it. The caller must not change it.
-func (w *Workspace) Utility(name string) (*troupe.Utility, error) { return w.current().utility(name) }
+func (w *Workspace) Utility(name string) (*troupe.Utility, error) {
+	return w.current().Utilities.Find(name)
+}
 
 // UtilityFile returns the file that defines a utility, or "" for a built-in one.
 func (w *Workspace) UtilityFile(utility *troupe.Utility) string {
-	return w.snapshot.Load().utilityFiles[utility.Name]
+	return w.snapshot.Load().Utilities.Files[utility.Name]
 }
 
 // Confinement says what keeps a utility's commands from files, or "" if it runs none.
 func (w *Workspace) Confinement(utility *troupe.Utility) string {
-	return w.snapshot.Load().confinement[utility.Name]
+	return w.snapshot.Load().Utilities.Confinement(utility.Name)
 }
 
 // Refusal returns why a utility's tools refuse every call, or nil.
 func (w *Workspace) Refusal(utility *troupe.Utility) error {
-	return w.snapshot.Load().refusals[utility.Name]
+	return w.snapshot.Load().Utilities.Refusals[utility.Name]
 }
 
 // Problems returns what is wrong in the files, by file and line. It is never nil.
 func (w *Workspace) Problems() []Problem { return append([]Problem{}, w.current().problems...) }
 
+// Checkup says which model each agent would use, and what turns would lack on this machine.
+// It uses no network. If agent names one, it examines only that and the agents inside it.
+func (w *Workspace) Checkup(agent string) checkup.Report {
+	return doctor.Examine(w.current().Loader, agent)
+}
+
+// ServerSettings is the section "server" of troupe.yaml.
+type ServerSettings = settings.Server
+
+// OIDC says which bearer tokens are users'.
+type OIDC = settings.OIDC
+
+// ServerSettings returns an error if troupe.yaml leaves any of them in doubt.
+func (w *Workspace) ServerSettings() (ServerSettings, error) {
+	c := w.current().Config
+	return c.Server, c.ServerErr
+}
+
 // Close stops the processes of the workspace's models and utilities.
 func (w *Workspace) Close() error {
 	w.cancel()
 	w.mu.Lock()
-	for _, b := range w.builds {
-		w.retire(b)
-	}
-	clear(w.builds)
+	w.builds.KeepOnly(&utilities.Set{})
 	w.mu.Unlock()
-	w.closing.Wait()
+	w.builds.Wait()
 	return w.models.Close()
 }

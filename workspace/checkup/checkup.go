@@ -1,19 +1,13 @@
-// Package checkup carries what a workspace knows of its needs to "troupe doctor",
-// without that becoming a part of the workspace's API.
+// Package checkup holds the report of "troupe doctor": what a workspace's turns would use,
+// and what they lack.
 //
-//	var report checkup.Report
-//	ws, err := workspace.Load(checkup.Into(ctx, &report), options)
-//
-// Such a Load downloads nothing, so its APIs have no tools.
+//	ws, err := workspace.Load(ctx, workspace.Options{Offline: true})
+//	...
+//	report := ws.Checkup("")
 package checkup
-
-import "context"
 
 // A Report says what turns would use, and what they lack.
 type Report struct {
-	// Only, if set, is the one agent to examine, with those that it contains.
-	Only string `json:"-"`
-
 	Agents   []Agent   `json:"agents"`
 	Keys     []Key     `json:"keys"`
 	Findings []Finding `json:"findings"`
@@ -53,17 +47,4 @@ type Finding struct {
 // Add appends a finding.
 func (r *Report) Add(severity Severity, subject, message string) {
 	r.Findings = append(r.Findings, Finding{severity, subject, message})
-}
-
-type key struct{}
-
-// Into returns a context that asks for the report to be filled.
-func Into(ctx context.Context, report *Report) context.Context {
-	return context.WithValue(ctx, key{}, report)
-}
-
-// From returns the report to fill, or nil.
-func From(ctx context.Context) *Report {
-	report, _ := ctx.Value(key{}).(*Report)
-	return report
 }

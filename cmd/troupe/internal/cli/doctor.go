@@ -31,8 +31,9 @@ It fails if a turn could not run: of any agent, or with -a of that one.`,
 }
 
 func (a *app) doctor(ctx context.Context) error {
-	report := checkup.Report{Only: a.agentName}
-	ws, err := a.load(checkup.Into(ctx, &report))
+	options := a.workspaceOptions()
+	options.Offline = true
+	ws, err := a.loadWith(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -40,6 +41,7 @@ func (a *app) doctor(ctx context.Context) error {
 	if _, err := ws.Agent(a.agentName); a.agentName != "" && errors.Is(err, workspace.ErrUnknownAgent) {
 		return usageError{err}
 	}
+	report := ws.Checkup(a.agentName)
 	for _, problem := range ws.Problems() {
 		// A problem that stops a turn is there already, as an error.
 		if !slices.ContainsFunc(report.Findings, func(f checkup.Finding) bool { return strings.HasSuffix(f.Message, problem.Error()) }) {

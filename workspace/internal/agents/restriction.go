@@ -1,0 +1,71 @@
+package agents
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/server/catalog"
+	"github.com/troupe/troupe/workspace/internal/source"
+)
+
+// HidesRestriction reports whether a broken file seems to have a restriction that would be
+// lost if its good text stood in. A sound access or disabled is not: see keepRestrictions.
+func (l *Loader) HidesRestriction(f *source.File, good string) bool {
+	path := f.Entry.Path
+	if extension := strings.ToLower(filepath.Ext(path)); extension != ".md" && extension != ".json" {
+		return false
+	}
+	broken := specOf(l.Specs, path)
+	text := source.RoughText(path)
+	settings := source.SettingsIn(path, text)
+	if settings != text {
+		good = source.SettingsIn(path, good)
+	}
+	added := conf.Added(conf.Restrictions(good), conf.Restrictions(settings))
+	return slices.ContainsFunc(added, func(r conf.Restriction) bool {
+		wasRead := broken != nil && (conf.SameKey(r.Key, "access") && broken.Info.Access != "" || conf.SameKey(r.Key, "disabled") && len(broken.Disabled) > 0)
+		return !wasRead || slices.ContainsFunc(f.Problems, func(p catalog.Problem) bool { return r.Line <= p.Line && p.Line <= r.LastLine })
+	})
+}
+
+func specOf(specs []*Spec, path string) *Spec {
+	if i := slices.IndexFunc(specs, func(spec *Spec) bool { return spec.Info.File == path }); i >= 0 {
+		return specs[i]
+	}
+	return nil
+}
+
+// KeepRestrictions gives an agent the access and the disabled utilities of its other
+// versions: the broken one that it stands in for, and those of earlier folders.
+func (l *Loader) KeepRestrictions(spec *Spec, keys *conf.Section) {
+	var access, disabled *conf.Value
+	for _, old := range l.Tree.OtherVersions(spec.File.Entry) {
+		if access == nil {
+			access = old.Find("access")
+		}
+		if disabled == nil && !source.IsJSON(spec.Info.File) { // there it is about the agent
+			disabled = old.Find("disabled")
+		}
+	}
+	if stated := keys.Get("access"); stated == nil && ReadAccess(access) == accessAdmins {
+		spec.Info.Access = accessAdmins
+	} else if stated != nil && access != nil && narrowerAccess(spec.Info.Access, ReadAccess(access)) != spec.Info.Access {
+		source.ReportLift(access, stated, "the limit on who may start "+spec.Info.Name)
+	}
+	for _, name := range source.Items(disabled) {
+		for _, utility := range l.Utilities.ReadList(&source.File{Entry: spec.File.Entry}, name, l.Protected) {
+			if stated := keys.Get("disabled"); !stated.IsSet() {
+				spec.Disabled = append(spec.Disabled, utility.Name)
+			} else if !slices.Contains(spec.Disabled, utility.Name) {
+				source.ReportLift(disabled, stated, "the ban on "+utility.Name)
+			}
+		}
+	}
+
+	if broken := specOf(l.BrokenSpecs, spec.Info.File); broken != nil && spec.File.StandsIn {
+		spec.Info.Access = narrowerAccess(spec.Info.Access, broken.Info.Access)
+		spec.Disabled = append(spec.Disabled, broken.Disabled...)
+	}
+}

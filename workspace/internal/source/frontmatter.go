@@ -1,0 +1,53 @@
+package source
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Passage is a part of a file, with the line that it starts on.
+type Passage struct {
+	Text string
+	Line int
+}
+
+// SplitFrontMatter cuts a Markdown file into its YAML, if it has any, and its body.
+func SplitFrontMatter(f *File, text string) (front, body Passage) {
+	lines := strings.SplitAfter(text, "\n")
+	start := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
+	if start < 0 {
+		return Passage{}, Passage{text, 1}
+	}
+	if !isFence(strings.TrimSpace(lines[start])) {
+		if looksLikeFrontMatter(lines[start]) {
+			f.Errorf(start+1, `front matter is YAML between two lines of "---"; start the file with one`)
+		}
+		return Passage{}, Passage{text, 1}
+	}
+	// An indented "---" may be a line of a text in the YAML.
+	indent, _, _ := strings.Cut(lines[start], "-")
+	rest := lines[start+1:]
+	end := slices.IndexFunc(rest, func(line string) bool {
+		line = strings.TrimPrefix(line, indent)
+		return isFence(line) || strings.TrimSpace(line) == "..." && line[0] == '.'
+	})
+	if end < 0 {
+		f.Errorf(start+1, `the front matter is not closed; add a line of "---" before the instruction`)
+		return Passage{}, Passage{}
+	}
+	return Passage{strings.Join(rest[:end], ""), start + 2}, Passage{strings.Join(rest[end+1:], ""), start + end + 3}
+}
+
+func isFence(line string) bool {
+	line, _, _ = strings.Cut(line, " #")
+	return strings.HasPrefix(line, "---") && strings.TrimSpace(strings.TrimLeft(line, "-")) == ""
+}
+
+// looksLikeFrontMatter spots settings that would otherwise go to the model as
+// its instruction: TOML's fence, a fence that an editor made a dash of, or none.
+func looksLikeFrontMatter(firstLine string) bool {
+	firstLine = strings.TrimSpace(firstLine)
+	key, _, isPair := strings.Cut(strings.TrimLeft(firstLine, "- "), ": ")
+	isSetting := isPair && !strings.HasPrefix(firstLine, "- ") && slices.Contains([]string{"description", "model", "utilities", "type", "access", "disabled", "approval", "bind"}, key)
+	return isSetting || firstLine == "+++" || strings.Trim(firstLine, "-–—") == ""
+}

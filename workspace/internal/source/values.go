@@ -1,0 +1,25 @@
+package source
+
+import (
+	"slices"
+
+	"github.com/troupe/troupe/internal/conf"
+)
+
+// Items is Names for a list whose items may also be mappings.
+func Items(list *conf.Value) []*conf.Value {
+	if list.IsList() && slices.ContainsFunc(list.List(), (*conf.Value).IsMapping) {
+		return list.List()
+	}
+	return list.Names()
+}
+
+// Required returns a key of a mapping, and reports the mapping if it lacks that.
+func Required(mapping *conf.Value, keys *conf.Section, key string) *conf.Value {
+	value := keys.Get(key)
+	if value.Word() == "" {
+		mapping.Errorf("an item of %s lacks %q; add it", mapping.Key(), key)
+		return nil
+	}
+	return value
+}
