@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"iter"
+	"strings"
 	"time"
 )
 
@@ -90,11 +91,28 @@ type Query struct {
 	Owner  string
 	Agent  string
 	Status Status
+	// Event selects the conversations that have such an event. It is only a hint: a store may
+	// return others too, or ignore it. A wrapper that changes events' types or agents must clear it.
+	Event EventFilter
 	// After continues a listing from the last conversation of the page before.
 	// Only its ID and Updated count.
 	After *Conversation
 	// Limit is the most that a page holds.
 	Limit int
+}
+
+// An EventFilter selects the events of one type. troupe's databases have an index for the
+// types that agents and callers define themselves.
+type EventFilter struct {
+	// Type is empty in a filter that selects all events.
+	Type EventType
+	// Agent, unless it is empty, is the event's [Message.Agent], in any case.
+	Agent string
+}
+
+// Selects reports whether an event passes the filter.
+func (f EventFilter) Selects(e *Event) bool {
+	return f.Type == "" || f.Type == e.Type && (f.Agent == "" || strings.EqualFold(f.Agent, e.Agent))
 }
 
 // ListAll yields all the conversations that a query selects. Its Limit is only the size of a page.

@@ -11,6 +11,7 @@ import (
 type StoreExtras struct {
 	OwnerSizer   OwnerSizer
 	PageReader   PageReader
+	EventFinder  EventFinder
 	WriteChecker WriteChecker
 	Compactor    Compactor
 	WorkSharer   WorkSharer
@@ -28,6 +29,13 @@ type PageReader interface {
 	// ReadPage is like [Store.Read], but ends with the event that takes it to maxBytes or
 	// beyond, and does not load the rest. If maxBytes is 0, only limit applies.
 	ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]Event, error)
+}
+
+// An EventFinder has an index of events, which its List also uses for [Query.Event].
+type EventFinder interface {
+	// FindEvents returns, in order, the seqs of a conversation's events that the filter
+	// selects. It may return others too, where its index cannot tell them apart.
+	FindEvents(ctx context.Context, id string, filter EventFilter) ([]int64, error)
 }
 
 // A WriteChecker tells the server whether it is ready for requests.
@@ -67,7 +75,7 @@ type Broadcaster interface {
 //	Unwrap() troupe.Store
 //
 // or was made by [Wrap]. The outermost store that has an ability provides it. So a wrapper
-// that changes ids or owners must implement the abilities that take them.
+// that changes ids, owners, or events' types or agents must implement the abilities that take them.
 //
 // A wrapper may change events, for example to encrypt them. The PageReader therefore asks an
 // inner store only how many events fit a page, and gets them from the wrapper's Read.
@@ -85,6 +93,7 @@ func ExtrasOf(store Store) StoreExtras {
 		own.PageReader = wrapperPages{store, inner.PageReader}
 	}
 	own.OwnerSizer = cmp.Or(own.OwnerSizer, inner.OwnerSizer)
+	own.EventFinder = cmp.Or(own.EventFinder, inner.EventFinder)
 	own.WriteChecker = cmp.Or(own.WriteChecker, inner.WriteChecker)
 	own.Compactor = cmp.Or(own.Compactor, inner.Compactor)
 	own.WorkSharer = cmp.Or(own.WorkSharer, inner.WorkSharer)
@@ -95,6 +104,7 @@ func ExtrasOf(store Store) StoreExtras {
 func ownExtras(store Store) (extras StoreExtras) {
 	extras.OwnerSizer, _ = store.(OwnerSizer)
 	extras.PageReader, _ = store.(PageReader)
+	extras.EventFinder, _ = store.(EventFinder)
 	extras.WriteChecker, _ = store.(WriteChecker)
 	extras.Compactor, _ = store.(Compactor)
 	extras.WorkSharer, _ = store.(WorkSharer)

@@ -107,7 +107,7 @@ func (s *memoryStore) List(ctx context.Context, query Query) ([]Conversation, er
 	var found []Conversation
 	s.mu.RLock()
 	for _, log := range s.logs {
-		if c := log.describe(); query.selects(c) {
+		if c := log.describe(); query.selects(c) && log.holds(query.Event) {
 			found = append(found, c)
 		}
 	}

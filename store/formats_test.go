@@ -18,6 +18,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/guide"
 	"github.com/troupe/troupe/internal/agenttest"
+	"github.com/troupe/troupe/internal/artifacts"
 	"github.com/troupe/troupe/internal/pgtest"
 	"github.com/troupe/troupe/store/postgres"
 	"github.com/troupe/troupe/store/sqlite"
@@ -55,7 +56,10 @@ func TestEveryReleasedFormatOpens(t *testing.T) {
 					}
 				}
 				wantSizes(t, store)
+				wantForm(t, store, false)
 				goOn(t, store)
+				wantForm(t, store, true)
+				gainCheckpoint(t, store)
 			}
 		})
 	}
@@ -154,4 +158,28 @@ func goOn(t *testing.T, store troupe.Store) {
 	c.send(ctx, "guided", troupe.User("{}"))
 	filled, ended, _ := guide.Result[form](must(store.Read(ctx, "guided", 0, 0)))
 	agenttest.Equal(t, []any{filled.Name, ended}, []any{"Ada", true})
+}
+
+// wantForm lists the one stored form, through the index of events.
+func wantForm(t *testing.T, store troupe.Store, ended bool) {
+	guided := must(store.List(t.Context(), troupe.Query{Event: troupe.EventFilter{Type: guide.EventGuide}}))
+	rows := must(artifacts.Rows(t.Context(), store, troupe.Query{}, "intake"))
+	if len(guided) != 1 || len(rows) != 1 || string(rows[0].Artifact) != `{"name":"Ada"}` || rows[0].Ended != ended {
+		t.Errorf("%d conversations have a guide's event, and the forms are %+v", len(guided), rows)
+	}
+}
+
+// gainCheckpoint goes on with an old log until a turn need not read all of it.
+func gainCheckpoint(t *testing.T, store troupe.Store) {
+	ctx, c := t.Context(), cast{store}
+	for range 30 {
+		agenttest.Equal(t, c.send(ctx, "tools", troupe.User("More")), "helper: More")
+	}
+	whole := must(store.Read(ctx, "tools", 0, 0))
+	recent := must(troupe.ReadRecent(ctx, store, "tools", int64(len(whole))))
+	if len(recent) > len(whole)/2 {
+		t.Errorf("a turn reads %d of %d events", len(recent), len(whole))
+	}
+	agenttest.Equal(t, troupe.StateOf(recent), troupe.State{"plan": "gold", "paid": "yes"})
+	agenttest.Equal(t, troupe.SwitchesOf(recent), troupe.SwitchesOf(whole))
 }

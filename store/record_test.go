@@ -165,7 +165,7 @@ func TestRecordFormat(t *testing.T) {
 	script := must(exec.CommandContext(ctx, "pg_dump", "--schema=troupe", "--inserts", "--no-owner", url).Output())
 	script = regexp.MustCompile(`(?m)^(--|\\).*\n+|^\n`).ReplaceAll(script, nil) // comments, and commands for psql
 	err := errors.Join(
-		os.WriteFile(name+".db.json", dump(ctx, file), 0o600), file.Compact(ctx), file.Close(),
+		os.WriteFile(name+".db.json", dump(ctx, file), 0o600), file.Compact(ctx), file.Close(), os.Remove(name+".db-reserve"),
 		os.WriteFile(name+".sql.json", dump(ctx, server), 0o600), os.WriteFile(name+".sql", script, 0o600), server.Close())
 	if err != nil {
 		t.Fatal(err)

@@ -54,6 +54,7 @@ type Row struct {
 // first. Its Limit is only the size of a page. A conversation has two rows only if the
 // guide began a second form in it.
 func Rows(ctx context.Context, store troupe.Store, query troupe.Query, agent string) ([]Row, error) {
+	query.Event = troupe.EventFilter{Type: EventType, Agent: agent}
 	conversations, err := list(ctx, store, query)
 	if err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func Rows(ctx context.Context, store troupe.Store, query troupe.Query, agent str
 	slices.SortStableFunc(conversations, func(a, b troupe.Conversation) int { return a.Created.Compare(b.Created) })
 	var rows []Row
 	for _, conversation := range conversations {
-		log, err := store.Read(ctx, conversation.ID, 0, 0)
+		log, err := readEvents(ctx, store, conversation.ID, query.Event)
 		if errors.Is(err, troupe.ErrNotFound) { // deleted since it was listed
 			continue
 		}
@@ -70,8 +71,8 @@ func Rows(ctx context.Context, store troupe.Store, query troupe.Query, agent str
 		}
 		rowAt := map[string]int{} // by path
 		for _, event := range log {
-			var p progress
-			if event.Type != EventType || !strings.EqualFold(event.Agent, agent) || json.Unmarshal(event.Data, &p) != nil {
+			p, ok := progressOf(&event, query.Event)
+			if !ok {
 				continue
 			}
 			if _, begun := rowAt[event.Path]; !begun || p.Turns == 1 {
@@ -81,6 +82,37 @@ func Rows(ctx context.Context, store troupe.Store, query troupe.Query, agent str
 		}
 	}
 	return rows, nil
+}
+
+func progressOf(event *troupe.Event, filter troupe.EventFilter) (p progress, ok bool) {
+	ok = filter.Selects(event) && json.Unmarshal(event.Data, &p) == nil
+	return p, ok
+}
+
+// readEvents returns enough of a log to hold the latest state of each of a guide's forms.
+func readEvents(ctx context.Context, store troupe.Store, id string, filter troupe.EventFilter) ([]troupe.Event, error) {
+	finder := troupe.ExtrasOf(store).EventFinder
+	if finder == nil {
+		return store.Read(ctx, id, 0, 0)
+	}
+	seqs, err := finder.FindEvents(ctx, id, filter)
+	if err != nil {
+		return nil, err
+	}
+	var events []troupe.Event
+	for _, seq := range slices.Backward(seqs) {
+		page, err := store.Read(ctx, id, seq-1, 1)
+		if err != nil || len(page) == 0 {
+			return nil, err
+		}
+		events = append(events, page[0])
+		// A form has an event for each of its turns, so then all of the events are about this form.
+		if p, ok := progressOf(&page[0], filter); ok && p.Turns == len(seqs) {
+			break
+		}
+	}
+	slices.Reverse(events)
+	return events, nil
 }
 
 // list reads every page. A conversation that is updated meanwhile moves to the front,

@@ -82,3 +82,53 @@ func TestTheCSVNamesWhatIsMissing(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+// A countingStore counts the events that it reads, by conversation.
+type countingStore struct {
+	troupe.Store
+	read map[string]int
+}
+
+func (s countingStore) Read(ctx context.Context, id string, after int64, limit int) ([]troupe.Event, error) {
+	events, err := s.Store.Read(ctx, id, after, limit)
+	s.read[id] += len(events)
+	return events, err
+}
+
+func TestOnlyTheGuidesEventsAreRead(t *testing.T) {
+	ctx, store := t.Context(), troupe.NewMemoryStore()
+	turn := func(agent string, turns int) troupe.Event {
+		data, _ := json.Marshal(guide.Progress{Artifact: json.RawMessage(fmt.Sprintf(`{"turn":%d}`, turns)), Turns: turns})
+		return troupe.Event{Type: guide.EventGuide, Path: "desk/" + agent, Message: troupe.Message{Agent: agent}, Data: data}
+	}
+	hello := troupe.Say("Hello")
+	for id, events := range map[string][]troupe.Event{
+		"never reached": {hello},
+		"other guide":   {hello, turn("survey", 1)},
+		"one form":      {turn("intake", 1), hello, turn("intake", 2), turn("intake", 3), hello},
+		"two forms":     {turn("intake", 1), hello, turn("intake", 2), turn("survey", 1), turn("intake", 1)},
+	} {
+		_, _ = store.Create(ctx, troupe.Conversation{ID: id, Agent: "desk"})
+		if _, err := store.Submit(ctx, id, "", events...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	indexed, plain := countingStore{store, map[string]int{}}, countingStore{store, map[string]int{}}
+	for _, c := range []struct {
+		store troupe.Store
+		read  map[string]int
+		want  string
+	}{
+		{troupe.Wrap(store, func(troupe.Store) troupe.Store { return indexed }), indexed.read, "map[one form:1 two forms:3]"},
+		{plain, plain.read, "map[one form:5 two forms:5]"},
+	} {
+		rows, err := artifacts.Rows(ctx, c.store, troupe.Query{}, "intake")
+		forms := map[string]string{}
+		for _, row := range rows {
+			forms[row.Conversation] += string(row.Artifact)
+		}
+		if got := fmt.Sprint(forms); err != nil || got != `map[one form:{"turn":3} two forms:{"turn":2}{"turn":1}]` || fmt.Sprint(c.read) != c.want {
+			t.Errorf("got %s and %v, after reading %v", got, err, c.read)
+		}
+	}
+}

@@ -77,21 +77,21 @@ func (s *Store) List(ctx context.Context, query troupe.Query) ([]troupe.Conversa
 }
 
 // listStatement merges a page for each status, so that four indexes serve every query.
-func listStatement(query troupe.Query) (statement string, args []any) {
+func listStatement(query troupe.Query) (statement string, args arguments) {
 	statuses := [][]byte{[]byte(query.Status)}
 	if query.Status == "" {
 		statuses = [][]byte{[]byte(troupe.StatusIdle), []byte(troupe.StatusRunning), []byte(troupe.StatusWaiting)}
 	}
-	arg := func(value any) string {
-		args = append(args, value)
-		return fmt.Sprint("$", len(args))
-	}
+	arg := args.add
 	where := indexFor(query) + ` AND status = wanted`
 	if query.Owner != "" {
 		where += ` AND owner = ` + arg([]byte(query.Owner))
 	}
 	if query.Agent != "" {
 		where += ` AND agent = ` + arg([]byte(query.Agent))
+	}
+	if query.Event.Type != "" {
+		where += ` AND EXISTS (SELECT ` + matchingEvents(query.Event, &args) + `)`
 	}
 	if after := query.After; after != nil {
 		where += ` AND (updated, id) < (` + arg(after.Updated) + `, ` + arg([]byte(after.ID)) + `)`

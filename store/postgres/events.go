@@ -123,19 +123,23 @@ const (
 		WHERE bytes >= $4 ORDER BY place LIMIT 1))`
 )
 
-// ReadPage is [Store.Read], but ends with the event that takes it to maxBytes, unless that is 0.
-func (s *Store) ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]troupe.Event, error) {
-	after = max(after, 0)
+func readStatement(id string, after int64, limit, maxBytes int) (statement string, args []any) {
 	within, args := withinLimit, []any{[]byte(id), after, sqlLimit(limit)}
 	if maxBytes > 0 {
 		within, args = withinBytes, append(args, maxBytes)
 	}
+	return `SELECT wanted, ARRAY(SELECT json FROM troupe.events
+			WHERE conversation = number AND events.seq > $2 AND events.seq <= $2 + wanted ORDER BY events.seq)
+		FROM troupe.conversations, ` + within + ` AS wanted WHERE id = $1`, args
+}
+
+// ReadPage implements [troupe.PageReader].
+func (s *Store) ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]troupe.Event, error) {
+	after = max(after, 0)
 	var wanted int64
 	var texts [][]byte
-	err := s.row(ctx, troupe.ErrNotFound, []any{&wanted, &texts}, `
-		SELECT wanted, ARRAY(SELECT json FROM troupe.events
-			WHERE conversation = number AND events.seq > $2 AND events.seq <= $2 + wanted ORDER BY events.seq)
-		FROM troupe.conversations, `+within+` AS wanted WHERE id = $1`, args...)
+	statement, args := readStatement(id, after, limit, maxBytes)
+	err := s.row(ctx, troupe.ErrNotFound, []any{&wanted, &texts}, statement, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -57,6 +57,7 @@ var _ interface {
 	troupe.Store
 	troupe.OwnerSizer
 	troupe.PageReader
+	troupe.EventFinder
 	troupe.WriteChecker
 	troupe.WorkSharer
 	troupe.Broadcaster
@@ -111,7 +112,7 @@ func (s *Store) open(ctx context.Context) (err error) {
 		err = s.upgrade(ctx)
 	}
 	if err == nil {
-		err = s.measure(ctx)
+		err = s.backfill(ctx)
 	}
 	if err == nil && !s.scarce {
 		signals, err = newPool(s.config, s.pooled, 1, "") // to send, however busy the rest are

@@ -138,6 +138,7 @@ func TestStore(t *testing.T) {
 	together(t, map[string]scenario{
 		"many may open a new database at once":    testOpenTogether,
 		"a migration that was cut short goes on":  testOpenUnfinished,
+		"the first release goes on writing":       testOpenBesideFirstRelease,
 		"a stalled migration holds nobody up":     testOpenStalled,
 		"a newer database is refused":             testOpenNewer,
 		"a user needs only a schema":              testOpenUnprivileged,
@@ -173,6 +174,31 @@ func testOpenTogether(t *testing.T, url string) {
 func testOpenUnfinished(t *testing.T, url string) {
 	execute(t, connect(t, url), `CREATE SCHEMA troupe;`+migrations[0]+`UPDATE format SET version = 1`)
 	check(t, say(t.Context(), open(t, url), "c"))
+}
+
+func testOpenBesideFirstRelease(t *testing.T, url string) {
+	conn := connect(t, url)
+	execute(t, conn, `CREATE SCHEMA troupe;`+migrations[0]+`UPDATE format SET version = 1;
+		INSERT INTO conversations (id, uid, agent, owner, title) SELECT n::text::bytea, '', '', '', '' FROM generate_series(1, 250) AS n`)
+	// The first release adds events with this statement, and knows nothing of an index.
+	addForm := func(id int) {
+		_, err := conn.Exec(t.Context(), `WITH head AS (UPDATE troupe.conversations SET `+countEvents+` WHERE id = $1 RETURNING number, seq) `+insertEvents,
+			[]byte(fmt.Sprint(id)), [][]byte{[]byte(`{"type":"guide","agent":"Intake","text":"\u0000"}`), []byte(`{"type":"turn_end"}`)})
+		check(t, err)
+	}
+	for _, id := range []int{1, 150, 151, 250} {
+		addForm(id)
+	}
+	s, forms := open(t, url), troupe.EventFilter{Type: "guide", Agent: "intake"}
+	addForm(1)
+	addForm(2)
+	execute(t, conn, `DELETE FROM conversations WHERE id = '250'`)
+	listed, err := s.List(t.Context(), troupe.Query{Event: forms})
+	check(t, err)
+	seqs, err := s.FindEvents(t.Context(), "1", forms)
+	if rows := count(t, conn, `event_index`); err != nil || len(listed) != 4 || fmt.Sprint(seqs) != "[1 3]" || rows != 5 {
+		t.Errorf("the index has %d rows for %d conversations, and gives %v and %v for the first", rows, len(listed), seqs, err)
+	}
 }
 
 func testOpenStalled(t *testing.T, url string) {
@@ -281,7 +307,7 @@ func testClosed(t *testing.T, url string) {
 	s.Broadcast([]byte("too late"))
 	s.Listen(t.Context(), nil)
 	wantError(t, errOf(s.Get(t.Context(), "c")), "the store is closed")
-	wantError(t, s.Work(t.Context(), 1, nil), "the store is closed")
+	wantError(t, s.Work(t.Context(), 1, func(context.Context, string) error { return nil }), "the store is closed")
 }
 
 // Users' databases have had these applied. To change the schema, add a migration and its hash.
@@ -290,7 +316,7 @@ func TestMigrationsAreNeverEdited(t *testing.T) {
 	for _, migration := range migrations {
 		hashes = append(hashes, troupe.BlobHash([]byte(migration))[:12])
 	}
-	if got, want := strings.Join(hashes, " "), "440a970f0b54 762557a82f8d"; got != want {
+	if got, want := strings.Join(hashes, " "), "440a970f0b54 01139449de11"; got != want {
 		t.Errorf("the hashes are %s, want %s", got, want)
 	}
 }

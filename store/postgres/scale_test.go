@@ -73,6 +73,25 @@ func TestWaitingConversationsSlowNothing(t *testing.T) {
 	}
 }
 
+func TestALongLogSlowsNoRangedRead(t *testing.T) {
+	t.Parallel()
+	const length = 50_000
+	url := pgtest.Start(t).Database(t)
+	s, conn := open(t, url), connect(t, url)
+	check(t, errOf(s.Create(t.Context(), troupe.Conversation{ID: "c"})))
+	execute(t, conn, fmt.Sprintf(`
+		ALTER TABLE events SET (autovacuum_enabled = false);
+		INSERT INTO events SELECT 1, n, '{"type":"turn_end"}' FROM generate_series(1, %d) AS n;
+		UPDATE conversations SET seq = %[1]d`, length))
+	for _, statistics := range []string{"no", "fresh"} {
+		for _, r := range []struct{ after, limit, maxBytes int }{{length - 88, 0, 0}, {0, 88, 0}, {length / 2, 88, 0}, {0, 88, 1 << 20}, {length / 2, 88, 1 << 20}} {
+			statement, args := readStatement("c", int64(r.after), r.limit, r.maxBytes)
+			wantCheap(t, s, fmt.Sprintf("with %s statistics, %+v", statistics, r), statement, args...)
+		}
+		execute(t, conn, `ANALYZE`)
+	}
+}
+
 // BenchmarkAppend shows what a NOTIFY inside each write would cost.
 func BenchmarkAppend(b *testing.B) {
 	server := pgtest.Start(b, pgtest.Fsync())

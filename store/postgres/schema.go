@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/troupe/troupe/store/internal/eventjson"
 )
 
 const schema = "troupe"
@@ -76,12 +78,32 @@ ALTER TABLE conversations
 	ADD passed boolean NOT NULL DEFAULT false; -- its work was passed on by a process that lacks its agent
 CREATE INDEX passed_on ON conversations (agent, due) WHERE passed AND status = 'running';
 
--- The conversations up to this number have yet to be given their sizes.
+-- The conversations up to this number have yet to be given their sizes and their rows in event_index.
 ALTER TABLE format ADD unmeasured bigint NOT NULL DEFAULT 0;
 UPDATE format SET unmeasured = (SELECT coalesce(max(number), 0) FROM conversations);
 
--- Triggers also count what an earlier release writes while it is being replaced.
+-- The events whose types are not among the most common.
+CREATE TABLE event_index (
+	conversation bigint REFERENCES conversations ON DELETE CASCADE,
+	seq          bigint,
+	type         text COLLATE "C" NOT NULL,
+	agent        text COLLATE "C" NOT NULL, -- in lower case
+	PRIMARY KEY (conversation, seq)
+);
+CREATE INDEX by_type ON event_index (type, agent, conversation);
+-- PostgreSQL cannot parse JSON that has a NUL. An event's type and agent come before any nested object.
+CREATE FUNCTION text_after(mark bytea, event bytea) RETURNS text LANGUAGE sql IMMUTABLE
+	RETURN split_part(encode(substr(event, position(mark IN event) + length(mark), 64), 'escape'), '"', 1);
+CREATE FUNCTION type_of(event bytea) RETURNS text LANGUAGE sql IMMUTABLE
+	RETURN text_after('"type":"', substr(event, 1, 128));
+CREATE FUNCTION agent_of(event bytea) RETURNS text LANGUAGE sql IMMUTABLE
+	RETURN lower(text_after(',"agent":"', event) COLLATE "C");
+
+-- Triggers also count and index what an earlier release writes while it is being replaced.
 CREATE FUNCTION count_events() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+	WITH indexed AS (INSERT INTO troupe.event_index
+		SELECT conversation, seq, troupe.type_of(json), troupe.agent_of(json) FROM added
+		WHERE troupe.type_of(json) NOT IN ` + eventjson.CommonTypes + `)
 	UPDATE troupe.conversations SET size = size + bytes
 	FROM (SELECT conversation, sum(octet_length(json)) AS bytes FROM added GROUP BY conversation) AS grown
 	WHERE number = conversation;
@@ -190,4 +212,41 @@ func (s *Store) migrate(ctx context.Context, tx pgx.Tx) (format, error) {
 		_, err = tx.Exec(ctx, `UPDATE format SET river = $1`, currentFormat.river)
 	}
 	return found, err
+}
+
+// backfillSome takes up to 100 conversations, or fewer if they are long. It locks
+// their rows first, so that its sums miss no write.
+const backfillSome = `DO $$ DECLARE
+	top bigint := (SELECT unmeasured FROM troupe.format FOR UPDATE);
+	bottom bigint := (SELECT coalesce(min(number), 0) FROM (
+		SELECT number, sum(seq) OVER (ORDER BY number DESC) - seq AS earlier FROM troupe.conversations
+		WHERE number <= top ORDER BY number DESC LIMIT 100) AS next WHERE earlier < 50000);
+BEGIN
+	PERFORM FROM troupe.conversations WHERE number BETWEEN bottom AND top FOR NO KEY UPDATE;
+	UPDATE troupe.conversations SET size =
+		(SELECT coalesce(sum(octet_length(json)), 0) FROM troupe.events WHERE conversation = number) +
+		(SELECT coalesce(sum(octet_length(data)), 0) FROM troupe.blobs WHERE conversation = number)
+	WHERE number BETWEEN bottom AND top;
+	INSERT INTO troupe.event_index SELECT conversation, seq, troupe.type_of(json), troupe.agent_of(json) FROM troupe.events
+	WHERE conversation BETWEEN bottom AND top AND troupe.type_of(json) NOT IN ` + eventjson.CommonTypes + ` ON CONFLICT DO NOTHING;
+	UPDATE troupe.format SET unmeasured = (SELECT coalesce(max(number), 0) FROM troupe.conversations WHERE number < bottom);
+END $$`
+
+// backfill gives the conversations of format 1 their sizes, and indexes their events. It takes a few
+// at a time, because a migration would hold up every running process until it had read all events.
+func (s *Store) backfill(ctx context.Context) error {
+	for {
+		err := s.pool.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+			err := conn.QueryRow(ctx, `SELECT FROM troupe.format WHERE unmeasured > 0`).Scan()
+			if err == nil {
+				_, err = conn.Exec(ctx, backfillSome)
+			}
+			return err
+		})
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
 }

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -32,33 +31,4 @@ func (s *Store) Writable(ctx context.Context) error {
 		return nil
 	}
 	return err
-}
-
-// measureSome locks its rows first, so that its sums miss no write.
-const measureSome = `DO $$ DECLARE top bigint := (SELECT unmeasured FROM troupe.format FOR UPDATE); BEGIN
-	PERFORM FROM troupe.conversations WHERE number <= top AND number > top - 100 FOR NO KEY UPDATE;
-	UPDATE troupe.conversations SET size =
-		(SELECT coalesce(sum(octet_length(json)), 0) FROM troupe.events WHERE conversation = number) +
-		(SELECT coalesce(sum(octet_length(data)), 0) FROM troupe.blobs WHERE conversation = number)
-	WHERE number <= top AND number > top - 100;
-	UPDATE troupe.format SET unmeasured = (SELECT coalesce(max(number), 0) FROM troupe.conversations WHERE number <= top - 100);
-END $$`
-
-// measure gives the conversations of format 1 their sizes. It takes a few at a time,
-// where a migration would hold up every running process until it had read all events.
-func (s *Store) measure(ctx context.Context) error {
-	for {
-		err := s.pool.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-			err := conn.QueryRow(ctx, `SELECT FROM troupe.format WHERE unmeasured > 0`).Scan()
-			if err == nil {
-				_, err = conn.Exec(ctx, measureSome)
-			}
-			return err
-		})
-		if errors.Is(err, pgx.ErrNoRows) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
 }

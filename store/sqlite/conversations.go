@@ -114,6 +114,10 @@ func listStatement(query troupe.Query) (text string, args []any) {
 			args = append(args, filter[1])
 		}
 	}
+	if query.Event.Type != "" {
+		matching, keys := matchingEvents(query.Event)
+		where, args = where+" AND EXISTS (SELECT 1 "+matching+")", append(args, keys...)
+	}
 	if after := query.After; after != nil {
 		where += " AND (updated, id) < (?, ?)"
 		args = append(args, after.Updated.UnixMicro(), after.ID)

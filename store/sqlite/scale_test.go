@@ -18,6 +18,7 @@ func TestNoListingSortsOrScansTheTable(t *testing.T) {
 	for _, query := range []troupe.Query{
 		{}, {Owner: "ann"}, {Agent: "helper"}, {Status: troupe.StatusWaiting}, {Status: troupe.StatusRunning, Owner: "ann"},
 		{Owner: "ann", Agent: "helper", Status: troupe.StatusIdle}, {Agent: "helper", Status: troupe.StatusWaiting},
+		{Event: troupe.EventFilter{Type: "guide", Agent: "intake"}},
 	} {
 		for _, query.After = range []*troupe.Conversation{nil, {ID: "c"}} {
 			text, args := listStatement(query)
@@ -30,6 +31,7 @@ func TestNoListingSortsOrScansTheTable(t *testing.T) {
 			}, `EXPLAIN QUERY PLAN `+text, args...))
 			if strings.Contains(plan, "TEMP B-TREE") ||
 				query != (troupe.Query{}) && !strings.Contains(plan, "SEARCH") ||
+				query.Event.Type != "" && !strings.Contains(plan, "by_type (conversation=? AND <expr>=? AND <expr>=?)") ||
 				query.After != nil && !strings.Contains(plan, "(updated,id)<") {
 				t.Errorf("the plan for %+v is %s", query, plan)
 			}

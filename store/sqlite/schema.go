@@ -67,12 +67,14 @@ UPDATE conversations SET size =
 
 -- Conversations that were deleted on a full disk, and whose rows are still to be removed.
 CREATE TABLE deleted (number INTEGER PRIMARY KEY) STRICT;
+
+CREATE INDEX by_type ON events (conversation, ` + eventType + `, ` + eventAgent + `, seq) WHERE ` + isIndexed + `;
 `}
 
 const (
 	currentVersion = len(migrations)
 	// currentObjects counts the tables and indexes that the migrations leave.
-	currentObjects = 13
+	currentObjects = 14
 )
 
 // readVersion returns 0 for an empty database, and refuses one that is not ours to write.

@@ -50,6 +50,7 @@ var _ interface {
 	troupe.Store
 	troupe.OwnerSizer
 	troupe.PageReader
+	troupe.EventFinder
 	troupe.WriteChecker
 	troupe.Compactor
 } = (*Store)(nil)

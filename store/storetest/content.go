@@ -77,7 +77,11 @@ func (f *fixture) fullEvent(text string) troupe.Event {
 		Reveal: []string{text, "a"}, State: troupe.State{text: text, "removed": ""}, Switches: map[string]bool{text: true, "off": false},
 		Output: output, Usage: &troupe.Usage{Model: text, Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4, Reasoning: 5},
 		ReadOnly: true, Idempotent: true, Approve: true, Credential: true,
-		Meta: troupe.Meta{By: text, Finish: troupe.FinishStopped, Lasting: true}, Data: object,
+		Meta: troupe.Meta{
+			By: text, Finish: troupe.FinishStopped, Untrusted: true, Lasting: true,
+			Checkpoint: &troupe.Checkpoint{From: 6, Kept: []troupe.Event{{Seq: 2, Type: "kept", State: troupe.State{text: text}, Data: object}}, Calls: []byte{0, 0xff}},
+		},
+		Data: object,
 	}
 }
 

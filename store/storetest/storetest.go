@@ -55,6 +55,7 @@ func run(t *testing.T, open func(t *testing.T) troupe.Store, patience time.Durat
 		{"Watch", watchTests()},
 		{"Blobs", blobTests()},
 		{"Tally", tallyTests()},
+		{"Find", findTests()},
 		{"Optional", optionalTests()},
 		{"Concurrency", concurrencyTests()},
 	} {

@@ -23,6 +23,7 @@ func TestTheFullEventSetsEveryField(t *testing.T) {
 		case name == ".Seq", name == ".Message.Ephemeral":
 		case value.IsZero():
 			t.Errorf("Event%s is not set", name)
+		case name == ".Meta.Checkpoint.Kept": // they are events again
 		case value.Kind() == reflect.Pointer:
 			walk(name, value.Elem())
 		case value.Kind() == reflect.Slice && value.Type().Elem().Kind() == reflect.Struct:
