@@ -58,19 +58,6 @@ func (a *funcAgent) Run(ctx context.Context, turn *Turn) iter.Seq2[Event, error]
 	return a.run(ctx, turn)
 }
 
-// Wrap applies middleware to an agent, a model, a store or a tool's function, and leaves
-// the original as it is. The middleware given last runs first.
-func Wrap[T any, M ~func(T) T](inner T, middleware ...M) T {
-	for _, wrap := range middleware {
-		outer := wrap(inner)
-		if store, ok := any(&outer).(*Store); ok {
-			*store = &wrappedStore{*store, any(inner).(Store)}
-		}
-		inner = outer
-	}
-	return inner
-}
-
 // Say returns the event of an agent's answer.
 func Say(text string, parts ...Part) Event {
 	return Message{Role: RoleAssistant, Text: text, Parts: parts}.event()

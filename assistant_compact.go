@@ -25,8 +25,8 @@ func (l *loop) tokenBudget(s *setup) int {
 		return l.budget
 	}
 	window := s.Settings.ContextWindow
-	if model, ok := s.Model.(interface{ ContextWindow() int }); ok && window == 0 {
-		window = model.ContextWindow()
+	if window == 0 {
+		window = DescribeModel(s.Model).ContextWindow
 	}
 	if s.Settings.MaxTokens > 0 {
 		return window - min(s.Settings.MaxTokens, window/2)

@@ -88,10 +88,8 @@ func (l *loop) preview(ctx context.Context, s *setup, request *Request) error {
 	if request = s.dryRun(ctx, request); request == nil {
 		return errors.New("middleware answered without the model")
 	}
-	if model, ok := s.Model.(interface {
-		Preview(context.Context, *Request) *Request
-	}); ok {
-		request = model.Preview(ctx, request)
+	if rewrite := DescribeModel(s.Model).Preview; rewrite != nil {
+		request = rewrite(ctx, request)
 	}
 	l.turn.run.previewed.CompareAndSwap(nil, request)
 	return errStopped
@@ -113,6 +111,8 @@ type innerModel struct {
 	// answerNow forbids calls, also to tools that middleware has added.
 	answerNow bool
 }
+
+func (t *innerModel) Unwrap() Model { return t.model }
 
 func (t *innerModel) Generate(ctx context.Context, request *Request) iter.Seq2[Chunk, error] {
 	if t.answerNow && len(request.Tools) > 0 {

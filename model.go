@@ -12,9 +12,7 @@ import (
 
 // A Model writes the next message of a history. It is safe for concurrent use.
 //
-// A model that knows its context window also has the method ContextWindow() int.
-// One that rewrites requests can show [Runner.Preview] how, with the method
-// Preview(context.Context, *Request) *Request.
+// It can also state its name, its context window and its abilities: see [DescribeModel].
 type Model interface {
 	// Generate streams one reply. It does not change the request. An error ends
 	// the stream; a reply that breaks off must end in one. When the caller stops
@@ -47,6 +45,8 @@ type Request struct {
 	ToolChoice ToolChoice
 	// Output, if set, is the schema that the reply's text must fit.
 	Output *Schema
+	// TextCalls is set only for a model whose [ModelInfo] has Grammar.
+	TextCalls *TextCalls
 	Settings
 
 	// Turn is the turn that asks, for middleware. It is nil outside of an agent.
@@ -101,6 +101,18 @@ type ToolChoice struct {
 	Name     string
 }
 
+// TextCalls describes the calls that a model may write in its text, after package
+// toolcall has taken the tools out of a request. A model can make a grammar from it.
+type TextCalls struct {
+	Tools  []*Tool
+	Choice ToolChoice
+	// Format gives the markers that stand before and after a call.
+	Format interface {
+		Opener() string
+		Closer() string
+	}
+}
+
 // Settings tune a model call. A zero field is left to the provider.
 type Settings struct {
 	Temperature *float64
@@ -127,6 +139,8 @@ type Chunk struct {
 	Finish Finish
 	// Reset withdraws all earlier chunks: the reply starts again.
 	Reset bool
+	// Model, with Reset, describes the model that writes the new reply, if that may be another.
+	Model *ModelInfo
 	// Notice is a line for whoever watches, and no part of the reply.
 	Notice string
 }

@@ -21,6 +21,8 @@ type retrier struct {
 	retries int
 }
 
+func (r retrier) Unwrap() Model { return r.next }
+
 func (r retrier) Generate(ctx context.Context, request *Request) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
 		for attempt := 0; ; attempt++ {
@@ -46,7 +48,7 @@ func (r retrier) Generate(ctx context.Context, request *Request) iter.Seq2[Chunk
 				wait = backoff(attempt)
 			}
 			notice := fmt.Sprintf("%v (trying again in %v)", failure, wait.Round(100*time.Millisecond))
-			if !yield(Chunk{Reset: true, Notice: notice}, nil) {
+			if !yield(Chunk{Reset: true, Model: new(DescribeModel(r.next)), Notice: notice}, nil) {
 				return
 			}
 			if err := sleep(ctx, wait); err != nil {

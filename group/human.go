@@ -18,13 +18,12 @@ func Human(name string) troupe.Agent { return human(name) }
 
 type human string
 
-func isHuman(member troupe.Agent) bool {
-	_, ok := member.(human)
-	return ok
-}
+const humanKind = "human"
+
+func isHuman(member troupe.Agent) bool { return member.Describe().Kind == humanKind }
 
 func (h human) Describe() troupe.Profile {
-	return troupe.Profile{Name: string(h), Description: "The person in this conversation."}
+	return troupe.Profile{Name: string(h), Kind: humanKind, Description: "The person in this conversation."}
 }
 
 func (h human) Run(_ context.Context, turn *troupe.Turn) iter.Seq2[troupe.Event, error] {

@@ -12,6 +12,7 @@ import (
 // Fallback returns a model that asks first, and each of the others in turn while
 // they fail. Listeners are told, and drop what a failed model had written. A request
 // that is too long does not fall back, since an assistant shortens it.
+// Its [troupe.ModelInfo] is that of first.
 //
 // It is a model, and no [troupe.ModelMiddleware], so that the others get the request
 // only after all middleware has had its say.
@@ -37,7 +38,8 @@ func Fallback(first troupe.Model, others ...troupe.Model) troupe.Model {
 				return
 			}
 			failures = join(failures, failure)
-			if i < len(others) && !yield(troupe.Chunk{Reset: true, Notice: fmt.Sprintf("%v (trying the next model)", failure)}, nil) {
+			notice := fmt.Sprintf("%v (trying the next model)", failure)
+			if i < len(others) && !yield(troupe.Chunk{Reset: true, Model: new(troupe.DescribeModel(others[i])), Notice: notice}, nil) {
 				return
 			}
 		}

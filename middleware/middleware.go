@@ -23,7 +23,6 @@ func around(next troupe.Model, generate func(context.Context, *troupe.Request, f
 	return &wrapped{next, generate}
 }
 
-// A wrapped model keeps the optional methods of the one inside it.
 type wrapped struct {
 	next     troupe.Model
 	generate func(context.Context, *troupe.Request, func(troupe.Chunk, error) bool)
@@ -36,21 +35,7 @@ func (w *wrapped) Generate(ctx context.Context, request *troupe.Request) iter.Se
 	return func(yield func(troupe.Chunk, error) bool) { w.generate(ctx, request, yield) }
 }
 
-func (w *wrapped) ContextWindow() int {
-	if model, ok := w.next.(interface{ ContextWindow() int }); ok {
-		return model.ContextWindow()
-	}
-	return 0
-}
-
-func (w *wrapped) Preview(ctx context.Context, request *troupe.Request) *troupe.Request {
-	if model, ok := w.next.(interface {
-		Preview(context.Context, *troupe.Request) *troupe.Request
-	}); ok {
-		return model.Preview(ctx, request)
-	}
-	return request
-}
+func (w *wrapped) Unwrap() troupe.Model { return w.next }
 
 // An agent is another with run in its place, for all but dry runs. Its profile
 // follows the other's, which a workspace may reload.

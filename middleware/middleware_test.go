@@ -94,7 +94,7 @@ func (small) Preview(_ context.Context, request *troupe.Request) *troupe.Request
 
 func TestWrappedModelKeepsItsWindowAndPreview(t *testing.T) {
 	model := troupe.Wrap(middleware.Fallback(small{modeltest.New()}), middleware.TokenBudget(1), middleware.Log{}.Model)
-	equal(t, model.(interface{ ContextWindow() int }).ContextWindow(), 1000)
+	equal(t, troupe.DescribeModel(model).ContextWindow, 1000)
 	request, err := troupe.NewRunner(&troupe.Assistant{Model: model}).Preview(t.Context(), "c", troupe.User("go"))
 	if err != nil {
 		t.Fatal(err)

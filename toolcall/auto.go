@@ -16,7 +16,7 @@ import (
 // uses a text format, and says so once in a [troupe.Chunk.Notice]. If [Guess] knows
 // the model's name, calls that the server leaves in the text are recovered.
 //
-// The model has the inner one's ContextWindow and Close.
+// The model has the inner one's [troupe.ModelInfo] and Close.
 func Auto(model troupe.Model, name string) troupe.Model {
 	own, known := Guess(name)
 	m := &autoModel{inner: inner{model}, name: name, native: model, taught: own.ID, text: Wrap(model, own)}

@@ -83,7 +83,7 @@ func (s *stream) stop() {
 
 func (s *stream) take(chunk *troupe.Chunk) {
 	if chunk.Reset || chunk.Notice != "" {
-		s.send(troupe.Chunk{Reset: chunk.Reset, Notice: chunk.Notice})
+		s.send(troupe.Chunk{Reset: chunk.Reset, Model: chunk.Model, Notice: chunk.Notice})
 	}
 	if chunk.Reasoning != "" {
 		s.OpenReasoning = false

@@ -22,7 +22,7 @@ import (
 // tools, but an instruction that lists them and a history with calls and results
 // as text. A call that cannot be read has a [troupe.CallChunk.Problem].
 //
-// The model has the inner one's ContextWindow and Close. If the format is
+// The model has the inner one's [troupe.ModelInfo] and Close. If the format is
 // incomplete, each of its replies is an error.
 func Wrap(model troupe.Model, format Format) troupe.Model {
 	syntax, err := format.syntax()
@@ -40,12 +40,11 @@ func (m *textModel) Generate(ctx context.Context, request *troupe.Request) iter.
 	if m.err != nil {
 		return failure(m.err)
 	}
-	reading := m.format.reading(m.syntax, request)
-	var ask *callsyntax.Ask
-	if len(request.Tools) > 0 && m.format.Read == nil {
-		ask = &callsyntax.Ask{Syntax: m.syntax, Tools: request.Tools, Choice: request.ToolChoice, OpenReasoning: reading.OpenReasoning}
+	plain := m.inText(request)
+	if len(request.Tools) > 0 && m.format.Read == nil && troupe.DescribeModel(m.model).Grammar {
+		plain.TextCalls = &troupe.TextCalls{Tools: request.Tools, Choice: request.ToolChoice, Format: m.syntax}
 	}
-	return reading.of(m.model.Generate(callsyntax.WithAsk(ctx, ask), m.inText(request)))
+	return m.format.reading(m.syntax, request).of(m.model.Generate(ctx, plain))
 }
 
 // Parse finds the reasoning and the calls in the text of a reply, as [Wrap] does.
@@ -64,16 +63,10 @@ func failure(err error) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) { yield(troupe.Chunk{}, err) }
 }
 
-// inner lends a wrapper the optional methods of its model.
+// inner gives a wrapper the description of its model, and its Close.
 type inner struct{ model troupe.Model }
 
-// ContextWindow returns 0 if the window is not known.
-func (i inner) ContextWindow() int {
-	if model, ok := i.model.(interface{ ContextWindow() int }); ok {
-		return model.ContextWindow()
-	}
-	return 0
-}
+func (i inner) Unwrap() troupe.Model { return i.model }
 
 func (i inner) Close() error {
 	if closer, ok := i.model.(io.Closer); ok {

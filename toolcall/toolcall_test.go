@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"iter"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/callsyntax"
 	"github.com/troupe/troupe/model/modeltest"
 )
 
@@ -125,6 +123,10 @@ func TestOrdinaryTextIsNotBrokenUp(t *testing.T) {
 	}
 }
 
+type constrained struct{ troupe.Model }
+
+func (constrained) Describe() troupe.ModelInfo { return troupe.ModelInfo{Grammar: true} }
+
 func TestToolChoice(t *testing.T) {
 	for choice, note := range map[troupe.ToolChoice]string{
 		{}:                             "go",
@@ -133,17 +135,13 @@ func TestToolChoice(t *testing.T) {
 		{Required: true, Name: "echo"}: "must call the tool echo",
 	} {
 		script := modeltest.New(modeltest.Say(hermesCall))
-		var told *callsyntax.Ask
-		inner := troupe.ModelFunc(func(ctx context.Context, r *troupe.Request) iter.Seq2[troupe.Chunk, error] {
-			told = callsyntax.AskFrom(ctx)
-			return script.Generate(ctx, r)
-		})
-		got := collect(t, Wrap(inner, builtin("hermes", "")).Generate(t.Context(), ask(choice)))
+		got := collect(t, Wrap(constrained{script}, builtin("hermes", "")).Generate(t.Context(), ask(choice)))
 		sent := script.Requests()[0]
+		told := sent.TextCalls
 		if sent.ToolChoice != (troupe.ToolChoice{}) || !strings.Contains(sent.Messages[len(sent.Messages)-1].Text, note) || !strings.Contains(sent.System(), "echo") {
 			t.Errorf("%+v: sent %+v", choice, sent)
 		}
-		if (brief(got.Calls) == "!") != choice.None || told.Choice != choice || told.Syntax.ID != "hermes" || len(told.Tools) != 1 {
+		if (brief(got.Calls) == "!") != choice.None || told.Choice != choice || told.Format.Opener() != builtin("hermes", "").Open || len(told.Tools) != 1 {
 			t.Errorf("%+v: calls %s, and the model was told %+v", choice, brief(got.Calls), told)
 		}
 	}
@@ -236,7 +234,7 @@ func (c *closable) Close() error       { c.closed++; return nil }
 func TestOptionalMethodsAreForwarded(t *testing.T) {
 	inner := &closable{}
 	for _, model := range []troupe.Model{Wrap(inner, builtin("tag", "")), Auto(inner, "qwen3")} {
-		if model.(interface{ ContextWindow() int }).ContextWindow() != 42 || model.(io.Closer).Close() != nil {
+		if troupe.DescribeModel(model).ContextWindow != 42 || model.(io.Closer).Close() != nil {
 			t.Errorf("%T", model)
 		}
 	}

@@ -10,36 +10,17 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider/modelname"
 )
 
-// Model is a [troupe.ModelMiddleware]. troupe's models name themselves in the span;
-// another can add its names to that of its context.
+// Model is a [troupe.ModelMiddleware]. A span has the names from the model's [troupe.ModelInfo].
 func (s Spans) Model(next troupe.Model) troupe.Model { return &model{next, s} }
 
-// A model keeps the optional methods of the one inside it.
 type model struct {
 	next  troupe.Model
 	spans Spans
 }
 
-func (m *model) ContextWindow() int {
-	if sized, ok := m.next.(interface{ ContextWindow() int }); ok {
-		return sized.ContextWindow()
-	}
-	return 0
-}
-
-type previewer interface {
-	Preview(context.Context, *troupe.Request) *troupe.Request
-}
-
-func (m *model) Preview(ctx context.Context, request *troupe.Request) *troupe.Request {
-	if inner, ok := m.next.(previewer); ok {
-		request = inner.Preview(ctx, request)
-	}
-	return request
-}
+func (m *model) Unwrap() troupe.Model { return m.next }
 
 func (m *model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
 	if request.DryRun {
@@ -56,16 +37,19 @@ func (m *model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2
 		if m.spans.Text {
 			span.SetAttributes(instructionAttribute(request), inputAttribute(request.Messages))
 		}
-		named := modelname.Listen(ctx, func(provider, model string) { recordName(span, provider, model) })
+		recordName(span, troupe.DescribeModel(m.next))
 		var reply troupe.Reply
 		started, begun := time.Now(), false
-		outcome = relay(m.next.Generate(named, request), yield, func(chunk troupe.Chunk) {
+		outcome = relay(m.next.Generate(ctx, request), yield, func(chunk troupe.Chunk) {
 			if !begun && (chunk.Text != "" || chunk.Reasoning != "" || chunk.Call != nil) {
 				begun = true
 				span.SetAttributes(attribute.Float64("gen_ai.response.time_to_first_chunk", time.Since(started).Seconds()))
 			}
 			if chunk.Reset {
 				span.AddEvent("troupe.retry")
+			}
+			if chunk.Model != nil {
+				recordName(span, *chunk.Model)
 			}
 			_ = reply.Add(chunk) // the caller's own Reply reports one that is too large
 		})
@@ -90,8 +74,11 @@ func requestAttributes(request *troupe.Request) []attribute.KeyValue {
 	return attrs
 }
 
-func recordName(span trace.Span, provider, model string) {
-	model = cmp.Or(model, provider) // the default local model has no other name
+func recordName(span trace.Span, info troupe.ModelInfo) {
+	provider, model := info.Provider, cmp.Or(info.Name, info.Provider) // the default local model has no other name
+	if model == "" {
+		return
+	}
 	switch provider {
 	case "gemini":
 		provider = "gcp.gemini"

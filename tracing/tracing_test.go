@@ -23,6 +23,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/group"
 	"github.com/troupe/troupe/internal/agenttest"
+	"github.com/troupe/troupe/middleware"
 	"github.com/troupe/troupe/model/anthropic"
 	"github.com/troupe/troupe/model/gemini"
 	"github.com/troupe/troupe/model/modeltest"
@@ -152,6 +153,19 @@ func TestModelsNameThemselvesEvenWhenTheyFail(t *testing.T) {
 		r.expect("invoke_agent desk failed 401 [chat m failed 401]")
 		r.has(0, provider, semconv.GenAIRequestModel("m"))
 	}
+}
+
+type named struct {
+	troupe.Model
+	name string
+}
+
+func (m named) Describe() troupe.ModelInfo { return troupe.ModelInfo{Provider: "acme", Name: m.name} }
+
+func TestASpanNamesTheModelThatWasAskedLast(t *testing.T) {
+	r := record(t)
+	r.send(r.agent("desk", middleware.Fallback(named{modeltest.New(), "broken"}, named{modeltest.New(modeltest.Say("Yes.")), "spare"})), "Hi")
+	r.expect("invoke_agent desk [chat spare]")
 }
 
 func TestSpansNest(t *testing.T) {

@@ -19,7 +19,6 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider/modelname"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -66,11 +65,16 @@ func (m *Model) ContextWindow() int {
 	return 0
 }
 
+// Describe returns the model's name and its context window.
+func (m *Model) Describe() troupe.ModelInfo {
+	return troupe.ModelInfo{Provider: "anthropic", Name: m.name, ContextWindow: m.ContextWindow()}
+}
+
 // Generate streams one reply. An error is a [*troupe.ModelError], or the cause
 // of ctx once that has ended.
 func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {
-		if err := m.generate(modelname.Tell(ctx, "anthropic", m.name), request, yield); err != nil && !errors.Is(err, wire.ErrStopped) {
+		if err := m.generate(ctx, request, yield); err != nil && !errors.Is(err, wire.ErrStopped) {
 			yield(troupe.Chunk{}, err)
 		}
 	}

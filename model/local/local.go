@@ -20,7 +20,6 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider/modelname"
 	"github.com/troupe/troupe/model/local/internal/gguf"
 )
 
@@ -62,7 +61,6 @@ func (m *Model) Start(ctx context.Context) error {
 // next call starts a new one.
 func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {
-		ctx := modelname.Tell(ctx, "local", m.ref)
 		running, err := m.ready(ctx)
 		if err != nil {
 			yield(troupe.Chunk{}, err)
@@ -82,6 +80,11 @@ func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2
 			}
 		}
 	}
+}
+
+// Describe returns the model's name and its context window.
+func (m *Model) Describe() troupe.ModelInfo {
+	return troupe.ModelInfo{Provider: "local", Name: m.ref, ContextWindow: m.ContextWindow()}
 }
 
 // ContextWindow returns how many tokens a conversation can hold. It neither

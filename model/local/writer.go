@@ -64,6 +64,8 @@ func (d dialect) inFormat(client *llama.Client, model gguf.Info) troupe.Model {
 	return toolcall.Wrap(w, format)
 }
 
+func (w *writer) Describe() troupe.ModelInfo { return troupe.ModelInfo{Grammar: true} }
+
 func (w *writer) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {
 		completion, opened, err := w.completion(ctx, request)
@@ -83,8 +85,8 @@ func (w *writer) completion(ctx context.Context, request *troupe.Request) (body 
 	if body, err = w.client.Sampling(&request.Settings, w.preserved); err != nil {
 		return body, "", err
 	}
-	ask, instruction := callsyntax.AskFrom(ctx), request.Instruction
-	if ask != nil && w.untrained {
+	calls, instruction := request.TextCalls, request.Instruction
+	if calls != nil && w.untrained {
 		instruction = append(slices.Clip(instruction), troupe.Section{Text: restraint})
 	}
 	chat := chatOf(instruction, request.Messages)
@@ -105,8 +107,8 @@ func (w *writer) completion(ctx context.Context, request *troupe.Request) (body 
 	if opened != "" || request.Reasoning != "none" {
 		reply.Reasoning = w.reasoning
 	}
-	if ask != nil {
-		reply.Syntax, reply.Tools, reply.Choice = ask.Syntax, ask.Tools, ask.Choice
+	if calls != nil {
+		reply.Syntax, reply.Tools, reply.Choice = calls.Format.(*callsyntax.Syntax), calls.Tools, calls.Choice
 	}
 	if gbnf := reply.GBNF(); gbnf != "" && !body.Has("grammar") && !body.Has("json_schema") {
 		body.Set("grammar", jsonx.NewString(gbnf))

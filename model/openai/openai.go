@@ -27,7 +27,6 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider/modelname"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -62,11 +61,16 @@ func New(model string, opts ...Option) *Model {
 	return m
 }
 
+// Describe returns the model's name and its context window.
+func (m *Model) Describe() troupe.ModelInfo {
+	return troupe.ModelInfo{Provider: "openai", Name: m.name, ContextWindow: m.ContextWindow()}
+}
+
 // Generate streams one reply. An error is a [*troupe.ModelError], or the cause
 // of ctx once that has ended.
 func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {
-		err := m.generate(modelname.Tell(ctx, "openai", m.name), request, yield)
+		err := m.generate(ctx, request, yield)
 		if fault, ok := errors.AsType[*wire.Fault](err); ok && fault.Says("tool_use_failed", "error parsing tool call") {
 			// Groq and Ollama report a call that they cannot read as an error.
 			yield(troupe.Chunk{Reset: true, Finish: troupe.FinishMalformed, Notice: fault.Message}, nil)

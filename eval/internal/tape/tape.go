@@ -117,18 +117,27 @@ type tapeKey struct{}
 func With(ctx context.Context, t *Tape) context.Context { return context.WithValue(ctx, tapeKey{}, t) }
 
 // Model sends next's calls to their context's tape, if there is one.
-func Model(next troupe.Model) troupe.Model {
-	return troupe.ModelFunc(func(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
-		t, _ := ctx.Value(tapeKey{}).(*Tape)
-		switch {
-		case t == nil || request.DryRun:
-			return next.Generate(ctx, request)
-		case t.replays:
-			return t.replay(request)
-		}
-		// Without the tape, so that a model that is wrapped twice is recorded once.
-		return t.record(With(ctx, nil), next, request)
-	})
+func Model(next troupe.Model) troupe.Model { return model{next} }
+
+type model struct{ next troupe.Model }
+
+// Describe leaves out the context window, since a replay may run without the model.
+func (m model) Describe() troupe.ModelInfo {
+	info := troupe.DescribeModel(m.next)
+	info.ContextWindow = 0
+	return info
+}
+
+func (m model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
+	t, _ := ctx.Value(tapeKey{}).(*Tape)
+	switch {
+	case t == nil || request.DryRun:
+		return m.next.Generate(ctx, request)
+	case t.replays:
+		return t.replay(request)
+	}
+	// Without the tape, so that a model that is wrapped twice is recorded once.
+	return t.record(With(ctx, nil), m.next, request)
 }
 
 // record holds a reply back until it is whole, since nobody watches it stream.

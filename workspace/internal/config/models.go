@@ -135,7 +135,7 @@ func (m *models) Choose(own Wish) (troupe.Model, string) {
 		ToolFormat:    cmp.Or(m.formatOverride, own.ToolFormat), DefaultFormat: m.defaultFormat,
 	})
 	if m.Choices.Wrap != nil {
-		model = m.Choices.Wrap(model)
+		model = troupe.Wrap(model, m.Choices.Wrap)
 	}
 	return model, name.String()
 }

@@ -36,7 +36,7 @@ type formatted struct {
 	format toolcall.Format
 }
 
-func (m *formatted) ContextWindow() int { return contextWindow(m.Model) }
+func (m *formatted) Unwrap() troupe.Model { return m.Model }
 
 // Preview returns a request as the format rewrites it.
 func (m *formatted) Preview(ctx context.Context, request *troupe.Request) *troupe.Request {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/provider/modelname"
 	"github.com/troupe/troupe/internal/remedy"
 	"github.com/troupe/troupe/model/anthropic"
 	"github.com/troupe/troupe/model/gemini"
@@ -82,7 +81,7 @@ type reworded struct {
 
 func (m *reworded) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {
-		for chunk, err := range m.client.Generate(modelname.Tell(ctx, m.name.provider, m.name.model), request) {
+		for chunk, err := range m.client.Generate(ctx, request) {
 			if failure, ok := errors.AsType[*troupe.ModelError](err); ok {
 				changed := *failure
 				changed.Message = m.names.Replace(failure.Message)
@@ -95,13 +94,10 @@ func (m *reworded) Generate(ctx context.Context, request *troupe.Request) iter.S
 	}
 }
 
-func (m *reworded) ContextWindow() int { return contextWindow(m.client) }
-
-func contextWindow(model troupe.Model) int {
-	if sized, ok := model.(interface{ ContextWindow() int }); ok {
-		return sized.ContextWindow()
-	}
-	return 0
+func (m *reworded) Describe() troupe.ModelInfo {
+	info := troupe.DescribeModel(m.client)
+	info.Provider, info.Name = m.name.provider, m.name.model
+	return info
 }
 
 // Failing returns a model that answers each request with an error.

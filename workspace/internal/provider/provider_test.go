@@ -163,7 +163,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 func TestWrappedModelsKeepTheirWindow(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "k")
 	for _, format := range []string{"", "native", "hermes"} {
-		if got := contextWindow(Known().Model(&Pool{}, parse(t, "openai/gpt-4o"), Config{ToolFormat: format})); got != 128_000 {
+		if got := troupe.DescribeModel(Known().Model(&Pool{}, parse(t, "openai/gpt-4o"), Config{ToolFormat: format})).ContextWindow; got != 128_000 {
 			t.Errorf("in the format %q the window is %d", format, got)
 		}
 	}

@@ -1,0 +1,78 @@
+package troupe
+
+import (
+	"cmp"
+	"context"
+)
+
+// ModelInfo is what a model says about itself. A zero field is not known.
+// Use [DescribeModel] to find it.
+type ModelInfo struct {
+	// Provider and Name identify the model, such as "openai" and "gpt-6-luna".
+	Provider, Name string
+	// ContextWindow is how many tokens the model can hold.
+	ContextWindow int
+	// Grammar says that the model can hold its reply to a grammar. Its requests then
+	// have [Request.TextCalls] whenever it is to write tool calls as text.
+	Grammar bool
+	// Preview, if set, returns a request as the model would rewrite it, for [Runner.Preview].
+	Preview func(context.Context, *Request) *Request
+}
+
+// DescribeModel returns what a model says about itself. A model does that with the method
+//
+//	Describe() troupe.ModelInfo
+//
+// A model that wraps another keeps that one's description if it was made by [Wrap],
+// or if it has the method
+//
+//	Unwrap() troupe.Model
+//
+// Any model can also set just one field, with one of these methods:
+//
+//	ContextWindow() int
+//	Preview(context.Context, *troupe.Request) *troupe.Request
+func DescribeModel(model Model) ModelInfo {
+	var info ModelInfo
+	switch m := model.(type) {
+	case describedModel:
+		info = m.Describe()
+	case unwrappingModel:
+		info = DescribeModel(m.Unwrap())
+	}
+	return info.withMethodsOf(model)
+}
+
+type (
+	describedModel  interface{ Describe() ModelInfo }
+	unwrappingModel interface{ Unwrap() Model }
+)
+
+func (info ModelInfo) withMethodsOf(model Model) ModelInfo {
+	if m, ok := model.(interface{ ContextWindow() int }); ok {
+		info.ContextWindow = cmp.Or(m.ContextWindow(), info.ContextWindow)
+	}
+	if m, ok := model.(interface {
+		Preview(context.Context, *Request) *Request
+	}); ok {
+		info.Preview = m.Preview
+	}
+	return info
+}
+
+// A wrappedModel is the model that a middleware made, with the description of the model that it was given.
+type wrappedModel struct {
+	Model
+	inner Model
+}
+
+func (m *wrappedModel) Describe() ModelInfo { return DescribeModel(m.inner).withMethodsOf(m.Model) }
+
+// keepModelInfo returns outer with the description of inner, unless it has one already.
+func keepModelInfo(outer, inner Model) Model {
+	switch outer.(type) {
+	case describedModel, unwrappingModel:
+		return outer
+	}
+	return &wrappedModel{outer, inner}
+}
