@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/toolschema"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -35,7 +36,7 @@ type Model struct {
 	invalid error
 	dialect atomic.Uint32
 
-	parameters, outputs wire.Reducer
+	parameters, outputs toolschema.Reducer
 }
 
 // New returns the model of that name. It makes no request, and a fault in the
@@ -43,8 +44,8 @@ type Model struct {
 func New(model string, opts ...Option) *Model {
 	m := &Model{
 		name: model, version: wire.Version(model, "claude"),
-		parameters: wire.Reducer{Keeps: keptInParameters, Parameters: true, References: true},
-		outputs:    wire.Reducer{Keeps: keptInOutput, Closed: true},
+		parameters: toolschema.Reducer{Keeps: keptInParameters, Parameters: true, References: true},
+		outputs:    toolschema.Reducer{Keeps: keptInOutput, Closed: true},
 	}
 	m.dialect.Store(uint32(guessDialect(model, m.version)))
 	var err error

@@ -2,7 +2,7 @@ package anthropic
 
 import (
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 // A piece is the start of a block, or a delta. Its texts last until the next event.
@@ -14,7 +14,7 @@ type piece struct {
 	stopReason     []byte
 }
 
-func (p *piece) decode(s *wire.Scanner) {
+func (p *piece) decode(s *rawjson.Scanner) {
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
 		case "type":
@@ -47,7 +47,7 @@ type tokens struct {
 }
 
 // decode keeps the counts that an event does not repeat.
-func (t *tokens) decode(s *wire.Scanner) {
+func (t *tokens) decode(s *rawjson.Scanner) {
 	count := func(total *int) {
 		n, _ := s.Int()
 		*total = max(*total, n)

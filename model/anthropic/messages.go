@@ -2,7 +2,8 @@ package anthropic
 
 import (
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/rawjson"
+	"github.com/troupe/troupe/model/internal/transcript"
 )
 
 func (e *encoder) messages() {
@@ -45,7 +46,7 @@ func takesFile(part troupe.Part) bool {
 }
 
 func (e *encoder) content(m *troupe.Message, takes func(troupe.Part) bool) (files bool) {
-	for part := range wire.Content(m, takes) {
+	for part := range transcript.Content(m, takes) {
 		if part.MediaType == "" {
 			e.textBlock(part.Text)
 		} else {
@@ -57,7 +58,7 @@ func (e *encoder) content(m *troupe.Message, takes func(troupe.Part) bool) (file
 }
 
 func (e *encoder) textBlock(text string) {
-	if !wire.IsBlank(text) {
+	if !transcript.IsBlank(text) {
 		e.Item(`{"type":"text","text":`)
 		e.Quote(text)
 		e.Raw("}")
@@ -82,7 +83,7 @@ func (e *encoder) file(part troupe.Part) {
 	e.Raw("}}")
 }
 
-func (e *encoder) result(result wire.Result, takes func(troupe.Part) bool) {
+func (e *encoder) result(result transcript.Result, takes func(troupe.Part) bool) {
 	e.Item(`{"type":"tool_result"`)
 	e.Text("tool_use_id", result.Call.ID)
 	start := len(e.Out)
@@ -105,13 +106,13 @@ func (e *encoder) result(result wire.Result, takes func(troupe.Part) bool) {
 
 // said writes the assistant's blocks, in their first order if that is known.
 // Text and calls come from the message, which middleware may have changed.
-func (e *encoder) said(x *wire.Exchange, signed native) {
+func (e *encoder) said(x *transcript.Exchange, signed native) {
 	text, calls, s := x.Said.Text, x.Calls, &e.scanner
 	s.Reset(signed.layout)
 	for blocks := s.Array(); s.Next(&blocks); {
 		switch s.Peek() {
 		case '{':
-			e.Item(wire.View(s.Raw()))
+			e.Item(rawjson.View(s.Raw()))
 		case '"':
 			if s.Skip(); len(calls) > 0 {
 				e.call(&calls[0])

@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 const nativeProvider = "anthropic"
@@ -23,20 +23,20 @@ type native struct {
 }
 
 func (r *reply) native() *troupe.Native {
-	w := wire.Writer{Out: []byte(`{"layout":[`)}
+	w := rawjson.Writer{Out: []byte(`{"layout":[`)}
 	signed, text := false, 0
 	for _, b := range r.blocks {
 		switch {
 		case b.kind == "thinking" && len(b.signature) > 0:
 			signed = true
 			w.Item(`{"type":"thinking","thinking":`)
-			w.Quote(wire.View(b.held))
-			w.Text("signature", wire.View(b.signature))
+			w.Quote(rawjson.View(b.held))
+			w.Text("signature", rawjson.View(b.signature))
 			w.Raw("}")
 		case b.kind == "redacted_thinking":
 			signed = true
 			w.Item(`{"type":"redacted_thinking"`)
-			w.Text("data", wire.View(b.signature))
+			w.Text("data", rawjson.View(b.signature))
 			w.Raw("}")
 		case b.kind == "tool_use":
 			w.Item(`"call"`)
@@ -66,7 +66,7 @@ func (e *encoder) nativeOf(m *troupe.Message) (n native) {
 	if m == nil || m.Native == nil || m.Native.Provider != nativeProvider || m.Native.Model != e.model.name {
 		return native{}
 	}
-	var s wire.Scanner
+	var s rawjson.Scanner
 	s.Reset(m.Native.Data)
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {

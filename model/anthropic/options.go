@@ -14,44 +14,42 @@ const (
 )
 
 // An Option configures a [Model].
-type Option func(*settings)
-
-type settings struct{ wire.Endpoint }
+type Option func(*wire.Endpoint)
 
 // WithBaseURL sets the address that /v1/messages is added to; it may end in /v1.
 // The default, also for an empty address, is $ANTHROPIC_BASE_URL, else
 // https://api.anthropic.com.
 func WithBaseURL(address string) Option {
-	return func(s *settings) { s.SetBaseURL(address) }
+	return func(s *wire.Endpoint) { s.SetBaseURL(address) }
 }
 
 // WithAPIKey sets the key. The default is $ANTHROPIC_API_KEY, else
 // $ANTHROPIC_AUTH_TOKEN as a bearer token, unless [WithBaseURL] changes the
 // address. An empty key sends none.
 func WithAPIKey(key string) Option {
-	return func(s *settings) { s.SetKey(key) }
+	return func(s *wire.Endpoint) { s.SetKey(key) }
 }
 
 // WithHTTPClient sends requests through client. A redirect to another server is an
 // error, unless its CheckRedirect allows it; the key and headers then stay behind.
 func WithHTTPClient(client *http.Client) Option {
-	return func(s *settings) { s.HTTP = client }
+	return func(s *wire.Endpoint) { s.HTTP = client }
 }
 
 // WithHeader sets a header on every request, in place of the model's own of that
 // name. An empty value removes it.
 func WithHeader(name, value string) Option {
-	return func(s *settings) { s.SetHeader(name, value) }
+	return func(s *wire.Endpoint) { s.SetHeader(name, value) }
 }
 
 // WithIdleTimeout limits how long the server may be silent, before or during a
 // reply. The default is five minutes; zero means no limit.
 func WithIdleTimeout(limit time.Duration) Option {
-	return func(s *settings) { s.IdleTimeout = limit }
+	return func(s *wire.Endpoint) { s.IdleTimeout = limit }
 }
 
 func connect(model string, opts []Option) (*wire.Client, error) {
-	s := settings{wire.NewEndpoint(model, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", tokenVariable)}
+	s := wire.NewEndpoint(model, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", tokenVariable)
 	for _, opt := range opts {
 		opt(&s)
 	}

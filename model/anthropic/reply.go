@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/rawjson"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -16,7 +17,7 @@ const blockCost = 4096
 type reply struct {
 	sent    *encoder
 	yield   func(troupe.Chunk, error) bool
-	strings wire.Strings
+	strings rawjson.Strings
 
 	blocks          []*block
 	calls, heldSize int
@@ -42,7 +43,7 @@ type block struct {
 func (r *reply) Finished() bool { return r.finish != "" }
 
 // Decode reads an event or a message, whose members do not clash.
-func (r *reply) Decode(s *wire.Scanner) (err error) {
+func (r *reply) Decode(s *rawjson.Scanner) (err error) {
 	var p piece
 	var index int
 	var starts bool
@@ -81,7 +82,7 @@ func (r *reply) Decode(s *wire.Scanner) (err error) {
 	return r.take(index, &p, starts)
 }
 
-func (r *reply) decodeBlocks(s *wire.Scanner) (err error) {
+func (r *reply) decodeBlocks(s *rawjson.Scanner) (err error) {
 	for blocks := s.Array(); err == nil && s.Next(&blocks); {
 		var p piece
 		p.decode(s)

@@ -5,6 +5,9 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/model/internal/rawjson"
+	"github.com/troupe/troupe/model/internal/toolschema"
+	"github.com/troupe/troupe/model/internal/transcript"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -19,16 +22,16 @@ const (
 type encoder struct {
 	model   *Model
 	request *troupe.Request
-	history wire.History
-	tools   wire.Declared
+	history transcript.History
+	tools   toolschema.Declared
 	extra   jsonx.Value
 	// reminders counts the replies that lacked a forced call.
 	reminders int
 
 	// The rest describes the form that was written last.
-	wire.Writer
+	rawjson.Writer
 	dialect
-	scanner wire.Scanner
+	scanner rawjson.Scanner
 	// signedFrom is the first exchange whose reasoning is sent.
 	signedFrom int
 	// budget is for thinking, and 0 without one.
@@ -38,7 +41,7 @@ type encoder struct {
 
 func newEncoder(m *Model, request *troupe.Request) *encoder {
 	return &encoder{
-		model: m, request: request, history: wire.Arrange(request.Messages),
+		model: m, request: request, history: transcript.Arrange(request.Messages),
 		tools: m.parameters.Declare(request.Tools), extra: wire.Extra(&request.Settings),
 	}
 }
@@ -67,7 +70,7 @@ func (e *encoder) encode(dst []byte, d dialect) []byte {
 		e.declare()
 		e.toolChoice()
 	}
-	if system := e.request.System(); !wire.IsBlank(system) {
+	if system := e.request.System(); !transcript.IsBlank(system) {
 		e.Item(`"system":[`)
 		e.textBlock(system)
 		e.breakpoint()
@@ -191,7 +194,7 @@ func (e *encoder) toolChoice() {
 		if e.reminders > 0 {
 			demand = "Your last reply was discarded, because it lacked the call that is required. " + demand
 		}
-		e.note = wire.JoinText(e.note, demand)
+		e.note = transcript.JoinText(e.note, demand)
 	case choice.Name == "":
 		e.Item(`"tool_choice":{"type":"any"}`)
 	default:

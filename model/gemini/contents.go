@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/transcript"
 )
 
 func (e *encoder) contents() {
@@ -31,7 +31,7 @@ func (e *encoder) contents() {
 			e.part(part)
 		}
 		for _, m := range x.Heard {
-			for part := range wire.Content(m, takes) {
+			for part := range transcript.Content(m, takes) {
 				e.part(part)
 			}
 		}
@@ -79,7 +79,7 @@ func takesFile(part troupe.Part) bool {
 }
 
 func (e *encoder) textPart(text string) {
-	if !wire.IsBlank(text) {
+	if !transcript.IsBlank(text) {
 		e.Item("{")
 		e.Text("text", text)
 		e.Raw("}")
@@ -106,17 +106,17 @@ func (e *encoder) part(part troupe.Part) {
 
 // result writes a function response, and returns the parts that it cannot hold.
 // Its text stays a string, as the API would read a "$ref" in an object as its own.
-func (e *encoder) result(result wire.Result, takes func(troupe.Part) bool) (after []troupe.Part) {
+func (e *encoder) result(result transcript.Result, takes func(troupe.Part) bool) (after []troupe.Part) {
 	var text string
 	var inside []troupe.Part
-	for part := range wire.Content(result.Message, takes) {
+	for part := range transcript.Content(result.Message, takes) {
 		switch {
 		case part.MediaType == "":
-			text = wire.JoinText(text, part.Text)
+			text = transcript.JoinText(text, part.Text)
 		case len(part.Data) > 0 && fitsResult(part.MediaType) && !e.has(filesAfterResults):
 			inside = append(inside, part)
 		case after == nil:
-			text = wire.JoinText(text, "[Files follow in the user's next message.]")
+			text = transcript.JoinText(text, "[Files follow in the user's next message.]")
 			after = []troupe.Part{{Text: "The tool " + wireName(result.Call.Name) + " returned:"}, part}
 		default:
 			after = append(after, part)
@@ -149,10 +149,10 @@ func (e *encoder) identify(call *troupe.Call) {
 	e.Text("name", wireName(call.Name))
 }
 
-func (e *encoder) said(x *wire.Exchange, signed signatures) {
+func (e *encoder) said(x *transcript.Exchange, signed signatures) {
 	start := e.begin("model")
 	onText := signed.text
-	for part := range wire.Content(x.Said, nil) {
+	for part := range transcript.Content(x.Said, nil) {
 		e.Item("{")
 		e.Text("text", part.Text)
 		e.Text("thoughtSignature", onText)

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/toolschema"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -32,7 +33,7 @@ type Model struct {
 	invalid error
 	dialect atomic.Uint32
 
-	parameters, outputs wire.Reducer
+	parameters, outputs toolschema.Reducer
 }
 
 // New returns the model of that name. It makes no request, and a fault in the
@@ -40,8 +41,8 @@ type Model struct {
 func New(model string, opts ...Option) *Model {
 	m := &Model{
 		name:       model,
-		parameters: wire.Reducer{Keeps: kept, Ordered: true, Parameters: true},
-		outputs:    wire.Reducer{Keeps: kept, Ordered: true},
+		parameters: toolschema.Reducer{Keeps: kept, Ordered: true, Parameters: true},
+		outputs:    toolschema.Reducer{Keeps: kept, Ordered: true},
 	}
 	m.dialect.Store(uint32(guessDialect(model)))
 	var err error

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 const (
@@ -30,7 +30,7 @@ func (s signatures) ofCall(position int) string {
 }
 
 func (s signatures) record(model string, fresh bool) *troupe.Native {
-	w := wire.Writer{Out: []byte{'{'}}
+	w := rawjson.Writer{Out: []byte{'{'}}
 	w.Text("text", s.text)
 	if slices.ContainsFunc(s.calls, func(signature string) bool { return signature != "" }) {
 		w.Texts("calls", s.calls)
@@ -49,15 +49,15 @@ func (e *encoder) signaturesOf(m *troupe.Message) (found signatures, fresh bool)
 	if m == nil || m.Native == nil || m.Native.Provider != nativeProvider || m.Native.Model != e.model.name {
 		return found, false
 	}
-	var s wire.Scanner
+	var s rawjson.Scanner
 	s.Reset(m.Native.Data)
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
 		case "text":
-			found.text = wire.View(s.Text())
+			found.text = rawjson.View(s.Text())
 		case "calls":
 			for list := s.Array(); s.Next(&list); {
-				found.calls = append(found.calls, wire.View(s.Text()))
+				found.calls = append(found.calls, rawjson.View(s.Text()))
 			}
 		case "fresh":
 			fresh = string(s.Raw()) == "true"

@@ -12,43 +12,41 @@ import (
 const makerURL = "https://generativelanguage.googleapis.com"
 
 // An Option configures a [Model].
-type Option func(*settings)
-
-type settings struct{ wire.Endpoint }
+type Option func(*wire.Endpoint)
 
 // WithBaseURL sets the address that /models/NAME is added to, after /v1beta
 // unless it names a version. The default, also for an empty address, is
 // $GOOGLE_GEMINI_BASE_URL, else https://generativelanguage.googleapis.com.
 func WithBaseURL(address string) Option {
-	return func(s *settings) { s.SetBaseURL(address) }
+	return func(s *wire.Endpoint) { s.SetBaseURL(address) }
 }
 
 // WithAPIKey sets the key. The default is $GOOGLE_API_KEY, else $GEMINI_API_KEY,
 // unless [WithBaseURL] changes the address. An empty key sends none.
 func WithAPIKey(key string) Option {
-	return func(s *settings) { s.SetKey(key) }
+	return func(s *wire.Endpoint) { s.SetKey(key) }
 }
 
 // WithHTTPClient sends requests through client. A redirect to another server is an
 // error, unless its CheckRedirect allows it; the key and headers then stay behind.
 func WithHTTPClient(client *http.Client) Option {
-	return func(s *settings) { s.HTTP = client }
+	return func(s *wire.Endpoint) { s.HTTP = client }
 }
 
 // WithHeader sets a header on every request, in place of the model's own of that
 // name. An empty value removes it.
 func WithHeader(name, value string) Option {
-	return func(s *settings) { s.SetHeader(name, value) }
+	return func(s *wire.Endpoint) { s.SetHeader(name, value) }
 }
 
 // WithIdleTimeout limits how long the server may be silent, before or during a
 // reply. The default is five minutes; zero means no limit.
 func WithIdleTimeout(limit time.Duration) Option {
-	return func(s *settings) { s.IdleTimeout = limit }
+	return func(s *wire.Endpoint) { s.IdleTimeout = limit }
 }
 
 func connect(model string, opts []Option) (*wire.Client, error) {
-	s := settings{wire.NewEndpoint(model, "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", "GEMINI_API_KEY")}
+	s := wire.NewEndpoint(model, "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", "GEMINI_API_KEY")
 	for _, opt := range opts {
 		opt(&s)
 	}

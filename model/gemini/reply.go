@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/rawjson"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -12,7 +13,7 @@ import (
 type reply struct {
 	sent    *encoder
 	yield   func(troupe.Chunk, error) bool
-	strings wire.Strings
+	strings rawjson.Strings
 
 	signatures signatures
 	heldSize   int
@@ -24,7 +25,7 @@ type reply struct {
 func (r *reply) Finished() bool { return r.finish != "" }
 
 // Decode reads a response, or a list of them.
-func (r *reply) Decode(s *wire.Scanner) (err error) {
+func (r *reply) Decode(s *rawjson.Scanner) (err error) {
 	if s.Peek() == '[' {
 		for list := s.Array(); err == nil && s.Next(&list); {
 			err = r.Decode(s)
@@ -56,7 +57,7 @@ func (r *reply) Decode(s *wire.Scanner) (err error) {
 	return err
 }
 
-func (r *reply) decodeCandidate(s *wire.Scanner) (err error) {
+func (r *reply) decodeCandidate(s *rawjson.Scanner) (err error) {
 	for members := s.Object(); err == nil && s.Next(&members); {
 		switch string(members.Key) {
 		case "content":
@@ -74,7 +75,7 @@ func (r *reply) decodeCandidate(s *wire.Scanner) (err error) {
 	return err
 }
 
-func (r *reply) decodePart(s *wire.Scanner) error {
+func (r *reply) decodePart(s *rawjson.Scanner) error {
 	var text, signature []byte
 	var thought bool
 	var call *troupe.CallChunk
@@ -109,7 +110,7 @@ func (r *reply) decodePart(s *wire.Scanner) error {
 	return r.emit(troupe.Chunk{Text: r.strings.New(text), Call: call})
 }
 
-func (r *reply) decodeCall(s *wire.Scanner) *troupe.CallChunk {
+func (r *reply) decodeCall(s *rawjson.Scanner) *troupe.CallChunk {
 	if s.Peek() != '{' {
 		s.Skip()
 		return nil
@@ -133,7 +134,7 @@ func (r *reply) decodeCall(s *wire.Scanner) *troupe.CallChunk {
 }
 
 // decodeUsage reads counts that are totals so far. The API counts thoughts apart from the output.
-func (r *reply) decodeUsage(s *wire.Scanner) {
+func (r *reply) decodeUsage(s *rawjson.Scanner) {
 	u := &r.usage
 	answer := u.Output - u.Reasoning
 	for members := s.Object(); s.Next(&members); {
@@ -152,7 +153,7 @@ func (r *reply) decodeUsage(s *wire.Scanner) {
 }
 
 func (r *reply) setFinish(reason []byte) error {
-	switch client, name := r.sent.model.client, wire.View(reason); {
+	switch client, name := r.sent.model.client, rawjson.View(reason); {
 	case name == "" || name == "FINISH_REASON_UNSPECIFIED":
 	case name == "STOP":
 		r.finish = cmp.Or(r.finish, troupe.FinishStop)

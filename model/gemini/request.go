@@ -7,6 +7,9 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/model/internal/rawjson"
+	"github.com/troupe/troupe/model/internal/toolschema"
+	"github.com/troupe/troupe/model/internal/transcript"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -14,17 +17,17 @@ import (
 type encoder struct {
 	model   *Model
 	request *troupe.Request
-	history wire.History
-	tools   wire.Declared
+	history transcript.History
+	tools   toolschema.Declared
 
 	// The rest describes the form that was written last.
-	wire.Writer
+	rawjson.Writer
 	dialect
 	note string
 }
 
 func newEncoder(m *Model, request *troupe.Request) *encoder {
-	return &encoder{model: m, request: request, history: wire.Arrange(request.Messages), tools: m.parameters.Declare(request.Tools)}
+	return &encoder{model: m, request: request, history: transcript.Arrange(request.Messages), tools: m.parameters.Declare(request.Tools)}
 }
 
 // encode puts the contents last, so that a request starts with the bytes of the one before.
@@ -45,7 +48,7 @@ func (e *encoder) encode(dst []byte, d dialect) []byte {
 		e.declare()
 		e.toolChoice()
 	}
-	if system := e.request.System(); !wire.IsBlank(system) && !e.has(noSystem) {
+	if system := e.request.System(); !transcript.IsBlank(system) && !e.has(noSystem) {
 		e.Item(`"systemInstruction":{"parts":[`)
 		e.textPart(system)
 		e.Raw("]}")
@@ -136,7 +139,7 @@ func (e *encoder) toolChoice() {
 		e.Item(`"toolConfig":{"functionCallingConfig":{"mode":"NONE"}}`)
 	case !choice.Required:
 	case e.has(noForcedCall):
-		e.note = wire.JoinText(e.note, "Reply with a call to "+cmp.Or(wireName(choice.Name), "one of your tools")+".")
+		e.note = transcript.JoinText(e.note, "Reply with a call to "+cmp.Or(wireName(choice.Name), "one of your tools")+".")
 	default:
 		e.Item(`"toolConfig":{"functionCallingConfig":{"mode":"ANY"`)
 		if choice.Name != "" {

@@ -5,18 +5,18 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/transcript"
 )
 
 // asText moves a message's parts into its text, and keeps what it says from ending
 // its turn in the prompt, or forging another. It is whole if every file could be read.
 func (d dialect) asText(message troupe.Message) (_ troupe.Message, whole bool) {
 	var text string
-	for part := range wire.Content(&message, nil) {
-		text = paragraphs(text, part.Text)
+	for part := range transcript.Content(&message, nil) {
+		text = transcript.JoinText(text, part.Text)
 	}
 	whole = !slices.ContainsFunc(message.Parts, func(part troupe.Part) bool {
-		_, isText := wire.FileText(&part)
+		_, isText := transcript.FileText(&part)
 		return part.MediaType != "" && !isText
 	})
 	message.Text, message.Parts, message.Calls = d.literal.Replace(text), nil, slices.Clone(message.Calls)
@@ -29,13 +29,6 @@ func (d dialect) asText(message troupe.Message) (_ troupe.Message, whole bool) {
 	return message, whole
 }
 
-func paragraphs(first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return first + "\n\n" + second
-}
-
 // chatOf returns one system message and then roles that alternate, as the strictest templates demand.
 func chatOf(instruction []troupe.Section, history []troupe.Message) jsonx.Value {
 	var turns []troupe.Message
@@ -43,7 +36,7 @@ func chatOf(instruction []troupe.Section, history []troupe.Message) jsonx.Value 
 		switch last := len(turns) - 1; {
 		case text == "" && role != troupe.RoleUser:
 		case last >= 0 && turns[last].Role == role:
-			turns[last].Text = paragraphs(turns[last].Text, text)
+			turns[last].Text = transcript.JoinText(turns[last].Text, text)
 		default:
 			turns = append(turns, troupe.Message{Role: role, Text: text})
 		}

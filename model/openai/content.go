@@ -6,98 +6,99 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/transcript"
 )
 
-// A content is the state of a message's "content" while it is written. It is
-// one string, which every server takes, unless it has attachments.
+// A content writes the "content" of one message. That is one string, which every
+// server accepts, unless the message has attachments.
 type content struct {
+	*encoder
 	list, begun, inText bool
 }
 
 // text adds a paragraph, and leaves the string open.
-func (e *encoder) text(c *content, text string) {
+func (c *content) text(text string) {
 	switch {
 	case text == "":
 		return
 	case c.inText:
-		e.raw(`\n\n`)
-	case c.list && e.has(responsesAPI):
-		e.nextPart(c)
-		e.raw(`{"type":"input_text","text":"`)
+		c.Raw(`\n\n`)
+	case c.list && c.has(responsesAPI):
+		c.nextPart()
+		c.Raw(`{"type":"input_text","text":"`)
 	case c.list:
-		e.nextPart(c)
-		e.raw(`{"type":"text","text":"`)
+		c.nextPart()
+		c.Raw(`{"type":"text","text":"`)
 	default:
-		e.raw(`"`)
+		c.Raw(`"`)
 	}
 	c.begun, c.inText = true, true
-	e.escaped(text)
+	c.Escaped(text)
 }
 
-func (e *encoder) nextPart(c *content) {
+func (c *content) nextPart() {
 	switch {
 	case c.inText:
-		e.raw(`"},`)
+		c.Raw(`"},`)
 	case c.begun:
-		e.raw(",")
+		c.Raw(",")
 	default:
-		e.raw("[")
+		c.Raw("[")
 	}
 	c.begun, c.inText = true, false
 }
 
-func (e *encoder) endContent(c *content) {
+func (c *content) end() {
 	switch {
 	case !c.begun:
-		e.raw(`""`)
+		c.Raw(`""`)
 	case !c.list:
-		e.raw(`"`)
+		c.Raw(`"`)
 	case c.inText:
-		e.raw(`"}]`)
+		c.Raw(`"}]`)
 	default:
-		e.raw("]")
+		c.Raw("]")
 	}
 }
 
-func (e *encoder) body(c *content, m *troupe.Message) {
-	e.text(c, m.Text)
+func (c *content) body(m *troupe.Message) {
+	c.text(m.Text)
 	for i := range m.Parts {
-		if part := &m.Parts[i]; c.list && e.canAttach(part) {
-			e.attach(c, part)
+		if part := &m.Parts[i]; c.list && c.canAttach(part) {
+			c.attach(part)
 		} else {
-			e.partAsText(c, part)
+			c.partAsText(part)
 		}
 	}
 }
 
-func (e *encoder) anyAttachment(messages []troupe.Message) bool {
+func (d dialect) anyAttachment(messages []troupe.Message) bool {
 	for i := range messages {
-		if e.hasAttachment(&messages[i]) {
+		if d.hasAttachment(&messages[i]) {
 			return true
 		}
 	}
 	return false
 }
 
-func (e *encoder) hasAttachment(m *troupe.Message) bool {
+func (d dialect) hasAttachment(m *troupe.Message) bool {
 	for i := range m.Parts {
-		if e.canAttach(&m.Parts[i]) {
+		if d.canAttach(&m.Parts[i]) {
 			return true
 		}
 	}
 	return false
 }
 
-func (e *encoder) canAttach(part *troupe.Part) bool {
+func (d dialect) canAttach(part *troupe.Part) bool {
 	located := len(part.Data) > 0 || part.URL != ""
 	switch {
 	case part.IsImage():
-		return located && !e.has(noImages)
-	case e.has(responsesAPI):
-		return located && !e.has(noDocuments) && part.MediaType == "application/pdf"
+		return located && !d.has(noImages)
+	case d.has(responsesAPI):
+		return located && !d.has(noDocuments) && part.MediaType == "application/pdf"
 	}
-	return !e.has(noDocuments) && len(part.Data) > 0 && (part.MediaType == "application/pdf" || audioFormat(part) != "")
+	return !d.has(noDocuments) && len(part.Data) > 0 && (part.MediaType == "application/pdf" || audioFormat(part) != "")
 }
 
 func audioFormat(part *troupe.Part) string {
@@ -110,62 +111,77 @@ func audioFormat(part *troupe.Part) string {
 	return ""
 }
 
-func (e *encoder) attach(c *content, part *troupe.Part) {
-	if e.nextPart(c); e.has(responsesAPI) {
-		e.inputFile(part)
+func (c *content) attach(part *troupe.Part) {
+	if c.nextPart(); c.has(responsesAPI) {
+		c.inputFile(part)
 		return
 	}
 	switch format := audioFormat(part); {
 	case part.IsImage():
-		e.raw(`{"type":"image_url","image_url":{"url":`)
-		e.fileURL(part)
+		c.Raw(`{"type":"image_url","image_url":{"url":`)
+		c.fileURL(part)
 	case format != "":
-		e.raw(`{"type":"input_audio","input_audio":{"format":`)
-		e.string(format)
-		e.raw(`,"data":"`)
-		e.out = append(base64.StdEncoding.AppendEncode(e.out, part.Data), '"')
+		c.Raw(`{"type":"input_audio","input_audio":{"format":`)
+		c.Quote(format)
+		c.Raw(`,"data":"`)
+		c.Out = append(base64.StdEncoding.AppendEncode(c.Out, part.Data), '"')
 	default:
-		e.raw(`{"type":"file","file":{"filename":`)
-		e.string(cmp.Or(part.Name, "document.pdf"))
-		e.raw(`,"file_data":`)
-		e.fileURL(part)
+		c.Raw(`{"type":"file","file":{"filename":`)
+		c.Quote(cmp.Or(part.Name, "document.pdf"))
+		c.Raw(`,"file_data":`)
+		c.fileURL(part)
 	}
-	e.raw("}}")
+	c.Raw("}}")
 }
 
-func (e *encoder) fileURL(part *troupe.Part) {
+func (c *content) fileURL(part *troupe.Part) {
 	if len(part.Data) == 0 {
-		e.string(part.URL)
+		c.Quote(part.URL)
 		return
 	}
-	e.raw(`"data:`)
-	e.escaped(part.MediaType)
-	e.raw(";base64,")
-	e.out = append(base64.StdEncoding.AppendEncode(e.out, part.Data), '"')
+	c.Raw(`"data:`)
+	c.Escaped(part.MediaType)
+	c.Raw(";base64,")
+	c.Out = append(base64.StdEncoding.AppendEncode(c.Out, part.Data), '"')
 }
 
 // partAsText writes text and text files in full. Of another file the model
 // hears only that it exists.
-func (e *encoder) partAsText(c *content, part *troupe.Part) {
+func (c *content) partAsText(part *troupe.Part) {
 	if part.MediaType == "" {
-		e.text(c, part.Text)
-	} else if text, ok := wire.FileText(part); ok {
-		e.fileNote(c, part, "reads:")
-		e.text(c, text)
+		c.text(part.Text)
+	} else if text, ok := transcript.FileText(part); ok {
+		c.fileNote(part, "reads:")
+		c.text(text)
 	} else {
-		e.fileNote(c, part, "cannot be shown to you")
+		c.fileNote(part, "cannot be shown to you")
 	}
 }
 
-func (e *encoder) fileNote(c *content, part *troupe.Part, remark string) {
-	e.text(c, "[The file ")
+func (c *content) fileNote(part *troupe.Part, remark string) {
+	c.text("[The file ")
 	if name := cmp.Or(part.Name, part.URL); name != "" && !strings.HasPrefix(name, "data:") {
-		e.escaped(name)
-		e.raw(" ")
+		c.Escaped(name)
+		c.Raw(" ")
 	}
-	e.raw("(")
-	e.escaped(part.MediaType)
-	e.raw(") ")
-	e.raw(remark)
-	e.raw("]")
+	c.Raw("(")
+	c.Escaped(part.MediaType)
+	c.Raw(") ")
+	c.Raw(remark)
+	c.Raw("]")
+}
+
+func (c *content) inputFile(part *troupe.Part) {
+	switch {
+	case part.IsImage():
+		c.Raw(`{"type":"input_image","detail":"auto","image_url":`)
+	case len(part.Data) == 0:
+		c.Raw(`{"type":"input_file","file_url":`)
+	default:
+		c.Raw(`{"type":"input_file","filename":`)
+		c.Quote(cmp.Or(part.Name, "document.pdf"))
+		c.Raw(`,"file_data":`)
+	}
+	c.fileURL(part)
+	c.Raw("}")
 }

@@ -5,12 +5,11 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/identifier"
 )
 
 const (
 	maxIDLength     = 40
-	maxNameLength   = 64
 	mistralIDLength = 9
 	alphanumerics   = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 )
@@ -19,24 +18,25 @@ const (
 // same in every request.
 func (e *encoder) callID(call *troupe.Call, n int) {
 	id := call.ID
-	e.raw(`"`)
+	e.Raw(`"`)
 	switch {
 	case e.has(mistralIDs):
 		if len(id) == mistralIDLength && isAlphanumeric(id) {
-			e.raw(id)
+			e.Raw(id)
 		} else {
-			e.out = appendDigest(e.out, id, n)
+			e.Out = appendDigest(e.Out, id, n)
 		}
 	case e.has(kimiIDs):
-		e.raw("functions.")
-		e.out = append(appendLegalName(e.out, call.Name), ':')
-		e.int(n)
+		e.Raw("functions.")
+		e.Raw(legalName(call))
+		e.Raw(":")
+		e.Number(n)
 	case id == "" || len(id) > maxIDLength:
-		e.out = appendDigest(append(e.out, "call_"...), id, n)
+		e.Out = appendDigest(append(e.Out, "call_"...), id, n)
 	default:
-		e.escaped(id)
+		e.Escaped(id)
 	}
-	e.raw(`"`)
+	e.Raw(`"`)
 }
 
 // appendDigest appends nine letters or digits that stand for id, or for n if there is no id.
@@ -54,20 +54,8 @@ func appendDigest(dst []byte, id string, n int) []byte {
 	return dst
 }
 
-// appendLegalName mends the name of a tool that a model made up.
-func appendLegalName(dst []byte, name string) []byte {
-	if name == "" {
-		name = "unnamed"
-	}
-	start := len(dst)
-	dst = append(dst, name[:min(len(name), maxNameLength)]...)
-	for i := start; i < len(dst); i++ {
-		if dst[i] != '-' && !isAlphanumeric(wire.View(dst[i:i+1])) {
-			dst[i] = '_'
-		}
-	}
-	return dst
-}
+// legalName mends the name of a tool that a model made up.
+func legalName(call *troupe.Call) string { return identifier.Legal(call.Name, "unnamed", "_-") }
 
 func isAlphanumeric(text string) bool {
 	for i := range len(text) {

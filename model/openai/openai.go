@@ -28,6 +28,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/openai/internal/textstream"
 )
 
 // A Model is one model on one server. It is safe for concurrent use, and all
@@ -39,8 +40,8 @@ type Model struct {
 	// invalid is a fault in the options, which every call reports.
 	invalid  error
 	protocol atomic.Pointer[protocol]
-	stale    stale
-	memo     memo
+	refused  refusedReasoning
+	schemas  schemaCache
 }
 
 // New returns the model of that name. It makes no request, and a fault in the
@@ -87,7 +88,7 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	if err := m.client.CheckSettings(&request.Settings); err != nil {
 		return err
 	}
-	stream, err := m.post(ctx, m.stale.removeFrom(request))
+	stream, err := m.post(ctx, m.refused.removeFrom(request))
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 		return wire.ErrStopped
 	}
 	if stream.api == Responses {
-		r := response{model: m, yield: yield, stops: stopper{stops: request.Stop}}
+		r := response{model: m, yield: yield, stops: textstream.Stopper{Stops: request.Stop}}
 		return r.read(ctx, stream.Stream)
 	}
 	r := reply{model: m, request: request, yield: yield}

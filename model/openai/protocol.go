@@ -117,7 +117,7 @@ func (m *Model) postUnder(ctx context.Context, p *protocol, quirks dialect, requ
 				p.dialect.Or(uint32(d &^ forOneRequest))
 			}
 			if d.has(noSignedReasoning) {
-				m.stale.add(request)
+				m.refused.add(request)
 			}
 			return posted{stream, p.api, notice}, nil
 		}

@@ -1,23 +1,22 @@
 package openai
 
 import (
-	"bytes"
-	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/jsonx"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
-// An encoder appends a request to out, and allocates nothing for its content.
+// An encoder writes the parts of a request that both APIs have. It allocates nothing
+// for the content of the request.
 type encoder struct {
-	out []byte
+	rawjson.Writer
 	dialect
 	model   string
-	memo    *memo
+	schemas *schemaCache
 	request *troupe.Request
-	scanner wire.Scanner
+	scanner rawjson.Scanner
 	// overrides is the part of Extra for the object that is being written.
 	overrides []byte
 	// calls counts the calls of the exchanges that are written.
@@ -26,37 +25,21 @@ type encoder struct {
 
 // appendRequest puts the messages last, so that a request starts with the bytes of the one before.
 func (m *Model) appendRequest(dst []byte, d dialect, request *troupe.Request) []byte {
-	e := encoder{out: append(dst, '{'), dialect: d, model: m.name, memo: &m.memo, request: request, overrides: request.Extra}
+	e := encoder{Writer: rawjson.Writer{Out: append(dst, '{')}, dialect: d, model: m.name, schemas: &m.schemas, request: request, overrides: request.Extra}
 	if e.member("model") {
-		e.string(m.name)
+		e.Quote(m.name)
 	}
 	if e.member("stream") {
-		e.raw("true")
+		e.Raw("true")
 	}
 	if e.has(responsesAPI) {
-		e.responsesMembers()
-	} else {
-		e.chatMembers()
+		responses := responsesEncoder{e}
+		responses.members()
+		return append(responses.Out, '}')
 	}
-	return append(e.out, '}')
-}
-
-func (e *encoder) chatMembers() {
-	if stream, _ := e.extra("stream"); string(stream) != "false" && !e.has(noStreamOptions) && e.member("stream_options") {
-		e.raw(`{"include_usage":true}`)
-	}
-	e.sampling()
-	e.chatSettings()
-	e.tools()
-	if e.request.Output != nil && !e.has(schemaInPrompt) && e.member("response_format") {
-		e.raw(`{"type":"json_schema","json_schema":{`)
-		e.outputSchema()
-		e.raw("}}")
-	}
-	e.extraMembers()
-	if e.member("messages") {
-		e.messages()
-	}
+	chat := chatEncoder{e}
+	chat.members()
+	return append(chat.Out, '}')
 }
 
 func (e *encoder) sampling() {
@@ -65,32 +48,10 @@ func (e *encoder) sampling() {
 		return
 	}
 	if s.Temperature != nil && e.member("temperature") {
-		e.out = strconv.AppendFloat(e.out, *s.Temperature, 'g', -1, 64)
+		e.Out = strconv.AppendFloat(e.Out, *s.Temperature, 'g', -1, 64)
 	}
 	if s.TopP != nil && e.member("top_p") {
-		e.out = strconv.AppendFloat(e.out, *s.TopP, 'g', -1, 64)
-	}
-}
-
-func (e *encoder) chatSettings() {
-	s := &e.request.Settings
-	limit := "max_tokens"
-	if e.has(completionTokens) {
-		limit = "max_completion_tokens"
-	}
-	if s.MaxTokens > 0 && e.member(limit) {
-		e.int(s.MaxTokens)
-	}
-	if len(s.Stop) > 0 && e.member("stop") {
-		e.raw("[")
-		for _, stop := range s.Stop {
-			e.comma()
-			e.string(stop)
-		}
-		e.raw("]")
-	}
-	if effort := e.effort(e.request); effort != "" && e.member("reasoning_effort") {
-		e.string(effort)
+		e.Out = strconv.AppendFloat(e.Out, *s.TopP, 'g', -1, 64)
 	}
 }
 
@@ -107,25 +68,25 @@ func (e *encoder) tools() {
 func (e *encoder) toolList() {
 	choice := e.request.ToolChoice
 	onlyNamed := e.has(unnamedChoice|noForcedCall) && !choice.None && choice.Required && choice.Name != ""
-	e.raw("[")
+	e.Raw("[")
 	for _, tool := range e.request.Tools {
 		if onlyNamed && tool.Name != choice.Name {
 			continue
 		}
-		e.comma()
+		e.Comma()
 		e.openFunction(tool.Name)
 		if tool.Description != "" {
-			e.raw(`,"description":`)
-			e.string(tool.Description)
+			e.Raw(`,"description":`)
+			e.Quote(tool.Description)
 		}
-		e.raw(`,"parameters":`)
+		e.Raw(`,"parameters":`)
 		e.parameters(tool.Parameters)
 		if e.has(responsesAPI) {
-			e.raw(`,"strict":false`) // the default would make optional parameters required
+			e.Raw(`,"strict":false`) // the default would make optional parameters required
 		}
 		e.closeFunction()
 	}
-	e.raw("]")
+	e.Raw("]")
 }
 
 func (e *encoder) toolChoice() {
@@ -135,9 +96,9 @@ func (e *encoder) toolChoice() {
 	}
 	switch {
 	case choice.None:
-		e.raw(`"none"`)
+		e.Raw(`"none"`)
 	case choice.Name == "" || e.has(unnamedChoice):
-		e.raw(`"required"`)
+		e.Raw(`"required"`)
 	default:
 		e.openFunction(choice.Name)
 		e.closeFunction()
@@ -145,76 +106,80 @@ func (e *encoder) toolChoice() {
 }
 
 func (e *encoder) openFunction(name string) {
-	if e.raw(`{"type":"function",`); !e.has(responsesAPI) {
-		e.raw(`"function":{`)
+	if e.Raw(`{"type":"function",`); !e.has(responsesAPI) {
+		e.Raw(`"function":{`)
 	}
-	e.raw(`"name":`)
-	e.string(name)
+	e.Raw(`"name":`)
+	e.Quote(name)
 }
 
 func (e *encoder) closeFunction() {
-	if e.raw("}"); !e.has(responsesAPI) {
-		e.raw("}")
+	if e.Raw("}"); !e.has(responsesAPI) {
+		e.Raw("}")
 	}
 }
 
-// member starts a member, unless Extra has one of that name.
-func (e *encoder) member(name string) bool {
-	_, replaced := e.extra(name)
-	if !replaced {
-		e.key(name)
+// instruction writes the system prompt as a string, and reports whether there is one.
+func (e *encoder) instruction() bool {
+	c := content{encoder: e}
+	for _, section := range e.request.Instruction {
+		c.text(section.Text)
 	}
-	return !replaced
+	if e.request.Output != nil && e.has(schemaInPrompt) {
+		c.text("Answer with nothing but JSON that fits this JSON Schema:")
+		c.text(rawjson.View(e.request.Output.JSON()))
+	}
+	c.end()
+	return c.begun
 }
 
-func (e *encoder) extra(name string) (value []byte, found bool) {
-	e.scanner.Reset(e.overrides)
-	for members := e.scanner.Object(); e.scanner.Next(&members); {
-		if value := e.scanner.Raw(); string(members.Key) == name {
-			return value, true
+func (e *encoder) nameAndArguments(call *troupe.Call) {
+	e.Raw(`"name":"`)
+	e.Raw(legalName(call))
+	e.Raw(`","arguments":`)
+	if e.scanner.IsObject(call.Arguments) {
+		e.Quote(rawjson.View(call.Arguments))
+	} else {
+		e.Raw(`"{}"`) // templates parse the arguments, and would fail on them for ever
+	}
+}
+
+// resultOf finds the result of the call at a position, or nil.
+func resultOf(results []troupe.Message, id string, position int) *troupe.Message {
+	if position < len(results) && results[position].CallID == id {
+		return &results[position]
+	}
+	for i := range results {
+		if results[i].CallID == id {
+			return &results[i]
 		}
 	}
-	return nil, false
+	return nil
 }
 
-// extraMembers copies the members of Extra, but for those that are merged.
-func (e *encoder) extraMembers(merged ...string) {
-	e.scanner.Reset(e.overrides)
-	for members := e.scanner.Object(); e.scanner.Next(&members); {
-		if e.scanner.Peek() == '{' && slices.Contains(merged, wire.View(members.Key)) {
-			e.scanner.Skip()
-			continue
-		}
-		if e.key(wire.View(members.Key)); e.scanner.Peek() == 'n' {
-			e.raw("null")
-		}
-		e.out = append(e.out, e.scanner.Raw()...)
-	}
-}
-
-// merged writes an object of own members and those of Extra's object of that
-// name, so that a verbosity in Extra does not cost the output's schema.
-func (e *encoder) merged(name string, own func()) {
-	inner, found := e.extra(name)
-	if found && !bytes.HasPrefix(inner, []byte("{")) {
+// resultContent writes a result, which may be nil. Only under Responses can it hold files.
+func (e *encoder) resultContent(result *troupe.Message) {
+	if result == nil {
+		e.Raw(`"This call has no result."`)
 		return
 	}
-	start, outer := len(e.out), e.overrides
-	e.key(name)
-	e.raw("{")
-	e.overrides = inner
-	own()
-	e.extraMembers()
-	if e.overrides = outer; e.out[len(e.out)-1] == '{' {
-		e.out = e.out[:start]
+	c := content{encoder: e, list: e.has(responsesAPI) && e.hasAttachment(result)}
+	const label = "Error"
+	if text := result.Text; result.Error && !strings.EqualFold(text[:min(len(text), len(label))], label) {
+		c.text(label + ": ") // the API has no flag for it
+		e.Escaped(text)
 	} else {
-		e.raw("}")
+		c.text(text)
 	}
+	for i := range result.Parts {
+		switch part := &result.Parts[i]; {
+		case !e.canAttach(part):
+			c.partAsText(part)
+		case c.list:
+			c.attach(part)
+		default:
+			c.fileNote(part, "follows in the user's next message")
+		}
+	}
+	c.end()
 }
-
-func (e *encoder) raw(text string)     { e.out = append(e.out, text...) }
-func (e *encoder) string(text string)  { e.out = jsonx.AppendString(e.out, text) }
-func (e *encoder) escaped(text string) { e.out = wire.AppendEscaped(e.out, text) }
-func (e *encoder) int(n int)           { e.out = strconv.AppendInt(e.out, int64(n), 10) }
-func (e *encoder) key(name string)     { e.out = wire.AppendKey(e.out, name) }
-func (e *encoder) comma()              { e.out = wire.AppendComma(e.out) }

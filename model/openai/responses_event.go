@@ -2,7 +2,7 @@ package openai
 
 import (
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 // A responseEvent is one event of a Responses stream. Its bytes are valid until
@@ -15,7 +15,7 @@ type responseEvent struct {
 	index, part int
 }
 
-func (v *responseEvent) decode(s *wire.Scanner) {
+func (v *responseEvent) decode(s *rawjson.Scanner) {
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
 		case "type":
@@ -45,7 +45,7 @@ type outcome struct {
 	usage           troupe.Usage
 }
 
-func (o *outcome) decode(s *wire.Scanner) {
+func (o *outcome) decode(s *rawjson.Scanner) {
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
 		case "status":
@@ -83,7 +83,7 @@ type itemFields struct {
 	id, phase, content, summary, encrypted []byte
 }
 
-func (f *itemFields) decode(s *wire.Scanner) {
+func (f *itemFields) decode(s *rawjson.Scanner) {
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
 		case "type":
@@ -123,7 +123,7 @@ func (f *itemFields) decode(s *wire.Scanner) {
 
 // joinParts returns the texts of a list of parts, and whether one is a refusal.
 func joinParts(parts []byte, gap string) (text []byte, refused bool) {
-	var s wire.Scanner
+	var s rawjson.Scanner
 	s.Reset(parts)
 	for list := s.Array(); s.Next(&list); {
 		for members := s.Object(); s.Next(&members); {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 // Under Responses, a message's Native lists the reply's items in order. Reasoning
@@ -32,26 +32,26 @@ func nativeRecord(items []outputItem, model string) *troupe.Native {
 	if !signed && !slices.ContainsFunc(items, func(it outputItem) bool { return it.phase != nil }) {
 		return nil
 	}
-	e := encoder{out: []byte{'['}}
+	e := rawjson.Writer{Out: []byte{'['}}
 	for _, it := range items {
 		if it.kind == reasoningItem {
 			if signed {
-				e.out = append(wire.AppendComma(e.out), it.reasoning...)
+				e.Out = append(rawjson.AppendComma(e.Out), it.reasoning...)
 			}
 			continue
 		}
-		if e.comma(); it.kind == callItem {
-			e.raw(`{"type":"function_call"`)
+		if e.Comma(); it.kind == callItem {
+			e.Raw(`{"type":"function_call"`)
 		} else {
-			e.raw(`{"type":"message","size":` + strconv.Itoa(it.sent))
-			e.optional("phase", it.phase)
+			e.Raw(`{"type":"message","size":` + strconv.Itoa(it.sent))
+			e.Member("phase", it.phase)
 		}
 		if signed {
-			e.optional("id", it.id)
+			e.Member("id", it.id)
 		}
-		e.raw("}")
+		e.Raw("}")
 	}
-	return &troupe.Native{Provider: responsesProvider, Model: model, Data: append(e.out, ']')}
+	return &troupe.Native{Provider: responsesProvider, Model: model, Data: append(e.Out, ']')}
 }
 
 // sealedReasoning returns a finished reasoning item as the server takes it back, or nil.
@@ -59,33 +59,33 @@ func (f *itemFields) sealedReasoning() []byte {
 	if len(f.encrypted) <= len(`""`) {
 		return nil
 	}
-	e := encoder{out: []byte(`{"type":"reasoning"`)}
-	e.optional("id", f.id)
+	e := rawjson.Writer{Out: []byte(`{"type":"reasoning"`)}
+	e.Member("id", f.id)
 	if bytes.HasPrefix(f.summary, []byte("[")) {
-		e.optional("summary", f.summary)
+		e.Member("summary", f.summary)
 	} else {
-		e.raw(`,"summary":[]`)
+		e.Raw(`,"summary":[]`)
 	}
-	e.optional("encrypted_content", f.encrypted)
-	return append(e.out, '}')
+	e.Member("encrypted_content", f.encrypted)
+	return append(e.Out, '}')
 }
 
 // replay writes a message as the items that it came in. It writes nothing, and
 // reports false, if the message is another model's or no longer fits them.
-func (e *encoder) replay(m *troupe.Message) bool {
+func (e *responsesEncoder) replay(m *troupe.Message) bool {
 	if m.Native == nil || m.Native.Provider != responsesProvider || m.Native.Model != e.model || len(m.Parts) > 0 || e.has(noSignedReasoning) {
 		return false
 	}
-	var s wire.Scanner
+	var s rawjson.Scanner
 	s.Reset(m.Native.Data)
-	start := len(e.out)
+	start := len(e.Out)
 	text, calls, messages, fits := m.Text, 0, countMessages(m.Native.Data), true
 	for list := s.Array(); fits && s.Next(&list); {
 		var f itemFields
 		before := s.Rest()
 		switch f.decode(&s); f.kind {
 		case reasoningItem:
-			e.out = append(wire.AppendComma(e.out), before[:len(before)-len(s.Rest())]...)
+			e.Out = append(rawjson.AppendComma(e.Out), before[:len(before)-len(s.Rest())]...)
 		case callItem:
 			if fits = calls < len(m.Calls); fits {
 				e.callItem(&m.Calls[calls], calls, f.id)
@@ -103,14 +103,14 @@ func (e *encoder) replay(m *troupe.Message) bool {
 		}
 	}
 	if !fits || s.Failed() || text != "" || calls < len(m.Calls) {
-		e.out = e.out[:start]
+		e.Out = e.Out[:start]
 		return false
 	}
 	return true
 }
 
 func countMessages(items []byte) (n int) {
-	var s wire.Scanner
+	var s rawjson.Scanner
 	s.Reset(items)
 	for list := s.Array(); s.Next(&list); {
 		var f itemFields
@@ -129,17 +129,17 @@ func cutMessage(text string, size int) (first, rest string) {
 	return text[:size], text[size+len(messageGap):]
 }
 
-func (e *encoder) messageItem(text string, f *itemFields) {
-	e.comma()
-	e.raw(`{"role":"assistant"`)
-	if e.optional("phase", f.phase); f.id == nil {
-		e.raw(`,"content":`)
-		e.string(text)
-		e.raw("}")
+func (e *responsesEncoder) messageItem(text string, f *itemFields) {
+	e.Comma()
+	e.Raw(`{"role":"assistant"`)
+	if e.Member("phase", f.phase); f.id == nil {
+		e.Raw(`,"content":`)
+		e.Quote(text)
+		e.Raw("}")
 		return
 	}
-	e.optional("id", f.id)
-	e.raw(`,"type":"message","status":"completed","content":[{"type":"output_text","annotations":[],"text":`)
-	e.string(text)
-	e.raw("}]}")
+	e.Member("id", f.id)
+	e.Raw(`,"type":"message","status":"completed","content":[{"type":"output_text","annotations":[],"text":`)
+	e.Quote(text)
+	e.Raw("}]}")
 }

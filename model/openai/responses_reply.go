@@ -9,7 +9,9 @@ import (
 	"io"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/rawjson"
 	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/openai/internal/textstream"
 )
 
 const maxItems = 4096
@@ -18,10 +20,10 @@ const maxItems = 4096
 type response struct {
 	model *Model
 	yield func(troupe.Chunk, error) bool
-	stops stopper
+	stops textstream.Stopper
 
-	scanner wire.Scanner
-	strings wire.Strings
+	scanner rawjson.Scanner
+	strings rawjson.Strings
 
 	// items are by their place in the output.
 	items                    []outputItem
@@ -72,7 +74,7 @@ func (r *response) readEvents(ctx context.Context, stream *wire.Stream) error {
 		if v.decode(&r.scanner); r.scanner.Failed() {
 			return r.model.notJSON(data)
 		}
-		switch kind := wire.View(v.kind); kind {
+		switch kind := rawjson.View(v.kind); kind {
 		case "response.completed", "response.incomplete", "response.failed":
 			if err = r.end(v.response, kind[len("response."):]); err == nil {
 				stream.Drain()
@@ -178,7 +180,7 @@ func (r *response) text(it *outputItem, piece []byte) error {
 		text = messageGap + text
 	}
 	it.kind, it.sent, r.spoke = messageItem, it.sent+len(piece), true
-	text, stopped := r.stops.pass(text)
+	text, stopped := r.stops.Pass(text)
 	switch {
 	case stopped:
 		return cmp.Or(r.finish(troupe.Chunk{Text: text, Finish: troupe.FinishStop}), wire.ErrStopped)
@@ -210,7 +212,7 @@ func (r *response) arguments(it *outputItem, piece []byte) error {
 // end reads the finished response. The status is empty for one that was not streamed.
 func (r *response) end(data []byte, status string) error {
 	o := outcome{status: status}
-	var s wire.Scanner
+	var s rawjson.Scanner
 	s.Reset(data)
 	o.decode(&s)
 	switch client := r.model.client; {
@@ -233,7 +235,7 @@ func (r *response) end(data []byte, status string) error {
 			return err
 		}
 	}
-	last := troupe.Chunk{Text: r.stops.held, Finish: troupe.FinishStop, Native: nativeRecord(r.items, r.model.name)}
+	last := troupe.Chunk{Text: r.stops.Rest(), Finish: troupe.FinishStop, Native: nativeRecord(r.items, r.model.name)}
 	if r.refused || wire.ContainsAny(o.reason, "content_filter") {
 		last.Finish = troupe.FinishFiltered
 	} else if o.status == "incomplete" {
@@ -266,7 +268,7 @@ func (r *response) finish(last troupe.Chunk) error {
 // failure words an error in a stream. Responses gives it only a code, which tells
 // whether the request is at fault.
 func (r *response) failure(data []byte) error {
-	if wire.ContainsAny(wire.View(data), `"invalid_`, `"image_`, `_image"`, `_image_`, `_policy`, `_mismatch"`) {
+	if wire.ContainsAny(rawjson.View(data), `"invalid_`, `"image_`, `_image"`, `_image_`, `_policy`, `_mismatch"`) {
 		data = fmt.Appendf(nil, `{"type":"invalid_request_error","error":%s}`, data)
 	}
 	return r.model.client.StreamError(data)

@@ -1,56 +1,53 @@
 package openai
 
-import (
-	"cmp"
-
-	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
-)
+import "github.com/troupe/troupe"
 
 // minOutputTokens is the lowest limit that Responses accepts.
 const minOutputTokens = 16
 
-// responsesMembers writes a request of the Responses API. It has no member for
-// stop texts: see [stopper].
-func (e *encoder) responsesMembers() {
+// A responsesEncoder writes a request of the Responses API. That API has no member
+// for stop texts, so the reader of the reply looks for them.
+type responsesEncoder struct{ encoder }
+
+func (e *responsesEncoder) members() {
 	r := e.request
 	if e.member("store") {
-		e.raw("false")
+		e.Raw("false")
 	}
 	if !e.has(noEncryption) && e.member("include") {
-		e.raw(`["reasoning.encrypted_content"]`)
+		e.Raw(`["reasoning.encrypted_content"]`)
 	}
 	e.sampling()
 	if r.MaxTokens > 0 && e.member("max_output_tokens") {
-		e.int(max(r.MaxTokens, minOutputTokens))
+		e.Number(max(r.MaxTokens, minOutputTokens))
 	}
 	e.merged("reasoning", func() {
 		if r.Reasoning != "" && e.member("effort") {
-			e.string(e.effort(r))
+			e.Quote(e.effort(r))
 		}
 		if r.Reasoning != "" && r.Reasoning != "none" && !e.has(noSummary) && e.member("summary") {
-			e.raw(`"auto"`)
+			e.Raw(`"auto"`)
 		}
 	})
 	e.tools()
 	e.merged("text", func() {
 		if r.Output != nil && !e.has(schemaInPrompt) && e.member("format") {
-			e.raw(`{"type":"json_schema",`)
+			e.Raw(`{"type":"json_schema",`)
 			e.outputSchema()
-			e.raw("}")
+			e.Raw("}")
 		}
 	})
 	e.extraMembers("reasoning", "text")
-	if start := len(e.out); e.member("instructions") && !e.instruction() {
-		e.out = e.out[:start]
+	if start := len(e.Out); e.member("instructions") && !e.instruction() {
+		e.Out = e.Out[:start]
 	}
 	if e.member("input") {
 		e.input()
 	}
 }
 
-func (e *encoder) input() {
-	e.raw("[")
+func (e *responsesEncoder) input() {
+	e.Raw("[")
 	for rest := e.request.Messages; len(rest) > 0; {
 		m := &rest[0]
 		if rest = rest[1:]; m.Role != troupe.RoleAssistant {
@@ -63,39 +60,39 @@ func (e *encoder) input() {
 		}
 		e.assistantItems(m)
 		for i := range m.Calls {
-			e.raw(`,{"type":"function_call_output","call_id":`)
+			e.Raw(`,{"type":"function_call_output","call_id":`)
 			e.callID(&m.Calls[i], e.calls+i)
-			e.raw(`,"output":`)
+			e.Raw(`,"output":`)
 			e.resultContent(resultOf(rest[:results], m.Calls[i].ID, i))
-			e.raw("}")
+			e.Raw("}")
 		}
 		e.calls += len(m.Calls)
 		rest = rest[results:]
 	}
-	e.raw("]")
+	e.Raw("]")
 }
 
 // userItem also takes a result that has no call, which the server would refuse as one.
-func (e *encoder) userItem(m *troupe.Message) {
-	e.comma()
-	e.raw(`{"role":"user","content":`)
-	c := content{list: e.hasAttachment(m)}
-	e.body(&c, m)
-	e.endContent(&c)
-	e.raw("}")
+func (e *responsesEncoder) userItem(m *troupe.Message) {
+	e.Comma()
+	e.Raw(`{"role":"user","content":`)
+	c := content{encoder: &e.encoder, list: e.hasAttachment(m)}
+	c.body(m)
+	c.end()
+	e.Raw("}")
 }
 
-func (e *encoder) assistantItems(m *troupe.Message) {
+func (e *responsesEncoder) assistantItems(m *troupe.Message) {
 	if e.replay(m) {
 		return
 	}
 	if m.Text != "" || len(m.Parts) > 0 {
-		e.comma()
-		e.raw(`{"role":"assistant","content":`)
-		c := content{}
-		e.body(&c, m)
-		e.endContent(&c)
-		e.raw("}")
+		e.Comma()
+		e.Raw(`{"role":"assistant","content":`)
+		c := content{encoder: &e.encoder}
+		c.body(m)
+		c.end()
+		e.Raw("}")
 	}
 	for i := range m.Calls {
 		e.callItem(&m.Calls[i], i, nil)
@@ -103,34 +100,13 @@ func (e *encoder) assistantItems(m *troupe.Message) {
 }
 
 // callItem writes a message's call at a position. The item's id is JSON, or nil.
-func (e *encoder) callItem(call *troupe.Call, position int, id []byte) {
-	e.comma()
-	e.raw(`{"type":"function_call"`)
-	e.optional("id", id)
-	e.raw(`,"call_id":`)
+func (e *responsesEncoder) callItem(call *troupe.Call, position int, id []byte) {
+	e.Comma()
+	e.Raw(`{"type":"function_call"`)
+	e.Member("id", id)
+	e.Raw(`,"call_id":`)
 	e.callID(call, e.calls+position)
-	e.raw(",")
+	e.Raw(",")
 	e.nameAndArguments(call)
-	e.raw("}")
-}
-
-func (e *encoder) optional(name string, value []byte) {
-	if value != nil {
-		e.out = append(wire.AppendKey(e.out, name), value...)
-	}
-}
-
-func (e *encoder) inputFile(part *troupe.Part) {
-	switch {
-	case part.IsImage():
-		e.raw(`{"type":"input_image","detail":"auto","image_url":`)
-	case len(part.Data) == 0:
-		e.raw(`{"type":"input_file","file_url":`)
-	default:
-		e.raw(`{"type":"input_file","filename":`)
-		e.string(cmp.Or(part.Name, "document.pdf"))
-		e.raw(`,"file_data":`)
-	}
-	e.fileURL(part)
-	e.raw("}")
+	e.Raw("}")
 }

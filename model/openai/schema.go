@@ -7,6 +7,8 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/model/internal/rawjson"
+	"github.com/troupe/troupe/model/internal/toolschema"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -16,31 +18,31 @@ func (e *encoder) schema(schema *troupe.Schema, parameters bool) {
 	if e.needsReshaping(text) {
 		text = reshaped(schema, parameters).Append(nil)
 	}
-	e.out = e.scanner.AppendSchema(e.out, text, wire.SchemaOptions{Parameters: parameters, Unbounded: e.has(unboundedSchemas)})
+	e.Out = toolschema.AppendSchema(&e.scanner, e.Out, text, toolschema.Options{Parameters: parameters, Unbounded: e.has(unboundedSchemas)})
 }
 
 // parameters writes a tool's schema.
 func (e *encoder) parameters(schema *troupe.Schema) {
-	key := memoKey{wire.View(schema.JSON()), e.has(unboundedSchemas)}
-	if sent, ok := e.memo.get(key); ok {
-		e.raw(sent)
+	key := schemaKey{rawjson.View(schema.JSON()), e.has(unboundedSchemas)}
+	if sent, ok := e.schemas.get(key); ok {
+		e.Raw(sent)
 		return
 	}
-	start := len(e.out)
+	start := len(e.Out)
 	e.schema(schema, true)
 	key.schema = strings.Clone(key.schema)
-	e.memo.put(key, string(e.out[start:]))
+	e.schemas.put(key, string(e.Out[start:]))
 }
 
 // outputSchema writes the members that name a reply's schema.
 func (e *encoder) outputSchema() {
-	e.raw(`"name":"output"`)
+	e.Raw(`"name":"output"`)
 	if e.has(responsesAPI) {
 		root, _ := jsonx.Parse(e.request.Output.JSON())
-		e.key("strict")
-		e.raw(strconv.FormatBool(root.Get("type").Text == "object" && isStrict(root)))
+		e.Key("strict")
+		e.Raw(strconv.FormatBool(root.Get("type").Text == "object" && isStrict(root)))
 	}
-	e.key("schema")
+	e.Key("schema")
 	e.schema(e.request.Output, false)
 }
 
@@ -49,13 +51,13 @@ func (e *encoder) needsReshaping(text []byte) bool {
 	typed := false
 	e.scanner.Reset(text)
 	for members := e.scanner.Object(); e.scanner.Next(&members); {
-		if refusedOnTop(wire.View(members.Key)) {
+		if refusedOnTop(rawjson.View(members.Key)) {
 			return true
 		}
 		value := e.scanner.Raw()
 		typed = typed || string(members.Key) == "type" && string(value) == `"object"`
 	}
-	return !typed || wire.ContainsAny(wire.View(text), `"items":[`, `imum":true`, `imum":false`, `"required":true`, `"required":false`)
+	return !typed || wire.ContainsAny(rawjson.View(text), `"items":[`, `imum":true`, `imum":false`, `"required":true`, `"required":false`)
 }
 
 func refusedOnTop(keyword string) bool {
@@ -64,7 +66,7 @@ func refusedOnTop(keyword string) bool {
 
 // reshaped has no forms of older drafts and, if it is for an object, no alternatives at its top.
 func reshaped(schema *troupe.Schema, isObject bool) jsonx.Value {
-	reducer := wire.Reducer{Parameters: isObject, References: true, Keeps: func(keyword string, _ jsonx.Value) bool {
+	reducer := toolschema.Reducer{Parameters: isObject, References: true, Keeps: func(keyword string, _ jsonx.Value) bool {
 		// The reducer does not follow references in these.
 		return !slices.Contains([]string{"not", "if", "then", "else", "contains", "patternProperties", "propertyNames", "dependencies"}, keyword)
 	}}
@@ -82,9 +84,9 @@ func reshaped(schema *troupe.Schema, isObject bool) jsonx.Value {
 }
 
 // withOwnKeys undoes the reducer's renaming, as OpenAI takes any name for a parameter.
-func withOwnKeys(root jsonx.Value, reduced *wire.Reduced) jsonx.Value {
+func withOwnKeys(root jsonx.Value, reduced *toolschema.Reduced) jsonx.Value {
 	renamed := root.Get("properties")
-	own, _ := jsonx.Parse([]byte(wire.Declared{"": reduced}.FromWire("", renamed.Append(nil))))
+	own, _ := jsonx.Parse([]byte(toolschema.Declared{"": reduced}.FromWire("", renamed.Append(nil))))
 	required := root.Get("required").Items
 	for i := range required {
 		if at := slices.IndexFunc(renamed.Members, func(m jsonx.Member) bool { return m.Name == required[i].Text }); at >= 0 && at < len(own.Members) {

@@ -1,6 +1,5 @@
-// Package wire holds what the HTTP model providers share: posting a request,
-// reading its events with an idle timeout, wording failures, scanning JSON and
-// reducing schemas.
+// Package wire is the HTTP client that the model providers share. It posts a request,
+// reads the events of the reply with an idle timeout, and turns failures into clear errors.
 //
 //	body := wire.NewBody()
 //	body.Bytes = encode(body.Bytes, request)

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 // A Fault is what a server said about a request that it did not serve.
@@ -38,7 +40,7 @@ func ContainsAny(text string, phrases ...string) bool {
 // its own, a string, a list of these, FastAPI's "detail", a page or plain text.
 func parseFault(status int, body []byte) *Fault {
 	f := &Fault{Status: status}
-	var s Scanner
+	var s rawjson.Scanner
 	s.Reset(body[:min(len(body), maxErrorBody)])
 	var found faultText
 	found.read(&s)
@@ -56,7 +58,7 @@ type faultText struct {
 	status          int
 }
 
-func (t *faultText) read(s *Scanner) {
+func (t *faultText) read(s *rawjson.Scanner) {
 	switch s.Peek() {
 	case '"':
 		if text := s.Text(); len(text) > 0 {

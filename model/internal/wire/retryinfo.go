@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 // HeedRetryInfo makes a new client follow the advice on retries that Google's
@@ -25,9 +27,9 @@ func (t retryInfo) RoundTrip(request *http.Request) (*http.Response, error) {
 	response.Body.Close()
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	advice := http.Header{}
-	var s Scanner
+	var s rawjson.Scanner
 	s.Reset(body)
-	s.readRetryInfo(advice)
+	readRetryInfo(&s, advice)
 	for name, values := range response.Header {
 		advice[name] = values
 	}
@@ -35,7 +37,7 @@ func (t retryInfo) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (s *Scanner) readRetryInfo(advice http.Header) {
+func readRetryInfo(s *rawjson.Scanner, advice http.Header) {
 	enter := s.Object
 	if s.Peek() == '[' {
 		enter = s.Array
@@ -50,7 +52,7 @@ func (s *Scanner) readRetryInfo(advice http.Header) {
 				advice.Set("X-Should-Retry", "false")
 			}
 		default:
-			s.readRetryInfo(advice)
+			readRetryInfo(s, advice)
 		}
 	}
 }

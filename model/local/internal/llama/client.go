@@ -12,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/model/internal/rawjson"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -65,7 +66,7 @@ func (c *Client) Sampling(s *troupe.Settings, preserved []string) (jsonx.Value, 
 	if err := c.completion.CheckSettings(s); err != nil {
 		return jsonx.Value{}, err
 	}
-	w := wire.Writer{Out: []byte("{")}
+	w := rawjson.Writer{Out: []byte("{")}
 	w.Float("temperature", s.Temperature)
 	w.Float("top_p", s.TopP)
 	if s.MaxTokens > 0 {

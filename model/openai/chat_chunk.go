@@ -2,7 +2,7 @@ package openai
 
 import (
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 // A chunk is one event of a stream, or a whole reply that was not streamed. Its
@@ -36,7 +36,7 @@ type callPiece struct {
 }
 
 // decode reads the next value of s into c, and reports whether it is JSON.
-func (c *chunk) decode(s *wire.Scanner) bool {
+func (c *chunk) decode(s *rawjson.Scanner) bool {
 	*c = chunk{delta: delta{calls: c.calls[:0]}, envelope: c.envelope}
 	whole := s.Rest()
 	members := s.ObjectAfter(c.envelope)
@@ -71,7 +71,7 @@ func (c *chunk) setEnvelope(start []byte) {
 }
 
 // decodeOutcome reads usage and errors, which servers put at several levels.
-func (c *chunk) decodeOutcome(s *wire.Scanner, key []byte) {
+func (c *chunk) decodeOutcome(s *rawjson.Scanner, key []byte) {
 	switch string(key) {
 	case "usage":
 		decodeUsage(s, &c.usage)
@@ -89,7 +89,7 @@ func (c *chunk) decodeOutcome(s *wire.Scanner, key []byte) {
 }
 
 // decodeChoice reports whether the choice is the first, and ignores any other.
-func (c *chunk) decodeChoice(s *wire.Scanner) bool {
+func (c *chunk) decodeChoice(s *rawjson.Scanner) bool {
 	index, hasDelta := 0, false
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
@@ -115,7 +115,7 @@ func (c *chunk) decodeChoice(s *wire.Scanner) bool {
 	return index == 0
 }
 
-func (d *delta) decode(s *wire.Scanner) {
+func (d *delta) decode(s *rawjson.Scanner) {
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
 		case "content":
@@ -142,7 +142,7 @@ func (d *delta) decode(s *wire.Scanner) {
 }
 
 // decodeContent adds a string to text, or a list of parts as Mistral sends.
-func (d *delta) decodeContent(s *wire.Scanner, text *[]byte) {
+func (d *delta) decodeContent(s *rawjson.Scanner, text *[]byte) {
 	if s.Peek() != '[' {
 		if more := s.Text(); *text == nil {
 			*text = more // it has no spare capacity, so an append copies it
@@ -165,14 +165,14 @@ func (d *delta) decodeContent(s *wire.Scanner, text *[]byte) {
 	}
 }
 
-func (d *delta) decodeCall(s *wire.Scanner) {
+func (d *delta) decodeCall(s *rawjson.Scanner) {
 	piece := callPiece{index: -1}
 	if piece.decode(s); len(piece.id)+len(piece.name)+len(piece.arguments)+len(piece.extra) > 0 {
 		d.calls = append(d.calls, piece)
 	}
 }
 
-func (p *callPiece) decode(s *wire.Scanner) {
+func (p *callPiece) decode(s *rawjson.Scanner) {
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
 		case "index":
@@ -200,7 +200,7 @@ func (p *callPiece) decode(s *wire.Scanner) {
 }
 
 // decodeUsage reads the counts of either API.
-func decodeUsage(s *wire.Scanner, u *troupe.Usage) {
+func decodeUsage(s *rawjson.Scanner, u *troupe.Usage) {
 	total := 0
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
@@ -223,7 +223,7 @@ func decodeUsage(s *wire.Scanner, u *troupe.Usage) {
 	}
 }
 
-func decodeUsageDetail(s *wire.Scanner, key []byte, u *troupe.Usage) {
+func decodeUsageDetail(s *rawjson.Scanner, key []byte, u *troupe.Usage) {
 	count, _ := s.Int()
 	switch string(key) {
 	case "cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens":

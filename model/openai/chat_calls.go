@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/identifier"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 const cutOffProblem = "the call was cut off before its arguments, and did not run"
@@ -70,7 +71,7 @@ func (cs calls) find(p *callPiece) int {
 
 // endsBefore reports whether p starts another call.
 func (c *call) endsBefore(p *callPiece, tools []*troupe.Tool) bool {
-	switch name := wire.View(p.name); {
+	switch name := rawjson.View(p.name); {
 	case name == "":
 		return false
 	case c.name == "":
@@ -95,7 +96,7 @@ func (c *call) nameGoesOn(p *callPiece, tools []*troupe.Tool) bool {
 		return true
 	}
 	offered := slices.ContainsFunc(tools, func(t *troupe.Tool) bool { return t.Name == string(p.name) })
-	return c.id != "" && len(p.id) == 0 && !offered && len(joined) <= maxNameLength
+	return c.id != "" && len(p.id) == 0 && !offered && len(joined) <= identifier.MaxLength
 }
 
 func (c *call) isWhole() bool { return c.depth == 0 && !c.inString && len(c.arguments) > 0 }
@@ -148,7 +149,7 @@ func (cs calls) extras() []byte {
 	}
 	list := []byte{'['}
 	for _, c := range cs {
-		if list = append(wire.AppendComma(list), c.extra...); c.extra == nil {
+		if list = append(rawjson.AppendComma(list), c.extra...); c.extra == nil {
 			list = append(list, "null"...)
 		}
 	}

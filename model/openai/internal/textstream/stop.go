@@ -1,18 +1,20 @@
-package openai
+// Package textstream finds markers in a text that arrives in pieces. It holds back
+// only what may be the start of a marker.
+package textstream
 
 import "strings"
 
-// A stopper ends a text before the first of its stops, for an API that cannot.
-type stopper struct {
-	stops []string
+// A Stopper ends a text before the first of its stops, for an API that cannot.
+type Stopper struct {
+	Stops []string
 	// held is the end of the text so far, which may be the start of a stop.
 	held string
 }
 
-// pass takes the next piece, and returns what can be shown.
-func (s *stopper) pass(piece string) (text string, stopped bool) {
+// Pass takes the next piece, and returns what can be shown.
+func (s *Stopper) Pass(piece string) (text string, stopped bool) {
 	text = s.held + piece
-	for _, stop := range s.stops {
+	for _, stop := range s.Stops {
 		if at := strings.Index(text, stop); at >= 0 && stop != "" {
 			text, stopped = text[:at], true
 		}
@@ -21,12 +23,15 @@ func (s *stopper) pass(piece string) (text string, stopped bool) {
 		return text, true
 	}
 	safe := len(text)
-	for _, stop := range s.stops {
+	for _, stop := range s.Stops {
 		safe = min(safe, beforePartOf(text, stop))
 	}
 	s.held = text[safe:]
 	return text[:safe], false
 }
+
+// Rest returns what was held back when the text ended.
+func (s *Stopper) Rest() string { return s.held }
 
 // beforePartOf returns where text ends in the start of marker, else its length.
 func beforePartOf(text, marker string) int {

@@ -1,4 +1,4 @@
-package wire
+package rawjson
 
 import (
 	"bytes"
@@ -66,9 +66,6 @@ func FuzzScannerAgreesWithEncodingJSON(f *testing.F) {
 		decoder.UseNumber()
 		if err := decoder.Decode(&want); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %#v, want %#v, %v", got, want, err)
-		}
-		if filled := s.AppendSchema(nil, data, SchemaOptions{Parameters: true, Unbounded: true}); !json.Valid(filled) {
-			t.Errorf("as a schema it became %s", filled)
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package wire
+package toolschema
 
 import (
 	"encoding/json"

@@ -1,16 +1,16 @@
-package wire
+// Package transcript puts a request's messages and files into the forms that providers accept.
+package transcript
 
 import (
 	"bytes"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/identifier"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
-
-const maxIdentifier = 64
 
 // A History is a request's messages in the strict order that the makers' APIs demand.
 type History struct {
@@ -74,7 +74,7 @@ func (h *History) TurnStart() int {
 
 // NoteWithSchema returns the note with a demand for JSON that fits schema, unless it has one.
 func (h *History) NoteWithSchema(schema *troupe.Schema) string {
-	if text := View(schema.JSON()); !strings.Contains(h.Note, text) {
+	if text := rawjson.View(schema.JSON()); !strings.Contains(h.Note, text) {
 		return JoinText(h.Note, "Answer with nothing but JSON that fits this JSON Schema: "+text)
 	}
 	return h.Note
@@ -124,12 +124,12 @@ func (h *History) add(e Exchange) {
 }
 
 func mendCalls(calls []troupe.Call, ids map[string]bool) []troupe.Call {
-	var s Scanner
+	var s rawjson.Scanner
 	calls = slices.Clone(calls)
 	for i := range calls {
 		call := &calls[i]
-		call.Name = legal(call.Name, "unnamed", "_-")
-		call.ID = unique(legal(call.ID, "call", "_-"), ids)
+		call.Name = identifier.Legal(call.Name, "unnamed", "_-")
+		call.ID = identifier.Unique(identifier.Legal(call.ID, "call", "_-"), ids)
 		if !s.IsObject(call.Arguments) {
 			call.Arguments = []byte("{}")
 		} else if !utf8.Valid(call.Arguments) {
@@ -137,29 +137,4 @@ func mendCalls(calls []troupe.Call, ids map[string]bool) []troupe.Call {
 		}
 	}
 	return calls
-}
-
-// legal returns name with only ASCII letters, digits and the marks, and not too long.
-func legal(name, ifEmpty, marks string) string {
-	if name == "" {
-		return ifEmpty
-	}
-	name = strings.Map(func(r rune) rune {
-		if '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z' || strings.ContainsRune(marks, r) {
-			return r
-		}
-		return '_'
-	}, name)
-	return name[:min(len(name), maxIdentifier)]
-}
-
-// unique numbers a name that is taken, and takes the result.
-func unique(name string, taken map[string]bool) string {
-	free := name
-	for n := len(taken); taken[free]; n++ {
-		suffix := "_" + strconv.Itoa(n)
-		free = name[:min(len(name), maxIdentifier-len(suffix))] + suffix
-	}
-	taken[free] = true
-	return free
 }

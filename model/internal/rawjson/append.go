@@ -1,4 +1,4 @@
-package wire
+package rawjson
 
 import (
 	"unsafe"
@@ -32,12 +32,3 @@ func AppendKey(dst []byte, name string) []byte {
 // View returns data as a string without a copy, so that a request costs no
 // allocation for each call or file in it. Neither keep the string nor change data.
 func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
-
-// IsObject reports whether data is exactly one JSON object.
-func (s *Scanner) IsObject(data []byte) bool {
-	if s.Reset(data); s.Peek() != '{' {
-		return false
-	}
-	s.Skip()
-	return !s.failed && len(s.Rest()) == 0
-}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 // MaxHeld limits what a provider keeps of a reply until its end.
@@ -22,14 +24,14 @@ var ErrStopped = errors.New("stopped")
 type Decoder interface {
 	// Decode reads an event, or a whole reply that was not streamed. It leaves
 	// faults of syntax to the caller.
-	Decode(*Scanner) error
+	Decode(*rawjson.Scanner) error
 	// Finished reports whether the server has said why the reply ended.
 	Finished() bool
 }
 
 // Decode passes each event to d. It fails unless the reply was finished.
 func (s *Stream) Decode(d Decoder) error {
-	var scanner Scanner
+	var scanner rawjson.Scanner
 	document, err := s.Document()
 	if err != nil {
 		return err
@@ -64,7 +66,7 @@ func (s *Stream) Decode(d Decoder) error {
 	}
 }
 
-func (s *Stream) decodeEvent(d Decoder, scanner *Scanner, data []byte) error {
+func (s *Stream) decodeEvent(d Decoder, scanner *rawjson.Scanner, data []byte) error {
 	finished := d.Finished()
 	scanner.Reset(data)
 	if err := d.Decode(scanner); err != nil {

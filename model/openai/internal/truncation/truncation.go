@@ -1,4 +1,5 @@
-package openai
+// Package truncation detects a server that has dropped a part of the prompt without saying so.
+package truncation
 
 import (
 	"fmt"
@@ -7,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/transcript"
 )
 
 const (
@@ -18,10 +19,10 @@ const (
 	ordinaryTokenSize = 5
 )
 
-// truncationNotice reports a server that read only a part of the prompt, as
+// Notice reports a server that read only a part of the prompt, as
 // Ollama does without a word when its context is too small. It is empty unless
 // the text must have a quarter more tokens than were read.
-func truncationNotice(request *troupe.Request, usage *troupe.Usage) string {
+func Notice(request *troupe.Request, usage *troupe.Usage) string {
 	read := usage.Input + usage.CacheWrite
 	if usage.CacheRead > usage.Input {
 		read += usage.CacheRead
@@ -59,7 +60,7 @@ func promptTexts(request *troupe.Request) iter.Seq[string] {
 				return
 			}
 			for j := range m.Parts {
-				text, ok := wire.FileText(&m.Parts[j])
+				text, ok := transcript.FileText(&m.Parts[j])
 				if !ok {
 					text = m.Parts[j].Text
 				}

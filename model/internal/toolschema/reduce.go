@@ -1,4 +1,6 @@
-package wire
+// Package toolschema rewrites the schemas of tools and of replies into the part of
+// JSON Schema that a provider accepts.
+package toolschema
 
 import (
 	"slices"
@@ -6,6 +8,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/model/internal/transcript"
 )
 
 // maxRemembered limits the bytes of the schemas that a [Reducer] remembers.
@@ -111,7 +114,7 @@ func (r *Reducer) trim(schema jsonx.Value, reduced *Reduced) jsonx.Value {
 		out.Set(keyword, value)
 	}
 	if len(told.Members) > 0 {
-		out.Set("description", jsonx.NewString(JoinText(out.Get("description").Text, told.String())))
+		out.Set("description", jsonx.NewString(transcript.JoinText(out.Get("description").Text, told.String())))
 	}
 
 	properties := out.Get("properties").Members

@@ -1,4 +1,12 @@
-package wire
+// Package rawjson reads and writes JSON in place, without reflection or allocation.
+// Providers use it for every request and for every chunk of a reply.
+//
+//	var s rawjson.Scanner
+//	s.Reset(data)
+//	for members := s.Object(); s.Next(&members); {
+//		fmt.Printf("%s is %s\n", members.Key, s.Raw())
+//	}
+package rawjson
 
 import (
 	"bytes"
@@ -289,4 +297,13 @@ func codeUnit(text []byte) rune {
 		}
 	}
 	return unit
+}
+
+// IsObject reports whether data is exactly one JSON object.
+func (s *Scanner) IsObject(data []byte) bool {
+	if s.Reset(data); s.Peek() != '{' {
+		return false
+	}
+	s.Skip()
+	return !s.failed && len(s.Rest()) == 0
 }

@@ -1,10 +1,13 @@
-package wire
+package toolschema
 
 import (
 	"slices"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/model/internal/identifier"
+	"github.com/troupe/troupe/model/internal/rawjson"
+	"github.com/troupe/troupe/model/internal/transcript"
 )
 
 // plainObject makes an expanded schema one object, with the properties of all its alternatives.
@@ -29,7 +32,7 @@ func plainObject(schema jsonx.Value) jsonx.Value {
 		}
 	}
 	if len(choices.Items) > 0 {
-		schema.Set("description", jsonx.NewString(JoinText(schema.Get("description").Text, "Each form needs one of these sets of properties: "+choices.String())))
+		schema.Set("description", jsonx.NewString(transcript.JoinText(schema.Get("description").Text, "Each form needs one of these sets of properties: "+choices.String())))
 	}
 	schema.Delete("anyOf")
 	schema.Delete("nullable")
@@ -47,8 +50,8 @@ func (r *Reduced) renameKeys(schema jsonx.Value) jsonx.Value {
 	}
 	r.toWire, r.fromWire = map[string]string{}, map[string]string{}
 	for name := range properties.All() {
-		if key := legal(name, "_", "_.-"); key != name {
-			key = unique(key, taken)
+		if key := identifier.Legal(name, "_", "_.-"); key != name {
+			key = identifier.Unique(key, taken)
 			r.toWire[name], r.fromWire[key] = key, name
 		}
 	}
@@ -91,7 +94,7 @@ func (d Declared) Renames(tool string) bool { return d[tool] != nil && len(d[too
 // ToWire returns a tool's arguments under the names that the model knows.
 func (d Declared) ToWire(tool string, arguments []byte) string {
 	if !d.Renames(tool) {
-		return View(arguments)
+		return rawjson.View(arguments)
 	}
 	return renameArguments(arguments, d[tool].toWire)
 }

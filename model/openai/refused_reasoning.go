@@ -8,12 +8,12 @@ import (
 	"github.com/troupe/troupe"
 )
 
-// maxStale bounds the memory. What is forgotten costs one more refusal.
-const maxStale = 1 << 16
+// maxRefused bounds the memory. What is forgotten costs one more refusal.
+const maxRefused = 1 << 16
 
-// stale remembers signed reasoning that the server refused, as it does after a
+// refusedReasoning remembers signed reasoning that the server refused, as it does after a
 // change of account. A history holds it for ever, and later reasoning is good.
-type stale struct {
+type refusedReasoning struct {
 	mu   sync.RWMutex
 	sums map[uint64]bool
 }
@@ -22,10 +22,10 @@ func sumOf(native *troupe.Native) uint64 {
 	return crc64.Checksum(native.Data, crc64.MakeTable(crc64.ISO))
 }
 
-func (s *stale) add(request *troupe.Request) {
+func (s *refusedReasoning) add(request *troupe.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.sums == nil || len(s.sums) > maxStale {
+	if s.sums == nil || len(s.sums) > maxRefused {
 		s.sums = map[uint64]bool{}
 	}
 	for i := range request.Messages {
@@ -35,7 +35,7 @@ func (s *stale) add(request *troupe.Request) {
 	}
 }
 
-func (s *stale) removeFrom(request *troupe.Request) *troupe.Request {
+func (s *refusedReasoning) removeFrom(request *troupe.Request) *troupe.Request {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if s.sums == nil {

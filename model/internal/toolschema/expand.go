@@ -1,4 +1,4 @@
-package wire
+package toolschema
 
 import (
 	"net/url"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/model/internal/identifier"
 )
 
 // maxExpanded limits the bytes that references are replaced with, which could
@@ -84,7 +85,7 @@ func (x *expander) follow(ref string, inline bool, open []string) jsonx.Value {
 		return jsonx.NewObject()
 	case x.keepRefs && !inline:
 		if x.names[ref] == "" {
-			x.names[ref] = unique(legal(name, "root", "_-"), x.taken)
+			x.names[ref] = identifier.Unique(identifier.Legal(name, "root", "_-"), x.taken)
 			definition := x.expand(target, false, nil)
 			x.defs = append(x.defs, jsonx.Member{Name: x.names[ref], Value: definition})
 		}
@@ -95,7 +96,7 @@ func (x *expander) follow(ref string, inline bool, open []string) jsonx.Value {
 		if target.Has("type") {
 			stub.Set("type", target.Get("type"))
 		}
-		stub.Set("description", jsonx.NewString("Has the same form as "+legal(name, "the whole", "_-")+"."))
+		stub.Set("description", jsonx.NewString("Has the same form as "+identifier.Legal(name, "the whole", "_-")+"."))
 		return stub
 	}
 	x.copied += len(target.Append(nil))

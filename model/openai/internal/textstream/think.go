@@ -1,4 +1,4 @@
-package openai
+package textstream
 
 import "strings"
 
@@ -9,9 +9,9 @@ const (
 	maxLeadingSpace = 64
 )
 
-// A thinkTags sets apart the reasoning that a server leaves between tags at the
+// ThinkTags sets apart the reasoning that a server leaves between tags at the
 // start of the text. Tags anywhere else are text.
-type thinkTags struct {
+type ThinkTags struct {
 	state thinkState
 	// held may be the start of a tag.
 	held string
@@ -26,7 +26,8 @@ const (
 	inAnswer
 )
 
-func (t *thinkTags) split(piece string) (text, reasoning string) {
+// Split takes the next piece, and returns its text and its reasoning.
+func (t *ThinkTags) Split(piece string) (text, reasoning string) {
 	text, t.held = t.held+piece, ""
 	if t.state == beforeThought {
 		start := strings.TrimLeft(text, space)
@@ -56,8 +57,8 @@ func (t *thinkTags) split(piece string) (text, reasoning string) {
 	return text, reasoning
 }
 
-// rest returns what was held when the reply ended.
-func (t *thinkTags) rest() (text, reasoning string) {
+// Rest returns what was held when the reply ended.
+func (t *ThinkTags) Rest() (text, reasoning string) {
 	if t.state == inThought {
 		return "", t.held
 	}

@@ -3,7 +3,7 @@ package openai
 import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
-	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 const (
@@ -25,23 +25,17 @@ type native struct {
 }
 
 func (n *native) record(model string) *troupe.Native {
-	data := []byte{'{'}
-	if len(n.field) > 0 {
-		data = jsonx.AppendString(wire.AppendKey(data, "field"), string(n.field))
-	}
-	if n.details != nil {
-		data = append(wire.AppendKey(data, "details"), n.details...)
-	}
-	if n.calls != nil {
-		data = append(wire.AppendKey(data, "calls"), n.calls...)
-	}
-	if len(data) == 1 {
+	w := rawjson.Writer{Out: []byte{'{'}}
+	w.Text("field", string(n.field))
+	w.Member("details", n.details)
+	w.Member("calls", n.calls)
+	if len(w.Out) == 1 {
 		return nil
 	}
-	return &troupe.Native{Provider: nativeProvider, Model: model, Data: append(data, '}')}
+	return &troupe.Native{Provider: nativeProvider, Model: model, Data: append(w.Out, '}')}
 }
 
-func (e *encoder) nativeOf(m *troupe.Message) (n native) {
+func (e *chatEncoder) nativeOf(m *troupe.Message) (n native) {
 	s := &e.scanner
 	if m.Native == nil || m.Native.Provider != nativeProvider || m.Native.Model != e.model || !s.IsObject(m.Native.Data) {
 		return n
@@ -67,26 +61,26 @@ func (e *encoder) nativeOf(m *troupe.Message) (n native) {
 
 // reasoning writes a message's reasoning where the server wants it back. Of the
 // messages that one was split into, only the first has it.
-func (e *encoder) reasoning(m *troupe.Message, n *native, first bool) {
-	field, text := wire.View(n.field), ""
+func (e *chatEncoder) reasoning(m *troupe.Message, n *native, first bool) {
+	field, text := rawjson.View(n.field), ""
 	if first {
 		text = m.Reasoning
 	}
 	switch {
 	case n.details != nil && first:
-		e.out = append(wire.AppendKey(e.out, "reasoning_details"), n.details...)
+		e.Member("reasoning_details", n.details)
 	case e.has(noReasoningText):
 	case e.has(reasoningAlways) || e.has(reasoningWithCalls) && len(m.Calls) > 0 && field == "":
-		e.key(reasoningContent)
-		e.string(text)
+		e.Key(reasoningContent)
+		e.Quote(text)
 	case field != "":
-		e.key(field)
-		e.string(text)
+		e.Key(field)
+		e.Quote(text)
 	}
 }
 
 // callSignature adds to the open object of the call at a position.
-func (e *encoder) callSignature(n *native, position int) {
+func (e *chatEncoder) callSignature(n *native, position int) {
 	var extra []byte
 	e.scanner.Reset(n.calls)
 	for list, i := e.scanner.Array(), 0; i <= position && e.scanner.Next(&list); i++ {
@@ -95,9 +89,9 @@ func (e *encoder) callSignature(n *native, position int) {
 		}
 	}
 	if extra != nil {
-		e.out = append(wire.AppendKey(e.out, "extra_content"), extra...)
+		e.Member("extra_content", extra)
 	} else if position == 0 && e.has(signedCalls) {
-		e.raw(`,"extra_content":` + placeholderSignature)
+		e.Raw(`,"extra_content":` + placeholderSignature)
 	}
 }
 
@@ -155,7 +149,7 @@ func (d *details) json() []byte {
 		if member := textMember(block.Value); member != "" {
 			block.Set(member, jsonx.NewString(string(block.text)))
 		}
-		out = block.Append(wire.AppendComma(out))
+		out = block.Append(rawjson.AppendComma(out))
 	}
 	return append(out, ']')
 }

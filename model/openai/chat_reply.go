@@ -10,7 +10,10 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/rawjson"
 	"github.com/troupe/troupe/model/internal/wire"
+	"github.com/troupe/troupe/model/openai/internal/textstream"
+	"github.com/troupe/troupe/model/openai/internal/truncation"
 )
 
 const (
@@ -26,11 +29,11 @@ type reply struct {
 	request *troupe.Request
 	yield   func(troupe.Chunk, error) bool
 
-	scanner wire.Scanner
+	scanner rawjson.Scanner
 	chunk   chunk
-	strings wire.Strings
+	strings rawjson.Strings
 
-	tags           thinkTags
+	tags           textstream.ThinkTags
 	calls          calls
 	details        details
 	heldSize       int
@@ -151,7 +154,7 @@ func (r *reply) apply(c *chunk) error {
 	if len(c.text)+len(c.reasoning)+len(c.calls) > 0 {
 		r.begun, r.finish = true, "" // some servers give a reason after each call
 	}
-	text, reasoning := r.tags.split(r.strings.New(c.text))
+	text, reasoning := r.tags.Split(r.strings.New(c.text))
 	if reasoning += r.strings.New(c.reasoning); len(text)+len(reasoning) > 0 && !r.yield(troupe.Chunk{Text: text, Reasoning: reasoning}, nil) {
 		return wire.ErrStopped
 	}
@@ -215,7 +218,7 @@ func (r *reply) setFinish(reason string) error {
 // end yields the rest of the calls, and a last chunk with the reason and the usage.
 func (r *reply) end() error {
 	last := troupe.Chunk{Finish: r.finish}
-	last.Text, last.Reasoning = r.tags.rest()
+	last.Text, last.Reasoning = r.tags.Rest()
 	if r.refused {
 		last.Finish = troupe.FinishFiltered
 	} else if r.finish == "" {
@@ -235,7 +238,7 @@ func (r *reply) end() error {
 	if usage := r.usage; usage != (troupe.Usage{}) {
 		usage.Model = r.model.name
 		last.Usage = &usage
-		last.Notice = truncationNotice(r.request, &usage)
+		last.Notice = truncation.Notice(r.request, &usage)
 	}
 	r.yield(last, nil)
 	return nil

@@ -1,4 +1,4 @@
-package wire
+package transcript
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/textfile"
+	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 // Content yields a message as texts that are not blank, and files that the
@@ -62,7 +63,7 @@ func fileAsText(part troupe.Part) string {
 
 // FileText returns the content of a file, if that is text.
 func FileText(part *troupe.Part) (text string, ok bool) {
-	text = View(part.Data)
+	text = rawjson.View(part.Data)
 	declared := strings.HasPrefix(part.MediaType, "text/")
 	switch {
 	case text == "" || part.IsImage() || part.MediaType == "application/pdf":
@@ -72,9 +73,4 @@ func FileText(part *troupe.Part) (text string, ok bool) {
 		return text, err == nil
 	}
 	return strings.TrimPrefix(text, "\ufeff"), declared || utf8.ValidString(text) && !strings.Contains(text, "\x00")
-}
-
-// Base64 appends a member that holds data.
-func (w *Writer) Base64(name string, data []byte) {
-	w.Out = append(base64.StdEncoding.AppendEncode(append(AppendKey(w.Out, name), '"'), data), '"')
 }

@@ -14,7 +14,7 @@ func TestKeptSchemasAreNeverStaleAndStayBounded(t *testing.T) {
 	request := &troupe.Request{Messages: []troupe.Message{troupe.User("Hi")}, Tools: []*troupe.Tool{tool}}
 	for i := range 40 {
 		// The same tool and the same schema, changed in place.
-		text := fmt.Sprintf(`{"type":"object","properties":{"a":{"maxLength":%d}},"description":"%s"}`, i, strings.Repeat("x", maxMemo/20))
+		text := fmt.Sprintf(`{"type":"object","properties":{"a":{"maxLength":%d}},"description":"%s"}`, i, strings.Repeat("x", maxCachedSchemas/20))
 		if err := tool.Parameters.UnmarshalJSON([]byte(text)); err != nil {
 			t.Fatal(err)
 		}
@@ -24,10 +24,10 @@ func TestKeptSchemasAreNeverStaleAndStayBounded(t *testing.T) {
 			}
 		}
 		held := 0
-		for key, sent := range model.memo.sent {
+		for key, sent := range model.schemas.sent {
 			held += len(key.schema) + len(sent)
 		}
-		if held == 0 || held > maxMemo+2*len(text) {
+		if held == 0 || held > maxCachedSchemas+2*len(text) {
 			t.Fatalf("it keeps %d bytes", held)
 		}
 	}

@@ -1,0 +1,36 @@
+// Package identifier mends the names and ids in a request that a provider would refuse.
+// It leaves a legal one as it is.
+package identifier
+
+import (
+	"strconv"
+	"strings"
+)
+
+// MaxLength is the longest name, in bytes, that every provider accepts.
+const MaxLength = 64
+
+// Legal returns name with "_" for all but ASCII letters, digits and the marks, cut to 64 bytes.
+func Legal(name, ifEmpty, marks string) string {
+	if name == "" {
+		return ifEmpty
+	}
+	name = strings.Map(func(r rune) rune {
+		if '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z' || strings.ContainsRune(marks, r) {
+			return r
+		}
+		return '_'
+	}, name)
+	return name[:min(len(name), MaxLength)]
+}
+
+// Unique adds a number to a name that is taken, and marks the result as taken.
+func Unique(name string, taken map[string]bool) string {
+	free := name
+	for n := len(taken); taken[free]; n++ {
+		suffix := "_" + strconv.Itoa(n)
+		free = name[:min(len(name), MaxLength-len(suffix))] + suffix
+	}
+	taken[free] = true
+	return free
+}
