@@ -37,6 +37,7 @@ func (set filterSet) AddFilter(name string, function any) {
 var sharedEngine = sync.OnceValue(func() *engine.Engine {
 	e := engine.NewEngine()
 	e.UnregisterTag("include")
+	e.UnregisterTag("render")
 	e.RegisterTag(stepTag, func(ctx render.Context) (string, error) {
 		line, _ := strconv.Atoi(ctx.TagArgs())
 		return "", ctx.Get(renderingName).(*rendering).step(line)

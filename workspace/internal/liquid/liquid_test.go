@@ -72,7 +72,7 @@ func TestRender(t *testing.T) {
 		{`{{ "a,b" | split: "," | reverse | join: "+" }} {{ name | replace: "a", "o" | append: "!" }} {{ name | truncate: 2, "" }}`, `b+a Ado! Ad`},
 		{`{{ three | plus: 1 }} {{ price | times: 2 }} {{ 7 | divided_by: 2 }} {{ 5 | at_most: 3 }} {{ missing | plus: 1 }}`, `4 5 3 3 1`},
 		{`{{ "1,2.5,x" | split: "," | sum }} {{ missing | sum }} {{ people | sum: "age" }} {{ markup | raw | size }}`, `3.5 0 0 23`},
-		{`{{ "a, b, c" | replace_last: ",", " and" }} {{ "aXa" | remove_last: "a" }} {{ name | remove_last: "z" }} {{ " Big  Pizza!" | handleize }}`, `a, b and c aX Ada big-pizza`},
+		{`{{ "a, b, c" | replace_last: ",", " and" }} {{ "aXa" | remove_last: "a" }} {{ name | remove_last: "z" }} {{ " Big  Crêpe!" | handleize }}`, `a, b and c aX Ada big-crêpe`},
 		{`{{ "??>a" | base64_encode }} {{ "??>a" | base64_url_safe_encode }} {{ "QQ==" | base64_decode }} {{ "Pz8-YQ" | base64_url_safe_decode }}`, `Pz8+YQ== Pz8-YQ== A ??>a`},
 		{`{{ 1000000 | times: 5 }} {{ "12345678" | plus: 1 }}`, `5000000 12345679`},
 		{`{{ people | where: "vip" | map: "name" | join }} {{ people | where: "name", "Bo" | size }}`, `Ada 1`},
