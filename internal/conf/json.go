@@ -26,21 +26,6 @@ func ParseJSON(text string, source Source) *Value {
 	return root
 }
 
-// JSON returns any value as compact JSON, with its keys in the order written.
-// It returns nil for a missing value.
-func (v *Value) JSON() json.RawMessage {
-	if v == nil {
-		return nil
-	}
-	return v.appendJSON(nil)
-}
-
-// IsList reports whether the value was written as a list.
-func (v *Value) IsList() bool { return v != nil && v.kind == list }
-
-// IsMapping reports whether the value was written as a mapping.
-func (v *Value) IsMapping() bool { return v != nil && v.kind == mapping }
-
 type jsonParser struct {
 	source *Source
 	rest   string

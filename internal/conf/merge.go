@@ -21,11 +21,11 @@ func SameKey(a, b string) bool { return foldKey(a) == foldKey(b) }
 
 // All yields a value and each of its parts, at any depth.
 func (v *Value) All() iter.Seq[*Value] {
-	return func(yield func(*Value) bool) { v.walk(yield) }
+	return func(yield func(*Value) bool) { walk(v, yield) }
 }
 
-func (v *Value) walk(yield func(*Value) bool) bool {
-	return v == nil || yield(v) && !slices.ContainsFunc(v.items, func(item *Value) bool { return !item.walk(yield) })
+func walk(v *Value, yield func(*Value) bool) bool {
+	return v == nil || yield(v) && !slices.ContainsFunc(v.items, func(item *Value) bool { return !walk(item, yield) })
 }
 
 // Merge returns a mapping with the keys of both, each of which keeps its file and line.

@@ -1,7 +1,6 @@
 package conf
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -212,52 +211,8 @@ func (v *Value) Pairs() []*Value {
 	return v.items
 }
 
-// Object returns a mapping as JSON, with its keys as they were written.
-func (v *Value) Object() json.RawMessage {
-	if len(v.Pairs()) == 0 {
-		return nil
-	}
-	return v.appendJSON(nil)
-}
+// IsList reports whether the value was written as a list.
+func (v *Value) IsList() bool { return v != nil && v.kind == list }
 
-func (v *Value) appendJSON(out []byte) []byte {
-	switch v.kind {
-	case null:
-		return append(out, "null"...)
-	case scalar:
-		return append(out, v.scalarJSON()...)
-	}
-	brackets := "[]"
-	if v.kind == mapping {
-		brackets = "{}"
-	}
-	out = append(out, brackets[0])
-	for i, item := range v.items {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		if v.kind == mapping {
-			out = append(append(out, quote(item.key)...), ':')
-		}
-		out = item.appendJSON(out)
-	}
-	return append(out, brackets[1])
-}
-
-func (v *Value) scalarJSON() string {
-	lower := strings.ToLower(v.text)
-	number, err := strconv.ParseFloat(lower, 64)
-	switch {
-	case v.quoted:
-	case lower == "true", lower == "false", err == nil && json.Valid([]byte(lower)):
-		return lower
-	case err == nil && strings.ContainsAny(lower, ".+") && !math.IsInf(number, 0): // .5 and +1
-		return strconv.FormatFloat(number, 'g', -1, 64)
-	}
-	return quote(v.text)
-}
-
-func quote(text string) string {
-	quoted, _ := json.Marshal(text) // A string always encodes.
-	return string(quoted)
-}
+// IsMapping reports whether the value was written as a mapping.
+func (v *Value) IsMapping() bool { return v != nil && v.kind == mapping }

@@ -21,7 +21,8 @@ func ReadAccess(value *conf.Value) string {
 	return accessAdmins
 }
 
-// narrowerAccess takes b only if it is certain to be narrower. "" is users or admins.
+// narrowerAccess returns b only if it is certain to be narrower than a. An empty access
+// may turn out to mean users or admins.
 func narrowerAccess(a, b string) string {
 	if b == accessAdmins || b == accessUsers && a == accessPublic {
 		return b

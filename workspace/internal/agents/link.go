@@ -69,7 +69,7 @@ func (l *Loader) assemble(spec *Spec, loaded *Agent) {
 		Disabled:        spec.Disabled,
 		MergeUtilities:  spec.MergeUtilities,
 		ModelMiddleware: slices.Concat(spec.ModelMiddleware, l.Config.Models.Choices.Middleware),
-		ToolMiddleware:  slices.Concat(spec.toolMiddleware, l.ToolMiddleware),
+		ToolMiddleware:  slices.Clone(l.ToolMiddleware),
 	}
 	assistant.Model, loaded.Info.Model = l.Config.Models.Choose(spec.Wish())
 	tools := slices.Clone(spec.Tools)

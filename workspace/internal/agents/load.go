@@ -1,5 +1,5 @@
 // Package agents makes a workspace's agents. It reads each agents/NAME.md into a [Spec], and
-// links the specs, since routers, groups and heirs name other agents. Agents that are folders
+// links the specs, since routers, groups and "inherit" name other agents. Agents that are folders
 // come from a [FolderReader].
 package agents
 
@@ -22,13 +22,13 @@ import (
 const MaxAgents = 1000
 
 // A Loader reads the folder agents/ once, and makes its agents. The caller sets the
-// fields down to brokenSpecs.
+// fields down to BrokenSpecs.
 type Loader struct {
 	Tree      *source.Tree
 	Config    *config.Config
 	Utilities *utilities.Set
 	Protected prompt.Protected
-	// Middleware wraps every agent, and toolMiddleware every tool call.
+	// Middleware wraps every agent, and ToolMiddleware every tool call.
 	Middleware     []troupe.Middleware
 	ToolMiddleware []troupe.ToolMiddleware
 	// Follow is given each agent as soon as it has its assistant.
@@ -38,11 +38,11 @@ type Loader struct {
 
 	// Specs are the agents that have been read.
 	Specs  []*Spec
-	Roster roster
+	Roster Roster
 }
 
-// A folderReader reads the agents that are folders, and adds them to the loader's specs.
-type folderReader interface {
+// A FolderReader reads the agents that are folders, and adds them to the loader's specs.
+type FolderReader interface {
 	ReadFolder(*overlay.Entry)
 	// Link completes them, once every agent has been read.
 	Link()
@@ -50,7 +50,7 @@ type folderReader interface {
 
 // Load fills in the roster, but for its default. It reads every file first, since
 // agents refer to each other, and fails only if ctx ends.
-func (l *Loader) Load(ctx context.Context, folders folderReader) error {
+func (l *Loader) Load(ctx context.Context, folders FolderReader) error {
 	folder := l.Tree.Root.Child("agents")
 	for _, entry := range l.Tree.Entries(folder) {
 		if err := ctx.Err(); err != nil {
@@ -80,7 +80,7 @@ func (l *Loader) Load(ctx context.Context, folders folderReader) error {
 	return ctx.Err()
 }
 
-func (l *Loader) readEntry(entry *overlay.Entry, folders folderReader) {
+func (l *Loader) readEntry(entry *overlay.Entry, folders FolderReader) {
 	extension := filepath.Ext(entry.Name)
 	name := strings.TrimSpace(strings.TrimSuffix(entry.Name, extension))
 	switch extension = strings.ToLower(extension); {
@@ -104,7 +104,7 @@ func (l *Loader) LookUp(nameOrID string) *Spec {
 	return nil
 }
 
-// resolve is lookUp for a reference that must hold.
+// resolve is LookUp for a reference that must hold. It reports an unknown name as an error.
 func (l *Loader) resolve(from *Spec, to Reference) *Spec {
 	found := l.LookUp(to.Name)
 	if found == nil {
@@ -118,7 +118,7 @@ func (l *Loader) resolve(from *Spec, to Reference) *Spec {
 }
 
 // ChooseDefault gives the roster its default agent. previous is the roster of the last load.
-func (l *Loader) ChooseDefault(previous *roster) {
+func (l *Loader) ChooseDefault(previous *Roster) {
 	var unlisted error
 	if folder := l.Tree.Root.Child("agents"); folder != nil {
 		unlisted = folder.Err

@@ -11,7 +11,8 @@ import (
 )
 
 // HidesRestriction reports whether a broken file seems to have a restriction that would be
-// lost if its good text stood in. A sound access or disabled is not: see keepRestrictions.
+// lost if its good text stood in. The keys access and disabled are not lost if they
+// could be read, because [Loader.KeepRestrictions] carries them over.
 func (l *Loader) HidesRestriction(f *source.File, good string) bool {
 	path := f.Entry.Path
 	if extension := strings.ToLower(filepath.Ext(path)); extension != ".md" && extension != ".json" {
@@ -45,7 +46,7 @@ func (l *Loader) KeepRestrictions(spec *Spec, keys *conf.Section) {
 		if access == nil {
 			access = old.Find("access")
 		}
-		if disabled == nil && !source.IsJSON(spec.Info.File) { // there it is about the agent
+		if disabled == nil && !source.IsJSON(spec.Info.File) { // In agent.json, "disabled" is about the agent itself.
 			disabled = old.Find("disabled")
 		}
 	}

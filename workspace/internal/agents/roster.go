@@ -11,15 +11,15 @@ import (
 	"github.com/troupe/troupe/workspace/internal/config"
 )
 
-// A roster is the agents of one load. It never changes once it has its default.
-type roster struct {
+// A Roster is the agents of one load. It never changes once it has its default.
+type Roster struct {
 	// Agents includes the broken ones.
 	Agents []*Agent
-	// Default is never nil: where there is none, its err says why.
+	// Default is never nil: where there is none, its Err says why.
 	Default *Agent
 }
 
-// An Agent has either an agent or the error that keeps it from running.
+// An Agent is a loaded agent, or the error that keeps it from running.
 type Agent struct {
 	Info  catalog.AgentInfo
 	Agent troupe.Agent
@@ -31,7 +31,7 @@ type Agent struct {
 }
 
 // Find returns the agent of a name or an id, even a broken one, or the default agent for "".
-func (r *roster) Find(nameOrID string) (*Agent, error) {
+func (r *Roster) Find(nameOrID string) (*Agent, error) {
 	if nameOrID = strings.TrimSpace(nameOrID); nameOrID == "" {
 		return r.Default, nil
 	}
@@ -44,7 +44,7 @@ func (r *roster) Find(nameOrID string) (*Agent, error) {
 }
 
 // Runnable is Find for an agent that must be able to run.
-func (r *roster) Runnable(nameOrID string) (*Agent, error) {
+func (r *Roster) Runnable(nameOrID string) (*Agent, error) {
 	found, err := r.Find(nameOrID)
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (r *roster) Runnable(nameOrID string) (*Agent, error) {
 	return found, found.Err
 }
 
-func (r *roster) names() []string {
+func (r *Roster) names() []string {
 	var names []string
 	for _, a := range r.Agents {
 		names = append(names, a.Info.Name)
@@ -62,7 +62,7 @@ func (r *roster) names() []string {
 
 // VersionOf returns the roster's version of an agent, or the agent itself if it
 // has none of that type, so that a turn under way can finish.
-func (r *roster) VersionOf(old *Agent) *Agent {
+func (r *Roster) VersionOf(old *Agent) *Agent {
 	if found, err := r.Runnable(old.Info.ID); err == nil && found.Info.Type == old.Info.Type {
 		return found
 	}
@@ -72,7 +72,7 @@ func (r *roster) VersionOf(old *Agent) *Agent {
 // chooseDefault takes the one that troupe.yaml names, else the only one, else
 // the one called "assistant", else the only one that others are a part of. With no
 // agents, unlisted says why.
-func (r *roster) chooseDefault(c *config.Config, unlisted error) {
+func (r *Roster) chooseDefault(c *config.Config, unlisted error) {
 	var err error
 	if c.Agent.IsSet() {
 		err = c.File.ErrorIn(func() {
@@ -108,7 +108,7 @@ func (r *roster) chooseDefault(c *config.Config, unlisted error) {
 
 // keepClosed keeps an agent from opening to users only because it has become the default,
 // as when another's file is removed. Naming it in troupe.yaml does open it.
-func (r *roster) keepClosed(c *config.Config, previous *roster) {
+func (r *Roster) keepClosed(c *config.Config, previous *Roster) {
 	now := r.Default
 	if now.Info.Name == "" || now.Info.Access != "" || c.Agent.IsSet() {
 		return

@@ -40,12 +40,11 @@ type Spec struct {
 	Disabled        []string
 	MergeUtilities  bool
 	ModelMiddleware []troupe.ModelMiddleware
-	toolMiddleware  []troupe.ToolMiddleware
 
-	// InheritedFrom holds, by name, the agent that each of the parent's utilities comes from,
-	// and inherited counts the last of utilities, which it has only for that reason.
+	// InheritedFrom holds, by name, the agent that each of the parent's utilities comes from.
 	InheritedFrom map[string]string
-	inherited     int
+	// inherited counts the items at the end of Utilities that the agent has only through its parent.
+	inherited int
 
 	parent   Reference
 	Requires []Requirement
@@ -56,8 +55,9 @@ type Spec struct {
 	// Compose, if set, makes the agent of its assistant and of other agents.
 	Compose func(assistant *troupe.Assistant) troupe.Agent
 
+	// Loaded is set once the agent has been linked.
 	Loaded *Agent
-	// inheriting and Linking are set meanwhile, to find an agent that leads to itself.
+	// inheriting and Linking are set while that step runs, to find an agent that leads to itself.
 	inheriting, Linking bool
 }
 
@@ -67,8 +67,8 @@ type Reference struct {
 	Line int
 }
 
-// Fail reports an error in the agent's file. A text that was good can only lack
-// what other files had, so it runs without that.
+// Fail reports an error in the agent's file. If the file's last good text stands in, the
+// error can only be about something missing from other files, so the agent runs without that.
 func (s *Spec) Fail(line int, format string, args ...any) {
 	s.Check(func() { s.File.Errorf(line, format, args...) })
 }

@@ -29,9 +29,9 @@ type Config struct {
 	// Unreadable is set if nobody can tell what a file says. What it might have
 	// restricted is then withheld, rather than run without the restriction.
 	Unreadable error
-	// Doubtful is set if, for that or another reason, a restriction may have gone astray.
+	// Doubtful is set if, for that or another reason, a restriction in the files may not have been read.
 	Doubtful bool
-	// hasUnknownKey is set once one has been reported.
+	// hasUnknownKey is set once an unknown key has been reported.
 	hasUnknownKey bool
 
 	Agent, model, toolFormat *conf.Value
@@ -52,8 +52,8 @@ type Config struct {
 	// Notes are the problems of files that were not read.
 	Notes []catalog.Problem
 
-	Models models
-	// Server must not be used if serverErr is set.
+	Models Models
+	// Server must not be used if ServerErr is set.
 	Server    settings.Server
 	ServerErr error
 }
@@ -61,7 +61,7 @@ type Config struct {
 // Read reads each folder's troupe.yaml, or the held version in their place. It must be
 // the first to open files of the tree.
 func Read(t *source.Tree, history History, held Held) *Config {
-	c := &Config{Texts: held.Texts, Held: held, Models: models{Providers: provider.Known()}}
+	c := &Config{Texts: held.Texts, Held: held, Models: Models{Providers: provider.Known()}}
 	if c.Texts == nil {
 		c.Texts = readTexts(t, history.seen)
 		for _, f := range t.Files {
@@ -81,7 +81,7 @@ func (c *Config) readKeys(root *conf.Value) {
 	c.Defaults = ReadSettings(keys, troupe.Settings{})
 	misplaced := c.File.ErrorIn(func() {
 		c.Utilities, c.Sandbox = keys.Get("utilities").Pairs(), keys.Get("sandbox").Bool()
-		reportSwallowed(keys.Get("extra"), "utilities", "approval", "bind", "sandbox")
+		reportOverindented(keys.Get("extra"), "utilities", "approval", "bind", "sandbox")
 	})
 	if c.Held.other != nil {
 		c.other = &Config{Texts: c.Held.other}
@@ -148,8 +148,9 @@ func (c *Config) reportStrayKey(value *conf.Value, format string, args ...any) {
 	}
 }
 
-// reportSwallowed finds settings that too deep an indent has put into a mapping of free keys.
-func reportSwallowed(mapping *conf.Value, keys ...string) {
+// reportOverindented finds settings that were indented too far, and so have ended up
+// in a mapping whose keys are the user's own.
+func reportOverindented(mapping *conf.Value, keys ...string) {
 	for part := range mapping.All() {
 		if part != mapping && slices.Contains(keys, part.Key()) {
 			part.Errorf("%s has no effect inside %s; indent it less", part.Key(), mapping.Key())

@@ -15,6 +15,7 @@ type History struct {
 	seen []source.Version
 	// base is the last version with no error or, if there was none, the first.
 	base []source.Version
+	// Good says that base has no error.
 	Good bool
 	// latest is the last version since then that could be parsed, and refusals are
 	// those that its restrictions led to, by utility.
@@ -22,7 +23,8 @@ type History struct {
 	refusals map[string]error
 }
 
-// A Held is what a load uses in place of the files. Its zero value is no such thing.
+// Held is an earlier version of troupe.yaml that a load uses in place of the broken files.
+// With its zero value, the load reads the files.
 type Held struct {
 	Texts, other []source.Version
 	Refusals     map[string]error

@@ -57,7 +57,7 @@ func namesOf(value *conf.Value) []string {
 }
 
 // merge lays a later folder's troupe.yaml over an earlier one's, key by key.
-// Approval and bind are read from each file in turn: see readControls.
+// Approval and bind are read from each file in turn: see [control.Read].
 func merge(earlier, later *conf.Value) *conf.Value {
 	return mergeSection(earlier, later, topLimits, func(earlier, later *conf.Value) *conf.Value {
 		switch key := later.Key(); {

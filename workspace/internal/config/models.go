@@ -11,8 +11,8 @@ import (
 	"github.com/troupe/troupe/workspace/internal/provider"
 )
 
-// models chooses each agent's model: the override, else its own, else the fallback.
-type models struct {
+// Models chooses each agent's model: the override, else its own, else the fallback.
+type Models struct {
 	Choices   Choices
 	Providers provider.Table
 	// Configured holds the line of each provider in troupe.yaml.
@@ -33,7 +33,7 @@ type Choices struct {
 	Pool *provider.Pool
 	// Model and ToolFormat, if set, override every agent's.
 	Model, ToolFormat string
-	// Wrap goes around each model itself, and middleware around each model call.
+	// Wrap goes around each model itself, and Middleware around each model call.
 	Wrap       troupe.ModelMiddleware
 	Middleware []troupe.ModelMiddleware
 }
@@ -79,7 +79,7 @@ func (c *Config) ReadChoices(options Choices) (err error) {
 }
 
 // ReadModel reads PROVIDER/MODEL in a file of the folder dir. A bad name that is outranked is only a warning.
-func (m *models) ReadModel(dir string, value *conf.Value, outranked bool) provider.Name {
+func (m *Models) ReadModel(dir string, value *conf.Value, outranked bool) provider.Name {
 	text := value.Word()
 	unset := value.Unset(func(at *conf.Value, format string, args ...any) {
 		reportChoice(at, fmt.Errorf(format, args...), outranked)
@@ -93,7 +93,7 @@ func (m *models) ReadModel(dir string, value *conf.Value, outranked bool) provid
 }
 
 // ReadFormat reads the id of a tool format.
-func (m *models) ReadFormat(value *conf.Value) string {
+func (m *Models) ReadFormat(value *conf.Value) string {
 	format, err := provider.ParseFormat(value.Word())
 	reportChoice(value, err, m.formatOverride != "")
 	return format
@@ -110,7 +110,7 @@ func reportChoice(value *conf.Value, err error, outranked bool) {
 
 // Pick returns the name of an agent's model, and the rule that chose it. The name is
 // zero while the choice is undecided.
-func (m *models) Pick(own Wish) (name provider.Name, why string) {
+func (m *Models) Pick(own Wish) (name provider.Name, why string) {
 	switch {
 	case !m.Override.IsZero():
 		return m.Override, "-m names it"
@@ -125,7 +125,7 @@ func (m *models) Pick(own Wish) (name provider.Name, why string) {
 }
 
 // Choose returns an agent's model, and its name.
-func (m *models) Choose(own Wish) (troupe.Model, string) {
+func (m *Models) Choose(own Wish) (troupe.Model, string) {
 	name, _ := m.Pick(own)
 	if name.IsZero() {
 		return provider.Failing(fmt.Errorf("cannot choose a model: %w", m.Undecided)), ""
@@ -141,12 +141,12 @@ func (m *models) Choose(own Wish) (troupe.Model, string) {
 }
 
 // WithMiddleware applies the program's middleware to a model that no assistant asks.
-func (m *models) WithMiddleware(model troupe.Model) troupe.Model {
+func (m *Models) WithMiddleware(model troupe.Model) troupe.Model {
 	return troupe.Wrap(model, m.Choices.Middleware...)
 }
 
 // Addresses returns, by prefix, the address of each provider that troupe.yaml defines or changes.
-func (m *models) Addresses() map[string]string {
+func (m *Models) Addresses() map[string]string {
 	addresses := map[string]string{}
 	for p := range m.Configured {
 		if server := p.Server(); server != "" && p.Err == nil {
@@ -156,8 +156,8 @@ func (m *models) Addresses() map[string]string {
 	return addresses
 }
 
-// VisionModel returns the model that a reader names, or else the workspace's. It
-// does not see if it is a local one.
+// VisionModel returns the model that a reader names, or else the workspace's, and
+// whether that can see images. Local models cannot.
 func (c *Config) VisionModel(value *conf.Value) (model troupe.Model, sees bool) {
 	models := c.Models
 	if value.IsSet() {

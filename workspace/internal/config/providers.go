@@ -15,7 +15,7 @@ import (
 
 // readProviders applies the providers of troupe.yaml. One with a fault answers with
 // that fault: without its settings, a conversation could go to the wrong server.
-func (m *models) readProviders(f *source.File, providers *conf.Value) {
+func (m *Models) readProviders(f *source.File, providers *conf.Value) {
 	var entries []*conf.Value
 	unreadable := f.ErrorIn(func() { entries = providers.Pairs() })
 	lines := map[*provider.Provider]int{}
@@ -42,8 +42,9 @@ func (m *models) readProviders(f *source.File, providers *conf.Value) {
 	m.withholdProviders(unreadable)
 }
 
-// withholdProviders is for a fault, which may be nil, that hides where the providers are.
-func (m *models) withholdProviders(fault error) {
+// withholdProviders makes every hosted model answer with a fault that leaves the providers'
+// addresses in doubt. It does nothing for a nil fault.
+func (m *Models) withholdProviders(fault error) {
 	for _, p := range m.Providers {
 		if fault != nil && !p.IsLocal() {
 			p.Err = fault
@@ -51,7 +52,7 @@ func (m *models) withholdProviders(fault error) {
 	}
 }
 
-func (m *models) readProvider(p *provider.Provider, settings *conf.Value, isNew bool) {
+func (m *Models) readProvider(p *provider.Provider, settings *conf.Value, isNew bool) {
 	keys := settings.Section()
 	p.ToolFormat = m.ReadFormat(keys.Get("toolFormat"))
 	if p.IsLocal() {

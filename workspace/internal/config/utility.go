@@ -10,8 +10,8 @@ import (
 	"github.com/troupe/troupe/workspace/internal/source"
 )
 
-// A setup is what troupe.yaml says of one utility.
-type setup struct {
+// A Setup is what troupe.yaml says of one utility.
+type Setup struct {
 	Settings *conf.Value
 	Keys     *conf.Section
 	Controls *control.Controls
@@ -22,7 +22,7 @@ type setup struct {
 }
 
 // ReadSetup returns the settings of a utility. If two versions of the files hold, it takes the stricter of each.
-func (c *Config) ReadSetup(utility string) (s setup) {
+func (c *Config) ReadSetup(utility string) (s Setup) {
 	f := cmp.Or(c.File, &source.File{})
 	layers := c.utilityLayers(c, utility)
 	fault := f.ErrorIn(func() {
@@ -32,7 +32,7 @@ func (c *Config) ReadSetup(utility string) (s setup) {
 			layer.Section()
 		}
 		for _, key := range []string{"headers", "env", "serverVariables"} {
-			reportSwallowed(s.Settings.Find(key), "approval", "bind", "sandbox")
+			reportOverindented(s.Settings.Find(key), "approval", "bind", "sandbox")
 		}
 	})
 	exact := true
@@ -47,7 +47,7 @@ func (c *Config) ReadSetup(utility string) (s setup) {
 	}
 	s.Doubtful = fault != nil || !exact
 
-	// The machine lacks these, so the file is no worse a version for them.
+	// An unset variable is a fault of the machine, so the file still counts as a good version.
 	f.Tolerate(func() {
 		s.Unset = s.Settings.Unset((*conf.Value).Errorf)
 		for _, layer := range layers[:max(len(layers)-1, 0)] {

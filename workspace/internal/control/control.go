@@ -20,7 +20,7 @@ import (
 type Controls struct {
 	utility   string
 	approvals Approvals
-	// floors are approvals that hold whatever the first ones say.
+	// floors are further approvals, which the ones above cannot lower.
 	floors []Approvals
 	Binds  Binds
 }
@@ -28,7 +28,7 @@ type Controls struct {
 // IsKey reports whether a key of a utility's settings is approval or bind.
 func IsKey(key string) bool { return conf.SameKey(key, "approval") || conf.SameKey(key, "bind") }
 
-// AllowKeys makes their keys known ones.
+// AllowKeys keeps approval and bind from being reported as unknown keys.
 func AllowKeys(keys *conf.Section) {
 	keys.Get("approval")
 	keys.Get("bind")

@@ -14,7 +14,7 @@ import (
 	"github.com/troupe/troupe/workspace/internal/splice"
 )
 
-// readBotInstruction returns the file that readInstructions takes for the default
+// readBotInstruction returns the file that a load takes for the default
 // channel, else a blank one, else a new one in the folder of agent.json.
 func (e *Editor) readBotInstruction(dir string) save.File {
 	root, _ := overlay.Root(e.Dirs) // The load that follows reports it.

@@ -13,7 +13,7 @@ import (
 	"github.com/troupe/troupe/workspace/internal/source"
 )
 
-// Protected are the state variables that no model may set, because a condition or a bind reads them.
+// Protected holds the state variables that no model may set, because a condition or a bind reads them.
 type Protected map[string]bool
 
 // Keys returns the variables' names in order.

@@ -16,13 +16,13 @@ import (
 // MaxFileSize is the most bytes that a file of settings or an instruction may have.
 const MaxFileSize = 1 << 20
 
-// A File is one that is being loaded, with the problems found in it so far.
+// A File is a file that is being loaded, with the problems found in it so far.
 type File struct {
 	Entry *overlay.Entry
 	// Dir is the workspace folder that holds it.
 	Dir      string
 	Problems []catalog.Problem
-	// Text is what was read or, if standsIn is set, the last good text to use instead.
+	// Text is what was read or, if StandsIn is set, the last good text to use instead.
 	Text              string
 	WasRead, StandsIn bool
 	// IsDraft marks a text that is not to be read from the disk.
@@ -33,9 +33,7 @@ type File struct {
 }
 
 // Broken reports whether the file's text has an error.
-func (f *File) Broken() bool {
-	return f.Errors() > f.tolerated
-}
+func (f *File) Broken() bool { return f.Errors() > f.tolerated }
 
 // Errors counts the errors that have been reported.
 func (f *File) Errors() (count int) {

@@ -6,7 +6,7 @@ import (
 	"github.com/troupe/troupe/internal/conf"
 )
 
-// Items is Names for a list whose items may also be mappings.
+// Items returns the items of a list of names, in which an item may also be a mapping.
 func Items(list *conf.Value) []*conf.Value {
 	if list.IsList() && slices.ContainsFunc(list.List(), (*conf.Value).IsMapping) {
 		return list.List()

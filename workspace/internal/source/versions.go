@@ -14,7 +14,7 @@ import (
 // OtherVersions returns the settings that other folders have for a file's path, the latest
 // first. Among them is a later folder's file that is gone, as it may be during a save.
 func (t *Tree) OtherVersions(entry *overlay.Entry) (versions []*conf.Value) {
-	path, _ := filepath.Rel(t.Dirs[entry.Layer], entry.Path) // it was joined from them
+	path, _ := filepath.Rel(t.Dirs[entry.Layer], entry.Path) // The path was joined from that folder.
 	key := strings.ToLower(path)
 	if gone, ok := t.before.overrides[key]; ok && gone.Entry.Layer > entry.Layer && len(conf.Restrictions(SettingsIn(path, gone.Text))) > 0 {
 		t.Open(gone.Entry).Warnf(1, "the file is gone, and its restrictions hold until troupe restarts")
@@ -56,7 +56,7 @@ func SettingsIn(path, text string) string {
 	}
 	f := &File{Entry: &overlay.Entry{}}
 	front, _ := SplitFrontMatter(f, text)
-	if f.Broken() { // they may be anywhere
+	if f.Broken() { // The settings may be anywhere in it.
 		return text
 	}
 	return strings.Repeat("\n", max(front.Line-1, 0)) + front.Text

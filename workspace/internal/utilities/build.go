@@ -20,15 +20,15 @@ import (
 	"github.com/troupe/troupe/workspace/internal/source"
 )
 
-// A build is a utility before approval and bind. It is kept across reloads for as
+// A Build is a utility before approval and bind. It is kept across reloads for as
 // long as its files and settings stay the same, with its processes and downloads.
-type build struct {
+type Build struct {
 	name     string
 	utility  *troupe.Utility
 	err      error
 	warnings []error
 	stop     func()
-	// Commands is set for a manifest, and server for an MCP server. They name the programs that it runs.
+	// Commands is set for a manifest, and Server for an MCP server. They name the programs that it runs.
 	Commands *command.Config
 	Server   *mcp.Config
 	// Unread marks an API whose description was not read.
@@ -46,15 +46,15 @@ type build struct {
 	stamps []overlay.Stamp
 }
 
-func (b *build) warn(err error) { b.warnings = append(b.warnings, err) }
+func (b *Build) warn(err error) { b.warnings = append(b.warnings, err) }
 
-func (b *build) reads(path string) {
+func (b *Build) reads(path string) {
 	if path = filepath.Clean(path); !slices.Contains(b.Paths, path) {
 		b.Paths, b.stamps = append(b.Paths, path), append(b.stamps, overlay.StampOf(path))
 	}
 }
 
-func (l *loader) build(ctx context.Context, def definition, settings *conf.Value, bound []string, create builder) *build {
+func (l *loader) build(ctx context.Context, def definition, settings *conf.Value, bound []string, create builder) *Build {
 	key := buildKey{name: def.name, version: def.version}
 	for _, setting := range settings.Pairs() {
 		if !control.IsKey(setting.Key()) {
@@ -72,12 +72,12 @@ func (l *loader) build(ctx context.Context, def definition, settings *conf.Value
 		if b != nil {
 			l.Cache.retire(b)
 		}
-		b = &build{name: def.name, bound: bound}
+		b = &Build{name: def.name, bound: bound}
 		if b.utility, b.err = create(ctx, b); def.handWritten {
 			b.restrictions = source.RestrictionsIn(key.path)
 		}
 		if l.Cache.builds == nil {
-			l.Cache.builds = map[buildKey]*build{}
+			l.Cache.builds = map[buildKey]*Build{}
 		}
 		l.Cache.builds[key] = b
 	}
@@ -86,10 +86,10 @@ func (l *loader) build(ctx context.Context, def definition, settings *conf.Value
 	return b
 }
 
-// standIn returns the build to use for next: b, which may be nil, if next is broken and b
-// is not. One with older settings cannot stand in, as it would escape a sandbox or a filter
-// set since. If the broken file has a new restriction, b comes with a refusal.
-func (b *build) standIn(next *build) (*build, error) {
+// standIn chooses between the last build b, which may be nil, and the next one. It takes b
+// if next is broken and b is not. A build with older settings cannot stand in, since it would
+// escape a newer sandbox or filter. If the broken file has a new restriction, b comes with a refusal.
+func (b *Build) standIn(next *Build) (*Build, error) {
 	if usable := b != nil && b.err == nil && b.settings == next.settings; !usable || next.err == nil {
 		return next, nil
 	}
@@ -100,7 +100,7 @@ func (b *build) standIn(next *build) (*build, error) {
 }
 
 // report gives a build's faults to the file or the setting that they are about.
-func (b *build) report(f *source.File, settings *conf.Value) {
+func (b *Build) report(f *source.File, settings *conf.Value) {
 	place := func(severity catalog.Severity, err error, inSettings func(*conf.Value, string, ...any)) {
 		for _, found := range fault.All(err) {
 			if setting := settingOf(settings, found.Message); found.File == "" && setting != nil && (f == nil || setting != settings) {

@@ -22,19 +22,19 @@ func (l *loader) builtInUtilities() []definition {
 	var defs []definition
 	for _, utility := range l.Given {
 		defs = append(defs, definition{name: utility.Name, configure: func(*conf.Section) builder {
-			return func(context.Context, *build) (*troupe.Utility, error) { return utility, nil }
+			return func(context.Context, *Build) (*troupe.Utility, error) { return utility, nil }
 		}})
 	}
 	return append(defs, []definition{
 		{name: "calculator", harmless: true, configure: func(*conf.Section) builder {
-			return func(context.Context, *build) (*troupe.Utility, error) { return calculator.New(), nil }
+			return func(context.Context, *Build) (*troupe.Utility, error) { return calculator.New(), nil }
 		}},
 		{name: "http", configure: configureHTTP},
 		{name: "web", configure: configureWeb},
 		{name: "image-generator", configure: configureImageGenerator},
 		{name: "image-reader", version: settings, configure: func(keys *conf.Section) builder {
 			model, sees := l.Config.VisionModel(keys.Get("model"))
-			if !sees { // it would invent an answer
+			if !sees { // The model would invent an answer.
 				model = provider.Failing(errors.New("local models cannot see images; set utilities.image-reader.model in troupe.yaml"))
 			}
 			hosts := conf.Words(keys.Get("allowHosts"))
@@ -50,10 +50,10 @@ func (l *loader) builtInUtilities() []definition {
 	}...)
 }
 
-// builtIn falls back on a plain options, so that the tools are there to say that
+// builtIn falls back on a plain configuration, so that the tools are there to say that
 // their settings are broken.
 func builtIn[Config any](create func(Config) (*troupe.Utility, error), options, plain Config) builder {
-	return func(context.Context, *build) (*troupe.Utility, error) {
+	return func(context.Context, *Build) (*troupe.Utility, error) {
 		utility, err := create(options)
 		if err != nil {
 			utility, _ = create(plain)

@@ -3,9 +3,9 @@ package utilities
 import "sync"
 
 // A Cache keeps builds, with their processes and downloads, from one load to the next.
-// Its zero value works. Only [buildCache.wait] may run at the same time as a load.
+// Its zero value works. Only [Cache.Wait] may run at the same time as a load.
 type Cache struct {
-	builds   map[buildKey]*build
+	builds   map[buildKey]*Build
 	stopping sync.WaitGroup
 }
 
@@ -24,7 +24,7 @@ func (c *Cache) KeepOnly(s *Set) {
 // Wait returns once the builds that were dropped have stopped.
 func (c *Cache) Wait() { c.stopping.Wait() }
 
-func (c *Cache) retire(b *build) {
+func (c *Cache) retire(b *Build) {
 	if b.stop != nil {
 		c.stopping.Go(b.stop)
 	}

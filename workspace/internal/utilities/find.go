@@ -87,4 +87,4 @@ type definition struct {
 }
 
 // A builder may return a utility along with an error, if only a part is broken.
-type builder func(ctx context.Context, b *build) (*troupe.Utility, error)
+type builder func(ctx context.Context, b *Build) (*troupe.Utility, error)

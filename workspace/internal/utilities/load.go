@@ -52,7 +52,7 @@ type loader struct {
 func Load(ctx context.Context, options Options) *Set {
 	l := &loader{Options: options, boundKeys: map[string][]string{}, Set: &Set{
 		Files: map[string]string{}, Refusals: map[string]error{}, SettingsRefusals: map[string]error{},
-		Builds: map[string]*build{}, servers: map[string]serverFile{}, siblings: map[string][]string{},
+		Builds: map[string]*Build{}, servers: map[string]serverFile{}, siblings: map[string][]string{},
 	}}
 	defs := l.distinct(append(l.fileUtilities(), l.builtInUtilities()...))
 	misspelt := l.checkSettingsNames(defs)
@@ -78,7 +78,7 @@ func Load(ctx context.Context, options Options) *Set {
 	return l.Set
 }
 
-// distinct keeps the first source of each name. Files come before built-ins.
+// distinct keeps the first definition of each name. Files come before built-ins.
 func (l *loader) distinct(defs []definition) []definition {
 	var kept []definition
 	first := map[string]*source.File{}

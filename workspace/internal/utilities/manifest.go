@@ -18,7 +18,7 @@ import (
 )
 
 // manifest finds a folder's commands. A function keeps the approval that it had in
-// another folder's manifest, and cannot leave its sandbox unsaid.
+// another folder's manifest, and if it had a sandbox there, it must say whether it still has one.
 func (l *loader) manifest(folder, entry *overlay.Entry) definition {
 	def := l.commands(folder, entry)
 	def.handWritten = true
@@ -86,7 +86,7 @@ func (l *loader) commands(folder, manifest *overlay.Entry) definition {
 			Env:            conf.Texts(keys.Get("env")),
 			MaxOutputBytes: keys.Get("maxOutputBytes").Count(1),
 		}
-		return func(_ context.Context, b *build) (*troupe.Utility, error) {
+		return func(_ context.Context, b *Build) (*troupe.Utility, error) {
 			options.Warn, options.OnConfinement = b.warn, func(kind string) { b.confinement = kind }
 			b.Commands = &options
 			b.reads(manifest.Path)

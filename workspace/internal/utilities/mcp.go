@@ -35,7 +35,7 @@ func (l *loader) mcpServers(entry *overlay.Entry) []definition {
 	f.ReportAll(catalog.SeverityError, err)
 	keepFilters(f, entries, entry.Earlier)
 	now := serverFile{slices.DeleteFunc(slices.Clone(entries), func(e mcp.Entry) bool { return e.Broken || e.Disabled }), source.RestrictionsIn(entry.Path)}
-	// A variable that is not set makes the file no worse a version.
+	// An unset variable is a fault of the machine, so the file still counts as a good version.
 	unset := 0
 	for _, e := range entries {
 		unset += len(e.Unset)
@@ -144,8 +144,8 @@ func configureMCP(entry mcp.Entry, keys *conf.Section) builder {
 	options.Exclude = slices.Concat(options.Exclude, conf.Words(keys.Get("exclude")))
 	options.Timeout = cmp.Or(keys.Get("timeout").Duration(), options.Timeout)
 	options.StartTimeout = cmp.Or(keys.Get("startTimeout").Duration(), options.StartTimeout)
-	return func(_ context.Context, b *build) (*troupe.Utility, error) {
-		if entry.Broken { // it is there to refuse
+	return func(_ context.Context, b *Build) (*troupe.Utility, error) {
+		if entry.Broken { // The utility exists only to refuse calls.
 			return withoutTools(options.Name), nil
 		}
 		server, err := mcp.New(options)

@@ -76,7 +76,7 @@ func (l *loader) api(name string, entry *overlay.Entry) definition {
 			Timeout:              keys.Get("timeout").Duration(),
 			MaxResponseBytes:     keys.Get("maxResponseBytes").Count(1),
 		}
-		return func(ctx context.Context, b *build) (*troupe.Utility, error) {
+		return func(ctx context.Context, b *Build) (*troupe.Utility, error) {
 			if b.Unread = l.Offline; b.Unread {
 				return withoutTools(name), nil
 			}

@@ -16,7 +16,7 @@ import (
 // A Set is the utilities of one load, with their settings applied. It never changes,
 // and its zero value is empty.
 type Set struct {
-	// All are in the order of their names.
+	// All holds them in the order of their names.
 	All []*troupe.Utility
 	// Files holds, by name, the file of each utility that has one.
 	Files map[string]string
@@ -26,7 +26,7 @@ type Set struct {
 	SettingsRefusals map[string]error
 
 	// Builds holds what each utility was made from, by name. A broken edit falls back on it.
-	Builds map[string]*build
+	Builds map[string]*Build
 	// servers holds, by path, what a broken edit of an mcp.json falls back on.
 	servers map[string]serverFile
 	// siblings holds, by lower-case name, the utilities that were there beside each.
@@ -34,7 +34,8 @@ type Set struct {
 	siblings map[string][]string
 }
 
-// Find returns nil, and what to tell the user, if there is none of that name.
+// Find returns the utility of a name in any letter case, or of BotSharp's name for it.
+// Its error suggests other names.
 func (s *Set) Find(name string) (*troupe.Utility, error) {
 	var names []string
 	for _, u := range s.All {

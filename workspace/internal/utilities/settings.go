@@ -57,7 +57,7 @@ func (l *loader) loadUtility(ctx context.Context, def definition, misspelt bool)
 	utility := troupe.Utility{Name: def.name}
 	s := c.ReadSetup(def.name)
 	s.Controls.Inherit(def.inherited)
-	var b *build
+	var b *Build
 	var refusal error
 	broken := f.ErrorIn(func() {
 		settings := s.Settings

@@ -12,7 +12,7 @@ import (
 
 func (l *loader) skill(folder, entry *overlay.Entry) definition {
 	return definition{name: folder.Name, file: l.Tree.Open(entry), onlyText: true, configure: func(*conf.Section) builder {
-		return func(_ context.Context, b *build) (*troupe.Utility, error) {
+		return func(_ context.Context, b *Build) (*troupe.Utility, error) {
 			b.reads(entry.Path)
 			return skill.Load(filepath.Dir(entry.Path), skill.Config{Warn: b.warn})
 		}
