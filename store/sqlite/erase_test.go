@@ -120,7 +120,7 @@ func TestAReadNeverGivesAKeptLogOfAnotherConversation(t *testing.T) {
 	want("new")
 
 	check(t, s.Delete(ctx, "c"))
-	check(t, errOf(s.logs.Read("c", func(kept int64) (logcache.Page, error) {
+	check(t, errOf(s.logs.Read("c", 0, 0, func(kept int64, _ int) (logcache.Page, error) {
 		if kept > 0 {
 			t.Errorf("%d events of a deleted conversation are still in memory", kept)
 		}

@@ -104,13 +104,10 @@ var errPageFull = errors.New("the page is full")
 
 // Read implements [troupe.Store].
 func (s *Store) Read(ctx context.Context, id string, after int64, limit int) ([]troupe.Event, error) {
-	if after > 0 || limit > 0 {
-		return s.ReadPage(ctx, id, after, limit, 0)
-	}
-	return s.logs.Read(id, func(after int64) (logcache.Page, error) { return s.read(ctx, id, after, 0, 0) })
+	return s.logs.Read(id, after, limit, func(after int64, limit int) (logcache.Page, error) { return s.read(ctx, id, after, limit, 0) })
 }
 
-// ReadPage is [Store.Read], but ends with the event that takes it to maxBytes, unless that is 0.
+// ReadPage implements [troupe.PageReader].
 func (s *Store) ReadPage(ctx context.Context, id string, after int64, limit, maxBytes int) ([]troupe.Event, error) {
 	page, err := s.read(ctx, id, max(after, 0), limit, maxBytes)
 	return page.Events, err
@@ -119,6 +116,7 @@ func (s *Store) ReadPage(ctx context.Context, id string, after int64, limit, max
 func (s *Store) read(ctx context.Context, id string, after int64, limit, maxBytes int) (page logcache.Page, err error) {
 	var (
 		last  = int64(-1)
+		size  int
 		texts [][]byte
 		seq   sql.NullInt64
 		text  []byte
@@ -130,7 +128,8 @@ func (s *Store) read(ctx context.Context, id string, after int64, limit, maxByte
 		if texts = append(texts, text); seq.Int64 != after+int64(len(texts)) {
 			return errDamaged
 		}
-		if page.Size += len(text); maxBytes > 0 && page.Size >= maxBytes {
+		page.Sizes = append(page.Sizes, len(text))
+		if size += len(text); maxBytes > 0 && size >= maxBytes {
 			return errPageFull
 		}
 		return nil

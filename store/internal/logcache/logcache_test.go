@@ -8,30 +8,56 @@ import (
 	"testing/synctest"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/troupe/troupe"
 )
 
 // A database has one conversation, and notes where each read began.
 type database struct {
-	uid    string
-	texts  []string
-	size   int
-	afters []int64
-	during func()
+	uid     string
+	texts   []string
+	size    int
+	afters  []int64
+	decoded int
+	during  func()
 }
 
-func (d *database) read(after int64) (Page, error) {
+func (d *database) read(after int64, limit int) (Page, error) {
 	if d.afters = append(d.afters, after); d.during != nil {
 		d.during()
 	}
 	if d.uid == "" {
 		return Page{}, troupe.ErrNotFound
 	}
-	page := Page{UID: d.uid, Size: d.size}
-	for _, text := range d.texts[min(int(after), len(d.texts)):] {
-		page.Events = append(page.Events, troupe.Say(text))
+	page := Page{UID: d.uid}
+	for _, text := range d.slice(after, limit) {
+		page.Events, page.Sizes = append(page.Events, troupe.Say(text)), append(page.Sizes, d.size)
 	}
+	d.decoded += len(page.Events)
 	return page, nil
+}
+
+func (d *database) slice(after int64, limit int) []string {
+	texts := d.texts[min(after, int64(len(d.texts))):]
+	if limit > 0 {
+		texts = texts[:min(limit, len(texts))]
+	}
+	return texts
+}
+
+func (d *database) grow(events int) {
+	for range events {
+		d.texts = append(d.texts, fmt.Sprint(d.uid, len(d.texts)))
+	}
+}
+
+func (d *database) checkRange(t rapid.TB, c *Cache, after int64, limit int) {
+	t.Helper()
+	log, err := c.Read("c", after, limit, d.read)
+	if want := d.slice(after, limit); err != nil || cap(log) > len(log) || !slices.EqualFunc(log, want, func(e troupe.Event, text string) bool { return e.Text == text }) {
+		t.Fatalf("after %d with the limit %d: got %d events and %v, want %q", after, limit, len(log), err, want)
+	}
 }
 
 func newCache(t *testing.T) *Cache {
@@ -43,7 +69,7 @@ func newCache(t *testing.T) *Cache {
 func (d *database) check(t *testing.T, c *Cache, id string, afters ...int64) []troupe.Event {
 	t.Helper()
 	d.afters = nil
-	log, err := c.Read(id, d.read)
+	log, err := c.Read(id, 0, 0, d.read)
 	if err != nil || !slices.EqualFunc(log, d.texts, func(e troupe.Event, text string) bool { return e.Text == text }) {
 		t.Fatalf("got %v and %v, want %q", log, err, d.texts)
 	}
@@ -79,7 +105,7 @@ func TestAConversationThatAnotherProcessReplacedOrDeleted(t *testing.T) {
 	d.uid, d.texts = "v", []string{"a", "b", "c"}
 	d.check(t, c, "c", 2, 0)
 	d.uid = ""
-	if _, err := c.Read("c", d.read); !errors.Is(err, troupe.ErrNotFound) {
+	if _, err := c.Read("c", 0, 0, d.read); !errors.Is(err, troupe.ErrNotFound) {
 		t.Error(err)
 	}
 	wantEmpty(t, c)
@@ -119,4 +145,41 @@ func TestTheSizeIsBounded(t *testing.T) {
 	d.size = maxSize
 	d.check(t, c, "large", 0)
 	d.check(t, c, "large", 0)
+}
+
+func TestAnyRangeIsWhatTheDatabaseHas(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c, d := &Cache{}, &database{uid: "u"}
+		defer c.Close()
+		read := func(t *rapid.T) {
+			d.checkRange(t, c, int64(rapid.IntRange(0, len(d.texts)+2).Draw(t, "after")), rapid.SampledFrom([]int{0, 0, 1, 7, 300}).Draw(t, "limit"))
+		}
+		t.Repeat(map[string]func(*rapid.T){
+			"read":    read,
+			"grow":    func(t *rapid.T) { d.grow(rapid.IntRange(1, 300).Draw(t, "events")) },
+			"replace": func(*rapid.T) { d.uid, d.texts = d.uid+"'", nil },
+			"overlap": func(t *rapid.T) {
+				d.during = func() { d.during = nil; read(t) }
+				read(t)
+			},
+		})
+	})
+}
+
+func TestTurnsDecodeEachEventOnceAndKeepOnlyWhatTheyRead(t *testing.T) {
+	const tail, window = 88, 200
+	c, d := newCache(t), &database{uid: "u"}
+	d.grow(window)
+	for range 2000 {
+		d.grow(4)
+		end := int64(len(d.texts))
+		d.checkRange(t, c, end-tail, 0)
+		d.checkRange(t, c, end-window, window-tail/2)
+		if kept := len(c.find("c").Events); kept > window+2*trimEvery {
+			t.Fatalf("it keeps %d of %d events", kept, end)
+		}
+	}
+	if d.decoded > len(d.texts) {
+		t.Errorf("%d events were decoded %d times", len(d.texts), d.decoded)
+	}
 }
