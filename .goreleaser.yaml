@@ -8,7 +8,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath, -buildvcs=true]
-    ldflags: ["-s -w -X github.com/troupe/troupe/cmd/troupe/internal/cli.release=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/troupe/troupe/cmd/troupe/internal/version.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -94,7 +94,7 @@ func samplesIn(path, text string) (samples []sample) {
 
 func TestTheExamplesTheStarterAndTheDocsAreValid(t *testing.T) {
 	seen := map[string]bool{}
-	for _, root := range []string{"../examples", "../cmd/troupe/internal/cli/starter", "../docs", "../README.md"} {
+	for _, root := range []string{"../examples", "../cmd/troupe/internal/scaffold/starter", "../docs", "../README.md"} {
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.Type().IsRegular() {
 				return err

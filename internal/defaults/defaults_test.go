@@ -76,7 +76,7 @@ func TestNothingThatUsersCopyNamesADeprecatedModel(t *testing.T) {
 		}
 		return err
 	}
-	for _, pattern := range []string{"README.md", "doc.go", "example_test.go", "*/example_test.go", "model/*/example_test.go", "docs", "examples", "schemas", "cmd/troupe/internal/cli"} {
+	for _, pattern := range []string{"README.md", "doc.go", "example_test.go", "*/example_test.go", "model/*/example_test.go", "docs", "examples", "schemas", "cmd"} {
 		paths, _ := filepath.Glob(filepath.Join(root, pattern))
 		if len(paths) == 0 {
 			t.Errorf("nothing is at %s", pattern)
@@ -93,7 +93,7 @@ func TestTheManualAndTheStarterNameTheDefaults(t *testing.T) {
 	for path, names := range map[string][]string{
 		"docs/models.md":                   {defaults.OpenAI, defaults.Anthropic, defaults.Gemini, defaults.OpenRouter, defaults.DeepSeek, defaults.Groq, defaults.Azure},
 		"docs/tools/built-in.md":           {defaults.Image},
-		"cmd/troupe/internal/cli/starter/troupe.yaml": {defaults.Example},
+		"cmd/troupe/internal/scaffold/starter/troupe.yaml": {defaults.Example},
 	} {
 		text, err := os.ReadFile(filepath.Join(root, path))
 		for _, name := range names {

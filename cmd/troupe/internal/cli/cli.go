@@ -2,50 +2,41 @@
 //
 //	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 //
-// Each command has a file, with a method of app that returns it; root lists them.
+// It only assembles the commands, which are in the packages beside it.
 package cli
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
-	"github.com/troupe/troupe/cmd/troupe/internal/term"
-	"github.com/troupe/troupe/internal/printable"
+	"github.com/troupe/troupe/cmd/troupe/internal/app"
+	"github.com/troupe/troupe/cmd/troupe/internal/check"
+	"github.com/troupe/troupe/cmd/troupe/internal/console"
+	"github.com/troupe/troupe/cmd/troupe/internal/conversation"
+	"github.com/troupe/troupe/cmd/troupe/internal/doctor"
+	"github.com/troupe/troupe/cmd/troupe/internal/evals"
+	"github.com/troupe/troupe/cmd/troupe/internal/scaffold"
+	"github.com/troupe/troupe/cmd/troupe/internal/serve"
+	"github.com/troupe/troupe/cmd/troupe/internal/tools"
+	"github.com/troupe/troupe/cmd/troupe/internal/version"
 )
-
-// app is what all commands share: the streams and the flags.
-type app struct {
-	stdin  io.Reader
-	stdout *output
-	stderr io.Writer
-	// live says that a person reads stdout as it is written.
-	live               bool
-	outStyle, errStyle term.Style
-	telemetry          telemetry
-
-	flags
-}
 
 // Main runs a command line and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{
-		stdin: stdin, stdout: &output{to: stdout}, stderr: stderr,
-		live: term.IsTerminal(stdout), outStyle: term.StyleOf(stdout), errStyle: term.StyleOf(stderr),
-	}
-	ctx, stop := untilShutdown(context.Background())
+	a := app.New(console.New(stdin, stdout, stderr))
+	ctx, stop := console.UntilShutdown(context.Background())
 	defer stop()
-	defer a.flushSpans()
-	root := a.root()
+	defer a.Close()
+	root := newRoot(a)
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
-	return a.report(cmp.Or(a.stdout.err, err))
+	return a.Report(cmp.Or(a.Stdout.Err(), err))
 }
 
-func (a *app) root() *cobra.Command {
+func newRoot(a *app.App) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "troupe",
 		Short: "Run agents that are defined in a folder of files",
@@ -57,36 +48,31 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 waiting.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
 	root.SetFlagErrorFunc(flagError)
-	a.addCommonFlags(root)
+	a.AddFlags(root)
 	root.AddCommand(
-		a.initCommand(),
-		a.chatCommand(),
-		a.runCommand(),
-		a.checkCommand(),
-		a.promptCommand(),
-		a.toolCommand(),
-		a.parseCommand(),
-		a.historyCommand(),
-		a.artifactsCommand(),
-		a.serveCommand(),
-		a.evalCommand(),
-		a.doctorCommand(),
-		a.schemaCommand(),
-		a.versionCommand(),
+		scaffold.InitCommand(a),
+		conversation.ChatCommand(a),
+		conversation.RunCommand(a),
+		check.Command(a),
+		conversation.PromptCommand(a),
+		tools.CallCommand(a),
+		tools.ParseCommand(a.Console),
+		conversation.HistoryCommand(a),
+		conversation.ArtifactsCommand(a),
+		serve.Command(a),
+		evals.Command(a),
+		doctor.Command(a),
+		scaffold.SchemaCommand(a.Console),
+		version.Command(a.Console),
 	)
 	root.InitDefaultCompletionCmd()
 	checkUsage(root)
-	a.addVersionFlag(root)
+	version.AddFlag(a.Console, root) // after checkUsage, which also sets RunE
 	root.InitDefaultHelpCmd()
 	help, _, _ := root.Find([]string{"help"})
 	help.Args = checkHelpTopic
 	return root
-}
-
-// note writes a line of progress. Its arguments may come from anywhere.
-func (a *app) note(attribute term.Attribute, format string, args ...any) {
-	fmt.Fprintln(a.stderr, a.errStyle.Paint(attribute, printable.Line(fmt.Sprintf(format, args...))))
 }

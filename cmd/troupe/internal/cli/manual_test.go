@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -8,6 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/troupe/troupe/cmd/troupe/internal/app"
+	"github.com/troupe/troupe/cmd/troupe/internal/console"
 )
 
 func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
@@ -44,5 +48,5 @@ func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
 			walk(sub)
 		}
 	}
-	walk((&app{stdout: &output{}}).root())
+	walk(newRoot(app.New(console.New(nil, io.Discard, io.Discard))))
 }

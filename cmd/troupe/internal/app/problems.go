@@ -1,0 +1,83 @@
+package app
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/cmd/troupe/internal/console"
+	"github.com/troupe/troupe/cmd/troupe/internal/folder"
+	"github.com/troupe/troupe/cmd/troupe/internal/term"
+	"github.com/troupe/troupe/workspace"
+)
+
+// maxErrors is how many errors a command other than check prints.
+const maxErrors = 5
+
+// WarnOfProblems prints the first errors, for a command that goes on in spite of them. It only counts the
+// warnings, which would otherwise bury every reply.
+func (a *App) WarnOfProblems(ws *workspace.Workspace) {
+	counts := map[workspace.Severity]int{}
+	for _, problem := range ws.Problems() {
+		if counts[problem.Severity]++; problem.Severity == workspace.SeverityError && counts[problem.Severity] <= maxErrors {
+			a.Note(term.Yellow, "%s", DescribeProblem(problem))
+		}
+	}
+	var rest []string
+	if n := counts[workspace.SeverityError] - maxErrors; n > 0 {
+		rest = append(rest, console.Counted(n, "more error"))
+	}
+	if n := counts[workspace.SeverityWarning]; n > 0 {
+		rest = append(rest, console.Counted(n, "warning"))
+	}
+	if len(rest) > 0 {
+		a.Note(term.Yellow, "\"troupe check\" lists %s", strings.Join(rest, " and "))
+	}
+}
+
+// DescribeProblem returns a problem in the form that editors and CI systems read.
+func DescribeProblem(p workspace.Problem) string {
+	return fmt.Sprintf("%s:%d: %s: %s", p.File, p.Line, p.Severity, p.Message)
+}
+
+// hintAtFolders warns if no agents were loaded although there are some nearby.
+func (a *App) hintAtFolders(ws *workspace.Workspace) {
+	if slices.ContainsFunc(ws.Agents(), func(agent workspace.AgentInfo) bool { return agent.File != "" }) {
+		return
+	}
+	// Unasked, only a sure sign counts: other programs have folders named agents too.
+	marker := "*/agents"
+	if len(a.Workspaces) == 0 {
+		marker = "*/troupe.yaml"
+	}
+	for _, dir := range a.Folders() {
+		meant := enclosingWorkspace(dir)
+		if found, _ := fs.Glob(os.DirFS(dir), marker); meant == "" && len(found) > 0 {
+			meant = filepath.Join(dir, filepath.Dir(found[0]))
+		}
+		if misnamed, _ := fs.Glob(os.DirFS(dir), "[Aa]gent/*.md"); len(misnamed) > 0 {
+			a.Note(term.Yellow, "no agents were loaded from %s; rename its folder %s to agents", dir, filepath.Dir(misnamed[0]))
+		} else if meant != "" {
+			a.Note(term.Yellow, "no agents were loaded from %s; -w takes each folder that holds agents/, such as %s", dir, meant)
+		}
+	}
+}
+
+// enclosingWorkspace returns the workspace whose agents, tools, skills or evals dir is among, or "".
+func enclosingWorkspace(dir string) string {
+	const deepest = 3 // tools/custom/NAME
+	for range deepest {
+		full, _ := filepath.Abs(dir)
+		dir = filepath.Join(dir, "..")
+		if !slices.Contains([]string{"agents", "tools", "skills", folder.Evals}, strings.ToLower(filepath.Base(full))) {
+			continue
+		}
+		if info, err := os.Stat(folder.Join(dir, "agents")); err == nil && info.IsDir() {
+			return dir
+		}
+	}
+	return ""
+}
