@@ -200,3 +200,10 @@ func TestAMiddlewareCanDescribeItsModel(t *testing.T) {
 	replaced := troupe.DescribeModel(troupe.Wrap(inner, func(troupe.Model) troupe.Model { return openai.New("unknown") }))
 	agenttest.Equal(t, fmt.Sprint(replaced.Name, " ", replaced.ContextWindow), "unknown 0")
 }
+
+func ExampleDescribeModel() {
+	model := troupe.Wrap[troupe.Model](openai.New("gpt-6-luna"), troupe.Retry(1))
+	info := troupe.DescribeModel(model)
+	fmt.Println(info.Provider, info.Name, info.ContextWindow)
+	// Output: openai gpt-6-luna 272000
+}

@@ -15,13 +15,22 @@ func Legal(name, ifEmpty, marks string) string {
 	if name == "" {
 		return ifEmpty
 	}
-	name = strings.Map(func(r rune) rune {
-		if '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z' || strings.ContainsRune(marks, r) {
-			return r
+	for i := range len(name) {
+		if !allowed(rune(name[i]), marks) {
+			name = strings.Map(func(r rune) rune {
+				if allowed(r, marks) {
+					return r
+				}
+				return '_'
+			}, name)
+			break
 		}
-		return '_'
-	}, name)
+	}
 	return name[:min(len(name), MaxLength)]
+}
+
+func allowed(r rune, marks string) bool {
+	return 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9' || strings.ContainsRune(marks, r)
 }
 
 // Unique adds a number to a name that is taken, and marks the result as taken.
