@@ -35,6 +35,9 @@ type Profile struct {
 	Disabled       []string
 	// SpeaksFirst asks clients to open a conversation with [Begin].
 	SpeaksFirst bool
+	// ManySpeakers says that several agents answer in one turn. Clients that get only
+	// text are then told who says what.
+	ManySpeakers bool
 }
 
 // Middleware wraps an agent. It may change the view of the log that it passes in

@@ -103,6 +103,11 @@ type Meta struct {
 	Untrusted bool `json:"untrusted,omitempty"`
 	// Lasting has a notice stored, because it tells of something that was lost.
 	Lasting bool `json:"lasting,omitempty"`
+	// Activates says that the agent Name now has the conversation or, without a Name, the
+	// agent that stored the event. See [ActiveAgent].
+	Activates bool `json:"activates,omitempty"`
+	// Public lets a server's users see the event's Data. Otherwise only admins do.
+	Public bool `json:"public,omitempty"`
 	// Checkpoint is in the end of some turns.
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 }

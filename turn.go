@@ -49,6 +49,9 @@ func (t *Turn) Since() int64 { return t.since }
 // The caller must not change them.
 func (t *Turn) Log() []Event { return t.run.eventsAfter(0) }
 
+// LogAfter yields the part of [Turn.Log] that follows a seq, and reads no older events.
+func (t *Turn) LogAfter(seq int64) iter.Seq[*Event] { return t.run.spanAfter(seq).all() }
+
 // Recent returns the log in the short form of [ReadRecent]. It has at least this turn and
 // the one before. The caller must not change it.
 func (t *Turn) Recent() []Event { return t.run.log.snapshot() }

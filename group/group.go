@@ -81,7 +81,7 @@ func Contains(text string) Condition {
 
 // Describe implements [troupe.Agent].
 func (g *Group) Describe() troupe.Profile {
-	return troupe.Profile{Name: cmp.Or(g.Name, "group"), Description: g.Description, Kind: "group", Utilities: g.Utilities}
+	return troupe.Profile{Name: cmp.Or(g.Name, "group"), Description: g.Description, Kind: "group", ManySpeakers: true, Utilities: g.Utilities}
 }
 
 // Validate reports what would fail every turn.

@@ -19,7 +19,7 @@ const (
 
 // next chooses who follows the member last, which is -1 before the first round.
 func (r *run) next(ctx context.Context, last int, reply string) (event troupe.Event, ok bool, err error) {
-	event.Type = EventSpeaker
+	event.Type, event.Activates = EventSpeaker, true
 	candidates := r.candidates(last, reply)
 	if len(candidates) == 0 {
 		return event, false, nil

@@ -72,7 +72,7 @@ func (r *run) take(ctx context.Context) error {
 	}
 
 	// With the message as its Text, the event is all that a resumed turn needs.
-	event := troupe.Event{Type: EventGuide, Message: troupe.Message{Text: answer.Text}, Meta: troupe.Meta{Finish: answer.Finish}}
+	event := troupe.Event{Type: EventGuide, Message: troupe.Message{Text: answer.Text}, Meta: troupe.Meta{Finish: answer.Finish, Public: true}}
 	if d.ends() {
 		if event.Usage, err = r.review(ctx, d); err != nil {
 			return err

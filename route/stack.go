@@ -42,7 +42,7 @@ func lastMove(turn *troupe.Turn) move {
 func (m move) event() troupe.Event {
 	m.Stack = append([]string{}, m.Stack...)
 	data, _ := json.Marshal(m) // only strings
-	return troupe.Event{Type: EventRoute, Message: troupe.Message{Name: m.top(), Text: m.reason}, Data: data}
+	return troupe.Event{Type: EventRoute, Message: troupe.Message{Name: m.top(), Text: m.reason}, Meta: troupe.Meta{Activates: true}, Data: data}
 }
 
 func (m move) top() string {

@@ -41,7 +41,15 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 		"GET /healthz", "GET /openapi.json", "GET /api/me", "DELETE /api/session", "GET /api/conversations", "POST /api/conversations",
 		"GET /api/waiting", "GET /api/agents", "GET /api/agents/{agent}/artifacts", "GET /v1/models", "GET /v1/models/{agent}", "POST /mcp",
 	}
-	for _, pattern := range append(r.server.Patterns(), "GET /", "GET /ui/app.js", "GET /unknown") {
+	var patterns []string
+	for path, methods := range as[struct {
+		Paths map[string]map[string]struct{}
+	}](r.admin.do("GET /openapi.json", "")).Paths {
+		for method := range methods {
+			patterns = append(patterns, strings.ToUpper(method)+" "+path)
+		}
+	}
+	for _, pattern := range append(patterns, "GET /", "GET /ui/app.js", "GET /unknown") {
 		line, headers := fill.Replace(pattern), []string{"X-Troupe-Conversation", c.id}
 		for _, token := range refused {
 			if got := (caller{r, token}).do(line, "{}", headers...); pattern == "GET /healthz" {
@@ -56,7 +64,7 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 			t.Errorf("%s shows Ann's conversation to Bob", pattern)
 		case strings.Contains(pattern, "{id}") || pattern == "POST /v1/chat/completions":
 			got.want(404, "there is no conversation")
-		case !slices.Contains(forAnyUser, pattern) && slices.Contains(r.server.Patterns(), pattern):
+		case !slices.Contains(forAnyUser, pattern) && slices.Contains(patterns, pattern):
 			got.want(403)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/artifacts"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/schema"
 	"github.com/troupe/troupe/server/settings"
@@ -88,15 +87,15 @@ func (v View) Of(e *troupe.Event) *troupe.Event {
 		}
 	case troupe.EventDecision, troupe.EventState, troupe.EventClientResult:
 		seen.Text, seen.State = e.Text, v.State(e.State)
-	case artifacts.EventType:
-		if open {
-			seen.Data = e.Data
-		}
 	case troupe.EventNotice, troupe.EventCallDelta:
 		if !e.Lasting { // it may quote a provider's error
 			return nil
 		}
 		seen.Text = e.Text
+	default:
+		if open && e.IsPublic() {
+			seen.Data = e.Data
+		}
 	}
 	return seen
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -94,14 +95,24 @@ func (r *Request) Offers(name string) bool {
 
 // LendTo returns the entry agent's turn with what a client has offered for it.
 func LendTo(turn *troupe.Turn) *troupe.Turn {
-	log := turn.Log()
-	for _, seq := range slices.Backward(log[turn.Since()-1].Takes) {
+	for _, seq := range slices.Backward(Taken(turn)) {
 		var o offer
-		if seq > 1 && log[seq-2].Type == EventOffer && json.Unmarshal(log[seq-2].Data, &o) == nil {
+		// Even if a checkpoint begins with the message, it keeps the last offer before that.
+		if e := eventAt(turn.Recent(), seq-1); e != nil && e.Type == EventOffer && json.Unmarshal(e.Data, &o) == nil {
 			return turn.Lend(o.utility())
 		}
 	}
 	return turn
+}
+
+// Taken returns the seqs of the messages that the entry agent's turn answers.
+func Taken(turn *troupe.Turn) []int64 { return eventAt(turn.Recent(), turn.Since()).Takes }
+
+func eventAt(log []troupe.Event, seq int64) *troupe.Event {
+	if i := sort.Search(len(log), func(i int) bool { return log[i].Seq >= seq }); i < len(log) && log[i].Seq == seq {
+		return &log[i]
+	}
+	return nil
 }
 
 func (o *offer) utility() *troupe.Utility {
