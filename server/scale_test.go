@@ -33,7 +33,7 @@ func (s *countingStore) Get(ctx context.Context, id string) (troupe.Conversation
 
 // summarising gives the rig's agent a small window, and a model that writes short summaries.
 func summarising(r *rig) {
-	r.helper.ContextWindow = 2000
+	r.helper.Settings.ContextWindow = 2000
 	r.helper.Model = troupe.ModelFunc(func(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
 		if request.Summary {
 			return func(yield func(troupe.Chunk, error) bool) { yield(troupe.Chunk{Text: "They talked."}, nil) }
@@ -46,7 +46,7 @@ func summarising(r *rig) {
 func (t talk) age(turns int) {
 	runner := troupe.NewRunner(t.helper, troupe.WithStore(t.options.Store))
 	for i := range turns {
-		_, err := runner.Ask(t.Context(), t.id, fmt.Sprint(i, text(200)))
+		_, err := troupe.Ask[string](t.Context(), runner, t.id, troupe.User(fmt.Sprint(i, text(200))))
 		t.check(err)
 	}
 }
