@@ -170,6 +170,8 @@ func TestKeysInAnAgent(t *testing.T) {
 	for keys, runs := range map[string]bool{
 		"approval: true": false, "disable: [http]": false, "bind: {a: b}": false, "requiresApproval: true": false, "acess: admins": false,
 		"utilites: [http]": false, "sandbox: true": false, "http: {approval: true}": false, "tools: {pay: {approval: true}}": false,
+		"utilities: [http]\ndisallowedTools: [handle_http_request]": false, "utilities: [http, web]\nallowed-tools: Read, http": false,
+		"utilities: [http, web]\ntools: handle_http_request": false, "utilities: [calculator]\ntools: [calculator, Read]": true,
 		"color: blue\nmaxTurns: 3\npermissionMode: plan\ndisallowedTools: Write\nallowed-tools: Read\nskills: [a]\nhooks: {}": true,
 		"mode: subagent\nsteps: 3\npermission: {bash: {find: allow}}\nhidden: true\nreasoningEffort: low\ntop_k: 4":           true,
 		"kind: local\ntarget: vscode\ninfer: true\ndisable-model-invocation: true\nhandoffs: []\nargument-hint: x":            true,
@@ -179,6 +181,7 @@ func TestKeysInAnAgent(t *testing.T) {
 			t.Errorf("%q: got %v, %v", keys, err, ws.Problems())
 		}
 	}
+	hasProblem(t, load(t, files{"agents/a.md": "---\nrequiresApproval: true\n---"}), workspace.SeverityError, "in troupe.yaml")
 	if _, err := load(t, files{"agents/b/agent.json": `{"disabled": false, "approval": true}`}).Agent("b"); err == nil {
 		t.Error("an agent.json with an approval runs")
 	}
@@ -298,6 +301,8 @@ func TestWhileTheConfigIsBrokenTheStricterHolds(t *testing.T) {
 		want  string
 	}{
 		"emptied":                    {[]string{""}, old},
+		"null":                       {[]string{"null\n"}, old},
+		"only its first key":         {[]string{"utilities:\n"}, old},
 		"commented out":              {[]string{"# utilities:\n"}, old},
 		"removed":                    {[]string{removed}, old},
 		"cut off":                    {[]string{"utilities: {shop: {"}, old},

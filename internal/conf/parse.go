@@ -161,7 +161,7 @@ func remedy(line string) string {
 	case strings.Count(line, `"`)%2 == 1:
 		return "close the quotes"
 	case strings.Contains(value, ": "), strings.ContainsAny(value, "*@`%'{["):
-		return "put the value in double quotes"
+		return "put the value in double quotes, or check the indent here and on the line before"
 	case isPair:
 		return "check the indent, quotes and brackets here and on the line before"
 	}

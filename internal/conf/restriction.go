@@ -29,7 +29,7 @@ func Restricts(key string) bool {
 func (s *Section) UnknownInShared(others ...string) {
 	s.Unknown(func(v *Value, format string, args ...any) {
 		switch key := foldKey(v.key); {
-		case v.HoldsControl():
+		case v.HoldsControl(), Restricts(key) && (strings.Contains(key, "approv") || strings.Contains(key, "confirm")):
 			v.Errorf("unknown key %.60q; approval and bind go under the utility's name in troupe.yaml", v.key)
 		case slices.Contains(othersKeys, key), slices.ContainsFunc(others, func(other string) bool { return SameKey(other, key) }):
 			v.Warnf(format, args...)

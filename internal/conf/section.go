@@ -66,6 +66,16 @@ func (s *Section) Unknown(report func(v *Value, format string, args ...any)) {
 }
 
 // alternatives lists the known keys, if they are few enough to read in a line.
+// Peek returns a key's value, or nil, and leaves the key unknown.
+func (s *Section) Peek(key string) *Value {
+	for _, v := range slices.Concat(s.values, s.taken) {
+		if SameKey(v.key, key) {
+			return v
+		}
+	}
+	return nil
+}
+
 func (s *Section) alternatives() string {
 	const most = 24
 	known := slices.Compact(slices.Sorted(slices.Values(s.known)))

@@ -69,8 +69,34 @@ func (l *Loader) readFrontMatter(keys *conf.Section, spec *Spec) {
 	} else if tools.IsSet() { // other runtimes' name for it
 		tools.Warnf("tools is ignored; list the utilities that hold them, as utilities: [NAME, ...]")
 	}
+	for _, key := range append([]string{"tools"}, othersToolLists...) {
+		refuseToolList(keys.Peek(key), spec.Utilities)
+	}
 	if l.readType(keys, spec) {
-		keys.UnknownInShared("allowedTools", "disallowedTools", "includeTools", "excludeTools")
+		keys.UnknownInShared(othersToolLists...)
+	}
+}
+
+// othersToolLists are the keys with which other runtimes limit an agent's tools.
+var othersToolLists = []string{"allowedTools", "disallowedTools", "includeTools", "excludeTools"}
+
+// refuseToolList reports such a list if it names one of the agent's own tools, since its
+// author then relies on a limit that nothing enforces.
+func refuseToolList(list *conf.Value, utilities []*troupe.Utility) {
+	for part := range list.All() {
+		if part.IsList() || part.IsMapping() {
+			continue
+		}
+		for name := range strings.FieldsSeq(strings.ReplaceAll(part.Text(), ",", " ")) {
+			for _, u := range utilities {
+				isUtility := strings.EqualFold(name, u.Name)
+				isTool := slices.ContainsFunc(u.Tools, func(tool *troupe.Tool) bool { return strings.EqualFold(name, tool.Name) })
+				if isTool && !isUtility || isUtility && !conf.SameKey(list.Key(), "tools") {
+					list.Errorf("%s has no effect on %s; remove it, and choose with utilities and disabled here, or with include and exclude in troupe.yaml", list.Key(), name)
+					return
+				}
+			}
+		}
 	}
 }
 

@@ -62,10 +62,10 @@ func misnamedFile(t *source.Tree, layer int, dir string) source.Version {
 	return source.Version{}
 }
 
-// isBlank reports whether a text has nothing but comments and fences.
+// isBlank reports whether a text has nothing but comments, fences, nulls and a key that was left without its value.
 func isBlank(text string) bool {
 	for line := range strings.Lines(text) {
-		if line = strings.Trim(line, "- \t\r\n\x00"); line != "" && line[0] != '#' {
+		if line = strings.Trim(line, "- \t\r\n\x00"); line != "" && line[0] != '#' && !slices.Contains([]string{"null", "~", "utilities:"}, strings.ToLower(line)) {
 			return false
 		}
 	}
