@@ -27,7 +27,7 @@ func inUTC(c troupe.Conversation) troupe.Conversation {
 
 func (s *Store) conversation(ctx context.Context, statement string, args ...any) (troupe.Conversation, error) {
 	var c troupe.Conversation
-	if err := s.row(ctx, troupe.ErrNotFound, conversationFields(&c), statement, args...); err != nil {
+	if err := s.db.row(ctx, troupe.ErrNotFound, conversationFields(&c), statement, args...); err != nil {
 		return troupe.Conversation{}, err
 	}
 	return inUTC(c), nil
@@ -60,7 +60,7 @@ func (s *Store) Get(ctx context.Context, id string) (troupe.Conversation, error)
 func (s *Store) List(ctx context.Context, query troupe.Query) ([]troupe.Conversation, error) {
 	var found []troupe.Conversation
 	statement, args := listStatement(query)
-	err := s.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+	err := s.db.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
 		// Not prepared, since the best plan depends on whose conversations are asked for.
 		rows, _ := conn.Query(ctx, statement, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
 		var c troupe.Conversation
@@ -121,15 +121,22 @@ func sqlLimit(limit int) *int {
 	return &limit
 }
 
+// OwnerSize implements [troupe.OwnerSizer].
+func (s *Store) OwnerSize(ctx context.Context, owner string) (int64, error) {
+	var size int64
+	err := s.db.row(ctx, nil, []any{&size}, `SELECT coalesce(sum(size), 0) FROM troupe.conversations WHERE `+byOwner+` AND owner = $1`, []byte(owner))
+	return size, err
+}
+
 // Rename implements [troupe.Store].
 func (s *Store) Rename(ctx context.Context, id, title string) error {
-	return s.change(ctx, troupe.ErrNotFound, `UPDATE troupe.conversations SET title = $2 WHERE id = $1`, []byte(id), []byte(title))
+	return s.db.change(ctx, troupe.ErrNotFound, `UPDATE troupe.conversations SET title = $2 WHERE id = $1`, []byte(id), []byte(title))
 }
 
 // Delete implements [troupe.Store]. The bytes stay in PostgreSQL's own files until
 // it vacuums and reuses them, and in its backups.
 func (s *Store) Delete(ctx context.Context, id string) error {
-	err := s.row(ctx, troupe.ErrNotFound, []any{nil}, `
+	err := s.db.row(ctx, troupe.ErrNotFound, []any{nil}, `
 		WITH gone AS (DELETE FROM troupe.conversations WHERE id = $1 RETURNING number),
 		jobs AS (DELETE FROM troupe.river_job WHERE id IN (
 			SELECT id FROM troupe.river_job WHERE args @> (SELECT `+jobArgs+` FROM gone) FOR UPDATE SKIP LOCKED))

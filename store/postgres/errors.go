@@ -26,11 +26,11 @@ type failure struct {
 func (f failure) Error() string { return f.line }
 func (f failure) Unwrap() error { return f.cause }
 
-func (s *Store) explain(err error) error {
+func (d *database) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	line := s.name + ": " + strings.Join(strings.Fields(gist(err).Error()), " ")
+	line := d.name + ": " + strings.Join(strings.Fields(gist(err).Error()), " ")
 	if remedy := remedyFor(err); remedy != "" {
 		line += "; " + remedy
 	}

@@ -60,7 +60,7 @@ func (s *Store) Submit(ctx context.Context, id, key string, events ...troupe.Eve
 		keyHash = hashOf(key)
 	}
 	var seq int64
-	err = s.row(ctx, troupe.ErrNotFound, []any{&seq}, submitStatement, []byte(id), texts, keyHash, lastWaking, delay)
+	err = s.db.row(ctx, troupe.ErrNotFound, []any{&seq}, submitStatement, []byte(id), texts, keyHash, lastWaking, delay)
 	switch {
 	case key != "" && (errors.Is(err, troupe.ErrNotFound) || hasCode(err, uniqueViolation)):
 		return s.firstUse(ctx, id, keyHash)
@@ -75,7 +75,7 @@ func (s *Store) Submit(ctx context.Context, id, key string, events ...troupe.Eve
 
 func (s *Store) firstUse(ctx context.Context, id string, keyHash []byte) (int64, error) {
 	var seq int64
-	err := s.row(ctx, troupe.ErrNotFound, []any{&seq},
+	err := s.db.row(ctx, troupe.ErrNotFound, []any{&seq},
 		`SELECT keys.seq FROM troupe.conversations JOIN troupe.keys ON conversation = number WHERE id = $1 AND key_hash = $2`, []byte(id), keyHash)
 	if err != nil {
 		return 0, err
@@ -96,7 +96,7 @@ func (s *Store) Append(ctx context.Context, lease troupe.Lease, events ...troupe
 		return 0, err
 	}
 	var seq int64
-	err = s.row(ctx, troupe.ErrLeaseLost, []any{&seq}, `
+	err = s.db.row(ctx, troupe.ErrLeaseLost, []any{&seq}, `
 		WITH head AS (UPDATE troupe.conversations SET `+countEvents+` WHERE `+leaseHolds+` RETURNING number, seq),
 		added AS (`+insertEvents+`)
 		SELECT seq FROM head`, leaseArgs(lease, texts)...)
@@ -139,16 +139,16 @@ func (s *Store) ReadPage(ctx context.Context, id string, after int64, limit, max
 	var wanted int64
 	var texts [][]byte
 	statement, args := readStatement(id, after, limit, maxBytes)
-	err := s.row(ctx, troupe.ErrNotFound, []any{&wanted, &texts}, statement, args...)
+	err := s.db.row(ctx, troupe.ErrNotFound, []any{&wanted, &texts}, statement, args...)
 	if err != nil {
 		return nil, err
 	}
 	if int64(len(texts)) < wanted {
-		return nil, s.explain(fmt.Errorf("conversation %q lacks events: %w", id, errDamaged))
+		return nil, s.db.explain(fmt.Errorf("conversation %q lacks events: %w", id, errDamaged))
 	}
 	events, err := eventjson.Decode(id, after, texts)
 	if err != nil {
-		return nil, s.explain(fmt.Errorf("%w: %w", err, errDamaged))
+		return nil, s.db.explain(fmt.Errorf("%w: %w", err, errDamaged))
 	}
 	return events, nil
 }

@@ -173,8 +173,8 @@ func testPausedInTransaction(t *testing.T, url string) {
 	paused := open(t, url)
 	check(t, say(t.Context(), paused, "c"))
 	other := open(t, url)
-	_ = paused.call(t.Context(), func(ctx context.Context, conn *pgx.Conn) error {
-		if !paused.pooled {
+	_ = paused.db.call(t.Context(), func(ctx context.Context, conn *pgx.Conn) error {
+		if !paused.db.pooled {
 			execute(t, conn, `BEGIN`)
 		}
 		execute(t, conn, pausedWrite)
@@ -186,7 +186,7 @@ func testPausedInTransaction(t *testing.T, url string) {
 func testPausedBeforeCommit(t *testing.T, url string) {
 	paused, other := open(t, url), open(t, url)
 	check(t, errOf(paused.Create(t.Context(), troupe.Conversation{ID: "c"})))
-	conn, err := paused.pool.Acquire(t.Context())
+	conn, err := paused.db.pool.Acquire(t.Context())
 	check(t, err)
 	raw, err := conn.Hijack().PgConn().Hijack()
 	check(t, err)

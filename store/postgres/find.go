@@ -35,6 +35,6 @@ func matchingEvents(filter troupe.EventFilter, args *arguments) string {
 func (s *Store) FindEvents(ctx context.Context, id string, filter troupe.EventFilter) (seqs []int64, err error) {
 	args := arguments{[]byte(id)}
 	statement := `SELECT ARRAY(SELECT e.seq ` + matchingEvents(filter, &args) + ` ORDER BY e.seq) FROM troupe.conversations WHERE id = $1`
-	err = s.row(ctx, troupe.ErrNotFound, []any{&seqs}, statement, args...)
+	err = s.db.row(ctx, troupe.ErrNotFound, []any{&seqs}, statement, args...)
 	return seqs, err
 }

@@ -52,10 +52,10 @@ const dropOldJobs = `DELETE FROM troupe.river_job WHERE id = ANY(ARRAY(
 
 // sweep enqueues the conversations that have work and nobody to do it. River itself
 // would rescue a dead process's jobs only after an hour.
-func (s *Store) sweep(ctx context.Context, jobs *pool) error {
-	if err := jobs.exec(ctx, requeue); err != nil {
-		return s.explain(err)
+func (w *worker) sweep(ctx context.Context) error {
+	if err := w.jobs.exec(ctx, requeue); err != nil {
+		return w.db.explain(err)
 	}
-	s.outbox.announceJobs()
-	return s.explain(jobs.exec(ctx, dropOldJobs))
+	w.outbox.announceJobs()
+	return w.db.explain(w.jobs.exec(ctx, dropOldJobs))
 }

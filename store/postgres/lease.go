@@ -20,7 +20,7 @@ func leaseArgs(lease troupe.Lease, second any, more ...any) []any {
 // Claim implements [troupe.Store]. A dead process's lease lasts until it lapses.
 func (s *Store) Claim(ctx context.Context, id string, ttl time.Duration) (troupe.Lease, error) {
 	lease := troupe.Lease{ID: id}
-	err := s.row(ctx, troupe.ErrNotFound, []any{text(&lease.UID), &lease.Epoch}, `
+	err := s.db.row(ctx, troupe.ErrNotFound, []any{text(&lease.UID), &lease.Epoch}, `
 		WITH claimed AS (
 			UPDATE troupe.conversations SET epoch = epoch + 1, expires = clock_timestamp() + $2::interval
 			WHERE id = $1 AND `+leaseIsFree+` RETURNING epoch)
@@ -36,13 +36,13 @@ func (s *Store) Claim(ctx context.Context, id string, ttl time.Duration) (troupe
 
 // Renew implements [troupe.Store].
 func (s *Store) Renew(ctx context.Context, lease troupe.Lease, ttl time.Duration) error {
-	return s.change(ctx, troupe.ErrLeaseLost,
+	return s.db.change(ctx, troupe.ErrLeaseLost,
 		`UPDATE troupe.conversations SET expires = clock_timestamp() + $2::interval WHERE `+leaseHolds, leaseArgs(lease, ttl)...)
 }
 
 // Release implements [troupe.Store].
 func (s *Store) Release(ctx context.Context, lease troupe.Lease, status troupe.Status, seen int64) error {
-	err := s.change(ctx, troupe.ErrLeaseLost,
+	err := s.db.change(ctx, troupe.ErrLeaseLost,
 		`UPDATE troupe.conversations SET expires = NULL, status = CASE WHEN wake_seq > $5 THEN status ELSE $2 END WHERE `+leaseHolds,
 		leaseArgs(lease, []byte(status), seen)...)
 	if err == nil {

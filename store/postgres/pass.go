@@ -39,7 +39,7 @@ func (s *Store) Pass(ctx context.Context, id string) error {
 }
 
 func (s *Store) pass(ctx context.Context, statement, id string) error {
-	err := s.change(ctx, troupe.ErrNotFound, statement+` AND status = 'running'`, []byte(id))
+	err := s.db.change(ctx, troupe.ErrNotFound, statement+` AND status = 'running'`, []byte(id))
 	if errors.Is(err, troupe.ErrNotFound) {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (w *worker) adopt(ctx context.Context) {
 // findPassed adopts up to room conversations, the oldest of each agent first.
 func (w *worker) findPassed(ctx context.Context, room int) (adopted []int64, err error) {
 	var agents [][]byte
-	if err := w.row(ctx, nil, []any{&agents}, passedAgents); err != nil {
+	if err := w.db.row(ctx, nil, []any{&agents}, passedAgents); err != nil {
 		return nil, err
 	}
 	rand.Shuffle(len(agents), func(i, j int) { agents[i], agents[j] = agents[j], agents[i] }) // so that none starves another
@@ -90,7 +90,7 @@ func (w *worker) findPassed(ctx context.Context, room int) (adopted []int64, err
 			continue
 		}
 		var numbers []int64
-		if err := w.row(ctx, nil, []any{&numbers}, adoptPassed, agent, room-len(adopted)); err != nil {
+		if err := w.db.row(ctx, nil, []any{&numbers}, adoptPassed, agent, room-len(adopted)); err != nil {
 			return adopted, err
 		}
 		adopted = append(adopted, numbers...)

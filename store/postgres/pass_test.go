@@ -56,12 +56,12 @@ func testPassing(t *testing.T, url string) {
 		t.Fatalf("a process ran %q without its agent", id)
 	}
 	rows := func(from string) (n int) {
-		check(t, s.row(t.Context(), nil, []any{&n}, `SELECT count(*) FROM troupe.`+from))
+		check(t, s.db.row(t.Context(), nil, []any{&n}, `SELECT count(*) FROM troupe.`+from))
 		return n
 	}
 	eventually(t, "the rest to be passed on", func() bool { return rows(`conversations WHERE passed`) == total+1 })
-	check(t, s.pool.exec(t.Context(), `DELETE FROM troupe.river_job`))
-	check(t, s.sweep(t.Context(), s.pool))
+	check(t, s.db.pool.exec(t.Context(), `DELETE FROM troupe.river_job`))
+	check(t, (&worker{Store: s, jobs: s.db.pool}).sweep(t.Context()))
 	if n := rows(turnJobs); n > 0 {
 		t.Errorf("work that nobody can do got %d more jobs", n)
 	}

@@ -49,7 +49,7 @@ func TestBehindAPooler(t *testing.T) {
 func testPausedInRiver(t *testing.T, url string) {
 	paused := open(t, url)
 	check(t, say(t.Context(), paused, "c"))
-	tx, err := riverDriver{Driver: riverpgxv5.New(paused.pool.Pool), pooled: true}.GetExecutor().Begin(t.Context())
+	tx, err := riverDriver{Driver: riverpgxv5.New(paused.db.pool.Pool), pooled: true}.GetExecutor().Begin(t.Context())
 	check(t, err)
 	defer func() { _ = tx.Rollback(context.Background()) }()
 	check(t, tx.Exec(t.Context(), pausedWrite))
@@ -94,7 +94,7 @@ func TestPgBouncersDefaultPoolIsEnough(t *testing.T) {
 	server := pgtest.Start(t)
 	t.Run("for more nodes than it has places in transaction mode", func(t *testing.T) {
 		for _, s := range openNodes(t, server.Pooler(t, server.Database(t), transactionMode), 4) {
-			if s.scarce {
+			if s.db.scarce {
 				t.Error("a store took the pooler to be in session mode")
 			}
 		}

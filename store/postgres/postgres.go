@@ -23,12 +23,10 @@ package postgres
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"log/slog"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/secret"
@@ -36,13 +34,9 @@ import (
 
 // A Store is a [troupe.Store] in a PostgreSQL database.
 type Store struct {
-	name     string // for errors; it has no password
+	db       *database
 	sender   string // marks this store's signals
-	config   *pgxpool.Config
-	pooled   bool // a pooler stands before the database
-	scarce   bool // and it is in session mode
 	logger   *slog.Logger
-	pool     *pool
 	outbox   *outbox
 	watchers watchers
 	hearers  hearers[[]byte]
@@ -87,39 +81,27 @@ func Open(ctx context.Context, url string, options ...Option) (*Store, error) {
 		return nil, err
 	}
 	secret.Add(config.ConnConfig.Password)
-	s := &Store{name: nameOf(config), sender: rand.Text()[:12], config: config, logger: slog.New(slog.DiscardHandler)}
+	s := &Store{db: &database{name: nameOf(config), config: config}, sender: rand.Text()[:12], logger: slog.New(slog.DiscardHandler)}
 	for _, option := range options {
 		option(s)
 	}
 	if err := s.open(ctx); err != nil {
-		return nil, s.explain(err)
+		return nil, s.db.explain(err)
 	}
 	return s, nil
 }
 
 func (s *Store) open(ctx context.Context) (err error) {
-	if err := s.findPooler(ctx); err != nil {
+	if err := s.db.connect(ctx); err != nil {
 		return err
 	}
-	if s.pool, err = newPool(s.config, s.pooled, s.config.MaxConns, ""); err != nil {
-		return err
-	}
-	signals := s.pool
-	if s.scarce {
-		err = s.takePlaces(ctx)
-	}
-	if err == nil {
-		err = s.upgrade(ctx)
-	}
-	if err == nil {
-		err = s.backfill(ctx)
-	}
-	if err == nil && !s.scarce {
-		signals, err = newPool(s.config, s.pooled, 1, "") // to send, however busy the rest are
-	}
-	if err != nil {
-		s.pool.close()
-		return err
+	signals := s.db.pool
+	if !s.db.scarce {
+		// Signals get a connection of their own, so that they go out however busy the others are.
+		if signals, err = newPool(s.db.config, s.db.pooled, 1, ""); err != nil {
+			s.db.pool.close()
+			return err
+		}
 	}
 	life, stop := context.WithCancel(context.Background())
 	s.life, s.outbox = life, newOutbox(s.sender, signals)
@@ -128,11 +110,12 @@ func (s *Store) open(ctx context.Context) (err error) {
 	sending.Go(func() { s.outbox.serve(life) })
 	receiving.Go(func() { s.receive(listening) })
 	s.close = sync.OnceFunc(func() {
+		s.db.closed.Store(true)
 		stop()
 		sending.Wait()
 		signals.close()
 		receiving.Wait()
-		s.pool.close()
+		s.db.pool.close()
 		s.watchers.signalAll() // their next read tells them
 	})
 	select {
@@ -153,37 +136,22 @@ func (s *Store) Close() error {
 	return nil
 }
 
-// call runs do on a connection.
-func (s *Store) call(ctx context.Context, do use) error {
-	if s.life.Err() != nil {
-		return s.explain(errClosed)
-	}
-	return s.explain(s.pool.call(ctx, do))
-}
+// probeStatements change nothing. A read-only database refuses the first. The rows of
+// the last spill into a temporary file, which shows whether the events' disk has room.
+const probeStatements = `DELETE FROM troupe.format WHERE false;
+	SELECT set_config('temp_tablespaces', coalesce((SELECT quote_ident(spcname) FROM pg_tablespace
+		WHERE oid = (SELECT reltablespace FROM pg_class WHERE oid = 'troupe.events'::regclass)), ''), true);
+	SET LOCAL work_mem = '64kB';
+	SELECT count(*) FROM generate_series(1, 20000)`
 
-// row scans a statement's only row, or returns missing.
-func (s *Store) row(ctx context.Context, missing error, into []any, statement string, args ...any) error {
-	if s.life.Err() != nil {
-		return s.explain(errClosed)
-	}
-	err := s.explain(s.pool.row(ctx, func(row pgx.Row) error { return row.Scan(into...) }, statement, args...))
-	if errors.Is(err, pgx.ErrNoRows) {
-		return missing
+// Writable implements [troupe.WriteChecker]. It fails while the database is away, read-only or out of disk space.
+func (s *Store) Writable(ctx context.Context) error {
+	err := s.db.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, probeStatements)
+		return err
+	})
+	if hasCode(err, overTempFileLimit) {
+		return nil
 	}
 	return err
-}
-
-// change runs a statement, and returns missing if it affects no row.
-func (s *Store) change(ctx context.Context, missing error, statement string, args ...any) error {
-	return s.row(ctx, missing, []any{nil}, statement+` RETURNING 1`, args...)
-}
-
-// bytesAs scans a bytea into a string.
-type bytesAs[T ~string] struct{ target *T }
-
-func text[T ~string](target *T) bytesAs[T] { return bytesAs[T]{target} }
-
-func (b bytesAs[T]) ScanBytes(value []byte) error {
-	*b.target = T(value)
-	return nil
 }

@@ -50,7 +50,7 @@ func (s *Store) receive(first chan<- error) {
 				first = nil
 				return
 			}
-			s.logger.Info("the database is back", "database", s.name)
+			s.logger.Info("the database is back", "database", s.db.name)
 			s.watchers.signalAll()
 		})
 		switch {
@@ -61,17 +61,17 @@ func (s *Store) receive(first chan<- error) {
 			return
 		case r.seen != "":
 			// This is the first to learn of a restart, which broke the idle connections too.
-			s.pool.Reset()
+			s.db.pool.Reset()
 			s.outbox.pool.Reset()
-			s.logger.Warn("lost the database; reconnecting", "error", s.explain(inTime(err)))
+			s.logger.Warn("lost the database; reconnecting", "error", s.db.explain(inTime(err)))
 		}
 		rest(s.life, reconnectInterval)
 	}
 }
 
 func (r *receiver) run(ready func()) error {
-	if !r.pooled {
-		config := r.config.Copy()
+	if !r.db.pooled {
+		config := r.db.config.Copy()
 		config.ConnConfig.OnNotification = func(*pgconn.PgConn, *pgconn.Notification) { r.rung = true }
 		own, err := newPool(config, false, 1, "")
 		if err != nil {
@@ -86,7 +86,7 @@ func (r *receiver) run(ready func()) error {
 		defer conn.Release()
 		r.listening = conn.Conn()
 	}
-	if err := r.ask(r.pool.call, r.subscribe); err != nil {
+	if err := r.ask(r.db.pool.call, r.subscribe); err != nil {
 		return err
 	}
 	ready()
@@ -95,11 +95,11 @@ func (r *receiver) run(ready func()) error {
 			if err := r.wait(due); err != nil {
 				return err
 			}
-			if err := r.ask(r.pool.bare, r.read); err != nil {
+			if err := r.ask(r.db.pool.bare, r.read); err != nil {
 				return err
 			}
 		}
-		if err := r.ask(r.pool.call, r.watchers.poll); err != nil {
+		if err := r.ask(r.db.pool.call, r.watchers.poll); err != nil {
 			return err
 		}
 		_ = r.outbox.pool.exec(r.life, dropOldSignals) // a database that is read-only or full can still be watched
@@ -166,19 +166,19 @@ func (r *receiver) read(ctx context.Context, conn *pgx.Conn) error {
 }
 
 // hear lets a store learn of its own jobs no sooner than the others do, so that they share the work.
-func (s *Store) hear(item []byte, own bool) {
+func (r *receiver) hear(item []byte, own bool) {
 	if len(item) == 0 {
 		return
 	}
 	switch kind, content := item[0], item[1:]; {
 	case kind == jobsItem:
-		s.jobHearers.pass(struct{}{})
+		r.jobHearers.pass(struct{}{})
 	case kind == passedItem:
-		s.passHearers.pass(struct{}{})
+		r.passHearers.pass(struct{}{})
 	case own:
 	case kind == broadcastItem:
-		s.hearers.pass(content)
+		r.hearers.pass(content)
 	case kind == changeItem && len(content) == len(topic{}):
-		s.watchers.signal(topic(content))
+		r.watchers.signal(topic(content))
 	}
 }

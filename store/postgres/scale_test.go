@@ -34,7 +34,7 @@ func (s step) mostRows() float64 {
 func wantCheap(t *testing.T, s *Store, what, statement string, args ...any) {
 	t.Helper()
 	var plans []struct{ Plan step }
-	check(t, s.row(t.Context(), nil, []any{&plans}, `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) `+statement,
+	check(t, s.db.row(t.Context(), nil, []any{&plans}, `EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) `+statement,
 		append([]any{pgx.QueryExecModeCacheDescribe}, args...)...))
 	if plan := plans[0].Plan; plan.mostRows() > 300 || plan.Pages+plan.Fetched > 300 || plan.Loops == 0 {
 		t.Errorf("%s reads %v rows and %d pages", what, plan.mostRows(), plan.Pages+plan.Fetched)

@@ -173,15 +173,15 @@ func readFormat(ctx context.Context, conn *pgx.Conn) (f format, err error) {
 	return f, err
 }
 
-func (s *Store) upgrade(ctx context.Context) error {
+func (d *database) upgrade(ctx context.Context) error {
 	var found format
-	err := s.pool.call(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
+	err := d.pool.call(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
 		found, err = readFormat(ctx, conn)
 		return err
 	})
 	for raced := false; err == nil && found != currentFormat; {
-		err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin(migrationSetup) + takeLock}, func(tx pgx.Tx) (err error) {
-			found, err = s.migrate(ctx, tx)
+		err = pgx.BeginTxFunc(ctx, d.pool, pgx.TxOptions{BeginQuery: begin(migrationSetup) + takeLock}, func(tx pgx.Tx) (err error) {
+			found, err = d.migrate(ctx, tx)
 			return err
 		})
 		// A new database has nothing to lock, so all but the first to fill it find the names taken.
@@ -194,7 +194,7 @@ func (s *Store) upgrade(ctx context.Context) error {
 
 // migrate takes a database one step on, since some of River's migrations need the one
 // before to be committed. It returns the format as it found it.
-func (s *Store) migrate(ctx context.Context, tx pgx.Tx) (format, error) {
+func (d *database) migrate(ctx context.Context, tx pgx.Tx) (format, error) {
 	found, err := readFormat(ctx, tx.Conn()) // another process may have been first
 	if err != nil || found == currentFormat {
 		return found, err
@@ -203,7 +203,7 @@ func (s *Store) migrate(ctx context.Context, tx pgx.Tx) (format, error) {
 		_, err := tx.Exec(ctx, strings.Join(migrations[found.version:], "")+fmt.Sprint(`UPDATE format SET version = `, currentFormat.version))
 		return found, err
 	}
-	migrator, err := rivermigrate.New(riverpgxv5.New(s.pool.Pool), &rivermigrate.Config{Schema: schema, Logger: slog.New(slog.DiscardHandler)})
+	migrator, err := rivermigrate.New(riverpgxv5.New(d.pool.Pool), &rivermigrate.Config{Schema: schema, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return found, err
 	}
@@ -234,9 +234,9 @@ END $$`
 
 // backfill gives the conversations of format 1 their sizes, and indexes their events. It takes a few
 // at a time, because a migration would hold up every running process until it had read all events.
-func (s *Store) backfill(ctx context.Context) error {
+func (d *database) backfill(ctx context.Context) error {
 	for {
-		err := s.pool.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		err := d.pool.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
 			err := conn.QueryRow(ctx, `SELECT FROM troupe.format WHERE unmeasured > 0`).Scan()
 			if err == nil {
 				_, err = conn.Exec(ctx, backfillSome)

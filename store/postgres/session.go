@@ -111,9 +111,9 @@ func ownSession(ctx context.Context, conn *pgx.Conn, setup string) error {
 	return err
 }
 
-// findPooler sets s.pooled and s.scarce, and the size of the pool if the URL does not.
-func (s *Store) findPooler(ctx context.Context) error {
-	probe, err := newPool(s.config, true, 2, "")
+// findPooler sets d.pooled and d.scarce, and the size of the pool if the URL does not.
+func (d *database) findPooler(ctx context.Context) error {
+	probe, err := newPool(d.config, true, 2, "")
 	if err != nil {
 		return err
 	}
@@ -121,23 +121,23 @@ func (s *Store) findPooler(ctx context.Context) error {
 	var connected bool
 	err = probe.bare(ctx, func(ctx context.Context, first *pgx.Conn) (err error) {
 		connected = true
-		if s.pooled, err = isPooled(ctx, first); err != nil || !s.pooled {
+		if d.pooled, err = isPooled(ctx, first); err != nil || !d.pooled {
 			return err
 		}
 		return probe.bare(ctx, func(ctx context.Context, second *pgx.Conn) error {
 			shared, err := shareSessions(ctx, first, second)
-			s.scarce = !shared
+			d.scarce = !shared
 			return err
 		})
 	})
 	silent := connected && errors.Is(err, errSilent) // as a pooler is when its pool is full
 	size := int32(defaultConnections)
-	if s.scarce || silent {
+	if d.scarce || silent {
 		size = scarceConnections
 	}
-	s.config.MaxConns = cmp.Or(s.config.MaxConns, size)
+	d.config.MaxConns = cmp.Or(d.config.MaxConns, size)
 	if silent {
-		return s.poolerIsFull()
+		return d.poolerIsFull()
 	}
 	return err
 }
@@ -159,15 +159,15 @@ func shareSessions(ctx context.Context, first, second *pgx.Conn) (bool, error) {
 	return false, nil
 }
 
-func (s *Store) poolerIsFull() error {
+func (d *database) poolerIsFull() error {
 	return fmt.Errorf("a pooler there has no room for the %d connections that a troupe process needs; "+
-		"set its pool_mode to transaction, raise its pool size, or lower pool_max_conns in the URL", s.config.MaxConns+scarceJobConnections)
+		"set its pool_mode to transaction, raise its pool size, or lower pool_max_conns in the URL", d.config.MaxConns+scarceJobConnections)
 }
 
 // takePlaces opens all the connections at once, so that a pooler in session mode that
 // lacks room for them stops the start, and not some later call.
-func (s *Store) takePlaces(ctx context.Context) error {
-	jobs, err := s.newJobPool()
+func (d *database) takePlaces(ctx context.Context) error {
+	jobs, err := d.newJobPool()
 	if err != nil {
 		return err
 	}
@@ -178,7 +178,7 @@ func (s *Store) takePlaces(ctx context.Context) error {
 			conn.Release()
 		}
 	}()
-	for _, p := range []*pool{s.pool, jobs} {
+	for _, p := range []*pool{d.pool, jobs} {
 		for range p.Config().MaxConns {
 			conn, err := p.acquire(ctx)
 			if err == nil {
@@ -186,7 +186,7 @@ func (s *Store) takePlaces(ctx context.Context) error {
 				err = timed(ctx, conn.Conn(), func(ctx context.Context, conn *pgx.Conn) error { return conn.Ping(ctx) })
 			}
 			if errors.Is(err, errSilent) {
-				return s.poolerIsFull()
+				return d.poolerIsFull()
 			} else if err != nil {
 				return err
 			}

@@ -23,7 +23,7 @@ func (s *Store) Tally(ctx context.Context, key string, day time.Time, n int64) (
 		statement, args = addTally, append(args, n)
 	}
 	count := n
-	if err := s.row(ctx, nil, []any{&count}, statement, args...); err != nil {
+	if err := s.db.row(ctx, nil, []any{&count}, statement, args...); err != nil {
 		return 0, err
 	}
 	return count, nil

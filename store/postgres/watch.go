@@ -40,7 +40,7 @@ func (s *Store) Watch(ctx context.Context, id string) (<-chan struct{}, error) {
 	signals := make(chan struct{}, 1)
 	joined, leave := s.watchers.join(id, signals)
 	var mark string
-	if err := s.row(ctx, troupe.ErrNotFound, []any{nil, &mark}, selectMark+` WHERE id = $1`, []byte(id)); err != nil {
+	if err := s.db.row(ctx, troupe.ErrNotFound, []any{nil, &mark}, selectMark+` WHERE id = $1`, []byte(id)); err != nil {
 		leave()
 		return nil, err
 	}

@@ -60,9 +60,9 @@ func (s *Store) WorkFor(ctx context.Context, limit int, has func(agent string) b
 	if err := checkLimit(limit); err != nil {
 		return err
 	}
-	jobs, err := s.newJobPool()
+	jobs, err := s.db.newJobPool()
 	if err != nil {
-		return s.explain(err)
+		return s.db.explain(err)
 	}
 	defer jobs.close()
 	w := &worker{Store: s, jobs: jobs, has: has, run: run, slots: make(chan struct{}, limit)}
@@ -76,22 +76,15 @@ func (s *Store) WorkFor(ctx context.Context, limit int, has func(agent string) b
 	// After an outage a River client may back off for minutes, so a new one takes over.
 	for ctx.Err() == nil {
 		if s.life.Err() != nil {
-			return s.explain(errClosed)
+			return s.db.explain(errClosed)
 		}
 		if err := w.shift(ctx); err != nil {
-			s.logger.Debug("waiting for the database before taking more work", "error", s.explain(err))
+			s.logger.Debug("waiting for the database before taking more work", "error", s.db.explain(err))
 			jobs.Reset()
 			rest(ctx, reconnectInterval)
 		}
 	}
 	return nil
-}
-
-func (s *Store) newJobPool() (*pool, error) {
-	if s.scarce {
-		return newPool(s.config, s.pooled, scarceJobConnections, jobSetup)
-	}
-	return newPool(s.config, s.pooled, jobConnections, jobSetup)
 }
 
 // A worker is one call of WorkFor.
@@ -162,12 +155,12 @@ func (w *worker) newClient(shift context.Context, newJobs <-chan struct{}) (*riv
 		return nil
 	}))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[sweepJob]) error {
-		if err := w.sweep(ctx, w.jobs); err != nil && ctx.Err() == nil {
+		if err := w.sweep(ctx); err != nil && ctx.Err() == nil {
 			w.logger.Warn("cannot look for abandoned turns", "error", err)
 		}
 		return nil
 	}))
-	return river.NewClient(riverDriver{riverpgxv5.New(w.jobs.Pool), newJobs, w.pooled}, &river.Config{
+	return river.NewClient(riverDriver{riverpgxv5.New(w.jobs.Pool), newJobs, w.db.pooled}, &river.Config{
 		ID:      rand.Text(), // River would use the host's name, and announces it when a leader resigns
 		Schema:  schema,
 		Logger:  slog.New(troubleOnly{w.logger.Handler(), slog.LevelWarn}),
@@ -187,7 +180,7 @@ func (w *worker) newClient(shift context.Context, newJobs <-chan struct{}) (*riv
 // take runs a job's conversation, if that still has work, or passes it on.
 func (w *worker) take(shift, ctx context.Context, number int64) error {
 	var id, agent string
-	err := w.row(shift, troupe.ErrNotFound, []any{text(&id), text(&agent)},
+	err := w.db.row(shift, troupe.ErrNotFound, []any{text(&id), text(&agent)},
 		`SELECT id, agent FROM troupe.conversations WHERE number = $1 AND status = 'running' AND due <= now()`, number)
 	switch {
 	case errors.Is(err, troupe.ErrNotFound):

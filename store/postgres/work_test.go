@@ -258,7 +258,7 @@ func testSweep(t *testing.T, url string) {
 	execute(t, conn, `DELETE FROM river_job`)
 	check(t, say(ctx, s, "queued"))
 	for range 3 {
-		check(t, s.sweep(ctx, s.pool))
+		check(t, (&worker{Store: s, jobs: s.db.pool}).sweep(ctx))
 	}
 	var queued string
 	check(t, conn.QueryRow(ctx, `SELECT string_agg(encode(c.id, 'escape'), ', ' ORDER BY number)
