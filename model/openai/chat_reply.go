@@ -69,7 +69,7 @@ func (r *reply) readEvents(ctx context.Context, stream *wire.Stream) error {
 		case err != nil && r.finish != "":
 			return nil // only the usage is lost
 		case errors.Is(err, io.EOF):
-			return r.model.brokeOff()
+			return r.model.client.BrokeOff()
 		case err != nil:
 			return err
 		case string(event.Name) == "error":
@@ -104,7 +104,7 @@ func (r *reply) readDocument(document []byte) error {
 	case !r.chunk.hasChoices && !r.begun && r.finish == "":
 		return r.model.client.NotAReply(document)
 	case r.begun && r.finish == "" && r.chunk.message == nil:
-		return r.model.brokeOff() // chunks as lines of JSON
+		return r.model.client.BrokeOff() // chunks as lines of JSON
 	}
 	return nil
 }
@@ -120,7 +120,7 @@ func (r *reply) take(data []byte) error {
 			return nil
 		}
 		if r.scanner.Reset(data); !c.decode(&r.scanner) {
-			return r.model.notJSON(data)
+			return r.model.client.NotJSON(data)
 		}
 		if c.failure != nil {
 			return client.StreamError(c.failure)

@@ -1,7 +1,6 @@
 package openai
 
 import (
-	"bytes"
 	"net/http"
 	"strings"
 
@@ -108,22 +107,6 @@ func isNumbered(name, prefix string, from byte) bool {
 // named tool choice for "auto" without a word.
 func (d dialect) ignoresChoice(response http.Header, choice troupe.ToolChoice) bool {
 	return choice.Required && choice.Name != "" && !d.has(unnamedChoice) && response.Get("Server") == "llama.cpp"
-}
-
-// amendment returns the first quirk that a refusal suggests and that changes
-// the request, or 0.
-func (d dialect) amendment(fault *wire.Fault, model *Model, request *troupe.Request) dialect {
-	suggested := suggestedBy(fault) &^ d
-	if suggested == 0 {
-		return 0
-	}
-	refused := model.appendRequest(nil, d, request)
-	for quirk := dialect(1); quirk <= suggested; quirk <<= 1 {
-		if suggested.has(quirk) && !bytes.Equal(refused, model.appendRequest(nil, d|quirk, request)) {
-			return quirk
-		}
-	}
-	return 0
 }
 
 func suggestedBy(f *wire.Fault) (d dialect) {

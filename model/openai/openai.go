@@ -22,7 +22,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"sync/atomic"
 
@@ -35,7 +34,7 @@ import (
 // models share their connections.
 type Model struct {
 	name string
-	// client words errors.
+	// client makes the errors.
 	client *wire.Client
 	// invalid is a fault in the options, which every call reports.
 	invalid  error
@@ -102,14 +101,6 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	}
 	r := reply{model: m, request: request, yield: yield}
 	return r.read(ctx, stream.Stream)
-}
-
-func (m *Model) brokeOff() error {
-	return m.client.Temporary(io.ErrUnexpectedEOF, "the reply broke off before its end", "try again")
-}
-
-func (m *Model) notJSON(data []byte) error {
-	return m.client.Temporary(nil, fmt.Sprintf("a part of the reply is not JSON (%s)", m.client.Quote(string(data))), "try again")
 }
 
 // checkSize limits what a reader holds until the reply ends.

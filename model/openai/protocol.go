@@ -122,7 +122,7 @@ func (m *Model) postUnder(ctx context.Context, p *protocol, quirks dialect, requ
 			return posted{stream, p.api, notice}, nil
 		}
 		fault := faultOf(err)
-		added := d.amendment(fault, m, request)
+		added := wire.Amendment(d, suggestedBy(fault), func(dst []byte, d dialect) []byte { return m.appendRequest(dst, d, request) })
 		switch d |= added; {
 		case added == 0:
 			return posted{}, err

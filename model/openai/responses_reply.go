@@ -61,7 +61,7 @@ func (r *response) readEvents(ctx context.Context, stream *wire.Stream) error {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case errors.Is(err, io.EOF), string(data) == "[DONE]":
-			return r.model.brokeOff()
+			return r.model.client.BrokeOff()
 		case err != nil:
 			return err
 		case string(event.Name) == "error":
@@ -72,7 +72,7 @@ func (r *response) readEvents(ctx context.Context, stream *wire.Stream) error {
 		var v responseEvent
 		r.scanner.Reset(data)
 		if v.decode(&r.scanner); r.scanner.Failed() {
-			return r.model.notJSON(data)
+			return r.model.client.NotJSON(data)
 		}
 		switch kind := rawjson.View(v.kind); kind {
 		case "response.completed", "response.incomplete", "response.failed":
@@ -219,7 +219,7 @@ func (r *response) end(data []byte, status string) error {
 	case len(o.failure) > len("{}"):
 		return r.failure(o.failure)
 	case status == "" && s.Failed() && bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
-		return r.model.brokeOff()
+		return r.model.client.BrokeOff()
 	case status == "" && o.output == nil:
 		return client.NotAReply(data)
 	case o.status != "completed" && o.status != "incomplete":

@@ -27,7 +27,14 @@ func (w *Writer) Key(name string) { w.Out = AppendKey(w.Out, name) }
 func (w *Writer) Number(n int) { w.Out = strconv.AppendInt(w.Out, int64(n), 10) }
 
 // Escaped appends text to a string that is open.
-func (w *Writer) Escaped(text string) { w.Out = AppendEscaped(w.Out, text) }
+func (w *Writer) Escaped(text string) {
+	// The opening quote lands on the last byte, which is then put back.
+	at := len(w.Out) - 1
+	last := w.Out[at]
+	out := jsonx.AppendString(w.Out[:at], text)
+	out[at] = last
+	w.Out = out[:len(out)-1]
+}
 
 // Member appends a member whose value is already JSON, unless that is nil.
 func (w *Writer) Member(name string, value []byte) {

@@ -53,7 +53,7 @@ func (s *Stream) Decode(d Decoder) error {
 		case err != nil && d.Finished():
 			return nil
 		case errors.Is(err, io.EOF):
-			return s.client.Temporary(io.ErrUnexpectedEOF, "the reply broke off before its end", "try again")
+			return s.client.BrokeOff()
 		case err != nil:
 			return err
 		case string(event.Name) == "error":
@@ -73,7 +73,7 @@ func (s *Stream) decodeEvent(d Decoder, scanner *rawjson.Scanner, data []byte) e
 		return err
 	}
 	if scanner.Failed() && !finished {
-		return s.client.Temporary(nil, fmt.Sprintf("a part of the reply is not JSON (%s)", s.client.Quote(string(data))), "try again")
+		return s.client.NotJSON(data)
 	}
 	if d.Finished() {
 		s.Hurry(finishedTimeout)
@@ -81,7 +81,17 @@ func (s *Stream) decodeEvent(d Decoder, scanner *rawjson.Scanner, data []byte) e
 	return nil
 }
 
-// TooLarge words a reply that is over [MaxHeld].
+// BrokeOff returns the error for a stream that ended too soon.
+func (c *Client) BrokeOff() error {
+	return c.Temporary(io.ErrUnexpectedEOF, "the reply broke off before its end", "try again")
+}
+
+// NotJSON returns the error for an event that cannot be read.
+func (c *Client) NotJSON(data []byte) error {
+	return c.Temporary(nil, fmt.Sprintf("a part of the reply is not JSON (%s)", c.Quote(string(data))), "try again")
+}
+
+// TooLarge returns the error for a reply that is over [MaxHeld].
 func (c *Client) TooLarge() error {
 	return c.Error(nil, fmt.Sprintf("the reply is over %d MiB", MaxHeld>>20), "set maxTokens to limit it")
 }

@@ -35,10 +35,10 @@ func (c *Client) Temporary(cause error, fault, advice string) *troupe.ModelError
 	return failure
 }
 
-// StreamError words an error that came in a successful response.
+// StreamError returns the error that came in a successful response.
 func (c *Client) StreamError(data []byte) error { return c.refusal(parseFault(0, data), nil) }
 
-// NotAReply words a successful response that holds something else.
+// NotAReply returns the error for a successful response that holds something else.
 func (c *Client) NotAReply(body []byte) error {
 	return c.Error(nil, fmt.Sprintf("the answer is not a model's reply (%s)", c.Quote(plainText(body))), "check "+c.config.URLSetting)
 }

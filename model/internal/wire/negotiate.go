@@ -35,21 +35,28 @@ func (n *Negotiation[Q]) Post(ctx context.Context, client *Client) (*Stream, err
 }
 
 func (n *Negotiation[Q]) adopt(fault *Fault) bool {
-	suggested := n.Suggest(fault) &^ n.Quirks
-	if suggested == 0 {
+	quirk := Amendment(n.Quirks, n.Suggest(fault), n.Encode)
+	if quirk == 0 {
 		return false
 	}
-	refused := n.Encode(nil, n.Quirks)
-	for ; suggested != 0; suggested &= suggested - 1 {
-		if quirk := suggested & -suggested; !bytes.Equal(refused, n.Encode(nil, n.Quirks|quirk)) {
-			if n.adopted == nil {
-				n.adopted = map[Q]string{}
-			}
-			n.Quirks, n.adopted[quirk] = n.Quirks|quirk, fault.Message
-			return true
+	if n.adopted == nil {
+		n.adopted = map[Q]string{}
+	}
+	n.Quirks, n.adopted[quirk] = n.Quirks|quirk, fault.Message
+	return true
+}
+
+// Amendment returns the lowest of the suggested quirks that changes the request, or 0.
+func Amendment[Q ~uint32](known, suggested Q, encode func(dst []byte, quirks Q) []byte) Q {
+	if suggested &^= known; suggested == 0 {
+		return 0
+	}
+	for refused := encode(nil, known); suggested != 0; suggested &= suggested - 1 {
+		if quirk := suggested & -suggested; !bytes.Equal(refused, encode(nil, known|quirk)) {
+			return quirk
 		}
 	}
-	return false
+	return 0
 }
 
 // Refusal returns the server's words that led to the last of these quirks, or "".

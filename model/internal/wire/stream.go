@@ -120,7 +120,7 @@ func (w *watched) Read(p []byte) (int, error) {
 	return s.body.Read(p)
 }
 
-// failure words an error of the connection.
+// failure explains an error of the connection.
 func (s *Stream) failure(err error) error {
 	c := s.client
 	if s.parent.Err() != nil {

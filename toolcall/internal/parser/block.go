@@ -6,31 +6,6 @@ import (
 	"github.com/troupe/troupe/internal/callsyntax"
 )
 
-// A block is a run of calls with no text between them.
-type block struct {
-	inBlock bool
-	call    call
-	// start is how much had been taken when the block or its latest call began.
-	start int
-	// broken unwinds the descent after a fault that leaves the syntax unknown.
-	broken bool
-	// A tentative block has no marker. It is recognised once it names an offered
-	// tool, and refuted by what shows that it is text after all.
-	tentative, recognised, refuted bool
-}
-
-func (p *Parser) enter(tentative bool) {
-	p.block = block{inBlock: true, start: p.taken, tentative: tentative}
-	p.taping = tentative || p.config.Source
-}
-
-func (p *Parser) leave() {
-	p.finish()
-	p.tentative = false
-	p.flush()
-	p.block, p.taping, p.tape = block{}, false, nil
-}
-
 // marked reads calls from an opening marker on.
 func (p *Parser) marked() {
 	p.enter(false)
@@ -88,22 +63,6 @@ func (p *Parser) stopped() bool {
 	p.flush()
 	p.silent, p.ended = true, true
 	return true
-}
-
-// body reads what stands between the markers of a call.
-func (p *Parser) body() {
-	switch family := p.markup.Family; {
-	case p.config.Read != nil:
-		p.custom()
-	case family == callsyntax.Expressions:
-		p.expressions()
-	case family == callsyntax.Tagged:
-		p.tagged()
-	case family == callsyntax.Named, family == callsyntax.ObjectsOrNamed && isNameByte(p.next()):
-		p.named()
-	default:
-		p.objects()
-	}
 }
 
 // closer takes the closing marker, which complete arguments can do without.
@@ -179,9 +138,3 @@ func (p *Parser) unmarked() {
 	}
 	p.rest, p.tape, p.call, p.calls, p.inBlock = string(p.tape)+p.rest, nil, call{}, 0, false
 }
-
-// refute ends a tentative block as text.
-func (p *Parser) refute() { p.refuted, p.broken = true, true }
-
-// doubtful reports whether the text so far may still be no call at all.
-func (p *Parser) doubtful() bool { return p.tentative && !p.recognised }

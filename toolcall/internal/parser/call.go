@@ -10,6 +10,34 @@ import (
 	"github.com/troupe/troupe/internal/jsonx"
 )
 
+// A callWriter turns what is read into the pieces of calls, and keeps their faults.
+type callWriter struct {
+	input
+	config Config
+	markup *callsyntax.Markup
+	layout *callsyntax.Layout
+	found  []Piece
+
+	block
+	calls      int
+	parameters map[string]callsyntax.Parameters
+	// silent drops the rest of the reply, and full says that a limit is the reason.
+	silent, full bool
+}
+
+// A block is a run of calls with no text between them.
+type block struct {
+	inBlock bool
+	call    call
+	// start is how much had been taken when the block or its latest call began.
+	start int
+	// broken unwinds the descent after a fault that leaves the syntax unknown.
+	broken bool
+	// A tentative block has no marker. It is recognised once it names an offered
+	// tool, and refuted by what shows that it is text after all.
+	tentative, recognised, refuted bool
+}
+
 // A call is the one being read. It stays open until the next begins or its block
 // ends, since what follows it can still show that it is broken.
 type call struct {
@@ -25,66 +53,55 @@ type call struct {
 
 const cutOff = "it is cut off before its end"
 
-func (p *Parser) begin() {
-	p.finish()
-	p.call, p.start = call{open: true}, p.taken
+func (w *callWriter) begin() {
+	w.finish()
+	w.call, w.start = call{open: true}, w.taken
 }
 
-func (p *Parser) finish() {
-	if !p.call.open {
+func (w *callWriter) finish() {
+	if !w.call.open {
 		return
 	}
-	if p.checkSize(); p.call.name == "" {
-		p.fault("it has no name")
+	if w.checkSize(); w.call.name == "" {
+		w.fault("it has no name")
 	}
-	if len(p.call.arguments) == 0 {
-		p.write("{}")
-	} else if p.call.problem == "" {
+	if len(w.call.arguments) == 0 {
+		w.write("{}")
+	} else if w.call.problem == "" {
 		// This finds a key that was given two values.
-		if _, err := jsonx.Mend(string(p.call.arguments)); err != nil {
-			p.fault(err.Error())
+		if _, err := jsonx.Mend(string(w.call.arguments)); err != nil {
+			w.fault(err.Error())
 		}
 	}
-	p.flush()
-	p.call, p.calls = call{}, p.calls+1
+	w.flush()
+	w.call, w.calls = call{}, w.calls+1
 }
 
-func (p *Parser) setName(name string) {
+func (w *callWriter) setName(name string) {
 	switch {
-	case p.doubtful() && !p.offered(name):
-		p.refute()
+	case w.doubtful() && !w.offered(name):
+		w.refute()
 	case len(name) > maxName:
-		p.fault(fmt.Sprintf("its name is longer than %d bytes", maxName))
+		w.fault(fmt.Sprintf("its name is longer than %d bytes", maxName))
 	default:
-		p.call.name, p.recognised = name, true
+		w.call.name, w.recognised = name, true
 	}
 }
 
-// word reads a name or a key that has no quotes. At the end of the reply it may
-// not be whole, so it is empty.
-func (p *Parser) word() string {
-	p.next()
-	word := p.take(p.past(0, maxName+1, isNameByte))
-	if !p.has(0) {
-		return ""
-	}
-	return word
-}
-
-func (p *Parser) offered(name string) bool {
-	return slices.ContainsFunc(p.config.Tools, func(tool *troupe.Tool) bool { return tool.Name == name })
+func (w *callWriter) offered(name string) bool {
+	return slices.ContainsFunc(w.config.Tools, func(tool *troupe.Tool) bool { return tool.Name == name })
 }
 
 // declared returns the parameters of the tool that is called.
-func (p *Parser) declared() callsyntax.Parameters {
-	name := p.call.name
-	parameters, known := p.parameters[name]
-	if !known && p.offered(name) {
-		if p.parameters == nil {
-			p.parameters = map[string]callsyntax.Parameters{}
+func (w *callWriter) declared() callsyntax.Parameters {
+	name := w.call.name
+	parameters, known := w.parameters[name]
+	if !known && w.offered(name) {
+		if w.parameters == nil {
+			w.parameters = map[string]callsyntax.Parameters{}
 		}
-		parameters = callsyntax.ParametersOf(p.config.Tools, name)
-		p.parameters[name] = parameters
+		parameters = callsyntax.ParametersOf(w.config.Tools, name)
+		w.parameters[name] = parameters
 	}
 	return parameters
 }
@@ -92,95 +109,95 @@ func (p *Parser) declared() callsyntax.Parameters {
 func (c *call) writable() bool { return c.problem == "" && !c.muted }
 
 // write adds JSON to the arguments.
-func (p *Parser) write(json string) {
-	if p.call.writable() {
-		p.call.arguments = append(p.call.arguments, json...)
+func (w *callWriter) write(json string) {
+	if w.call.writable() {
+		w.call.arguments = append(w.call.arguments, json...)
 	}
 }
 
 // writeEscaped adds a piece of a string's text to the arguments.
-func (p *Parser) writeEscaped(text string) {
-	if c := &p.call; c.writable() && text != "" {
+func (w *callWriter) writeEscaped(text string) {
+	if c := &w.call; c.writable() && text != "" {
 		n := len(c.arguments)
 		c.arguments = jsonx.AppendString(c.arguments, text)
 		c.arguments = append(c.arguments[:n], c.arguments[n+1:len(c.arguments)-1]...) // without the quotes
 	}
 }
 
-func (p *Parser) writeString(text string) {
-	p.write(`"`)
-	p.writeEscaped(text)
-	p.write(`"`)
+func (w *callWriter) writeString(text string) {
+	w.write(`"`)
+	w.writeEscaped(text)
+	w.write(`"`)
 }
 
 // writeKey begins the object's member of that index.
-func (p *Parser) writeKey(index int, key string) {
+func (w *callWriter) writeKey(index int, key string) {
 	if index == 0 {
-		p.write("{")
+		w.write("{")
 	} else {
-		p.write(",")
+		w.write(",")
 	}
-	p.writeString(key)
-	p.write(":")
+	w.writeString(key)
+	w.write(":")
 }
 
 // writeEnd ends an object of so many members.
-func (p *Parser) writeEnd(members int) {
+func (w *callWriter) writeEnd(members int) {
 	if members == 0 {
-		p.write("{")
+		w.write("{")
 	}
-	p.write("}")
+	w.write("}")
 }
 
 // fault keeps the call from running. The reading goes on.
-func (p *Parser) fault(reason string) {
-	if !p.call.open {
-		p.call = call{open: true}
+func (w *callWriter) fault(reason string) {
+	if !w.call.open {
+		w.call = call{open: true}
 	}
-	if p.call.problem == "" {
-		p.call.problem = "The call could not be read: " + reason + ".\nIt did not run. Write it again, in the format that you were given."
+	if w.call.problem == "" {
+		w.call.problem = "The call could not be read: " + reason + ".\nIt did not run. Write it again, in the format that you were given."
 	}
 }
 
 // fail is a fault after which the reading cannot go on.
-func (p *Parser) fail(reason string) {
-	p.fault(reason)
-	p.broken = true
+func (w *callWriter) fail(reason string) {
+	w.fault(reason)
+	w.broken = true
 }
 
-func (p *Parser) expected(what string) {
-	if !p.has(0) {
-		p.fail(cutOff)
+func (w *callWriter) expected(what string) {
+	if !w.has(0) {
+		w.fail(cutOff)
 		return
 	}
-	found, _ := utf8.DecodeRuneInString(p.rest)
-	p.fail(fmt.Sprintf("expected %s but found %q", what, found))
+	found, _ := utf8.DecodeRuneInString(w.rest)
+	w.fail(fmt.Sprintf("expected %s but found %q", what, found))
 }
 
 // checkSize ends the reply at a call that is too large.
-func (p *Parser) checkSize() {
-	if !p.inBlock || p.silent || p.taken-p.start <= MaxCall {
+func (w *callWriter) checkSize() {
+	if !w.inBlock || w.silent || w.taken-w.start <= MaxCall {
 		return
 	}
-	p.call.arguments, p.call.sent, p.tentative = nil, 0, false
-	p.fail(fmt.Sprintf("it is larger than the limit of %d MiB", MaxCall>>20))
-	p.flush()
-	p.silent, p.full, p.ended = true, true, true
+	w.call.arguments, w.call.sent, w.tentative = nil, 0, false
+	w.fail(fmt.Sprintf("it is larger than the limit of %d MiB", MaxCall>>20))
+	w.flush()
+	w.silent, w.full, w.ended = true, true, true
 }
 
 // flush emits what is new of the call.
-func (p *Parser) flush() {
-	if p.silent || p.doubtful() {
+func (w *callWriter) flush() {
+	if w.silent || w.doubtful() {
 		return
 	}
-	if !p.tentative && len(p.tape) > 0 {
-		if p.config.Source {
-			p.emit(Source, string(p.tape))
+	if !w.tentative && len(w.tape) > 0 {
+		if w.config.Source {
+			w.emit(Source, string(w.tape))
 		}
-		p.tape = p.tape[:0]
+		w.tape = w.tape[:0]
 	}
-	c := &p.call
-	piece := troupe.CallChunk{Index: p.calls}
+	c := &w.call
+	piece := troupe.CallChunk{Index: w.calls}
 	if c.name != "" {
 		if !c.nameSent {
 			piece.Name, c.nameSent = c.name, true
@@ -190,7 +207,31 @@ func (p *Parser) flush() {
 	if c.problem != "" && !c.problemSent {
 		piece.Problem, c.problemSent = c.problem, true
 	}
-	if piece != (troupe.CallChunk{Index: p.calls}) {
-		p.found = append(p.found, Piece{Kind: Call, Call: new(piece)})
+	if piece != (troupe.CallChunk{Index: w.calls}) {
+		w.found = append(w.found, Piece{Kind: Call, Call: new(piece)})
 	}
 }
+
+func (w *callWriter) emit(kind Kind, text string) {
+	if text != "" && !w.silent {
+		w.found = append(w.found, Piece{Kind: kind, Text: text})
+	}
+}
+
+func (w *callWriter) enter(tentative bool) {
+	w.block = block{inBlock: true, start: w.taken, tentative: tentative}
+	w.taping = tentative || w.config.Source
+}
+
+func (w *callWriter) leave() {
+	w.finish()
+	w.tentative = false
+	w.flush()
+	w.block, w.taping, w.tape = block{}, false, nil
+}
+
+// refute ends a tentative block as text.
+func (w *callWriter) refute() { w.refuted, w.broken = true, true }
+
+// doubtful reports whether the text so far may still be no call at all.
+func (w *callWriter) doubtful() bool { return w.tentative && !w.recognised }

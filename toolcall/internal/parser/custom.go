@@ -4,7 +4,7 @@ import "strings"
 
 // custom reads a call with the format's own function. Its text ends at the first
 // closing marker, unless it is unreadable there and the marker is inside a string.
-func (p *Parser) custom() {
+func (r *bodyReader) custom() {
 	var body strings.Builder
 	var inString, escaped bool
 	keep := func(text string) {
@@ -14,29 +14,29 @@ func (p *Parser) custom() {
 			escaped = inString && text[i] == '\\' && !escaped
 		}
 	}
-	closers := newMarkerSet(p.markup.Call.Close)
-	marker := p.until(closers, keep)
+	closers := newMarkerSet(r.markup.Call.Close)
+	marker := r.until(closers, keep)
 	if marker == "" {
-		p.fail(cutOff)
+		r.fail(cutOff)
 		return
 	}
-	calls, err := p.config.Read(body.String())
+	calls, err := r.config.Read(body.String())
 	if err != nil && inString {
 		for marker != "" && inString {
-			keep(p.take(len(marker)))
-			marker = p.until(closers, keep)
+			keep(r.take(len(marker)))
+			marker = r.until(closers, keep)
 		}
 		if marker != "" {
-			calls, err = p.config.Read(body.String())
+			calls, err = r.config.Read(body.String())
 		}
 	}
-	if p.checkSize(); err != nil {
-		p.fault(err.Error())
+	if r.checkSize(); err != nil {
+		r.fault(err.Error())
 		return
 	}
 	for _, call := range calls {
-		p.begin()
-		p.setName(call.Name)
-		p.writeArguments(string(call.Arguments))
+		r.begin()
+		r.setName(call.Name)
+		r.writeArguments(string(call.Arguments))
 	}
 }

@@ -10,6 +10,8 @@ import (
 type input struct {
 	rest  string
 	ended bool
+	// wait returns when more text has come, or the reply has ended.
+	wait  func()
 	taken int
 	// tape records what is taken while taping is set.
 	tape   []byte
@@ -25,9 +27,9 @@ func (in *input) take(n int) (text string) {
 }
 
 // has reports whether the reply has a byte at offset i.
-func (p *Parser) has(i int) bool {
-	for i >= len(p.rest) {
-		if !p.more() {
+func (in *input) has(i int) bool {
+	for i >= len(in.rest) {
+		if in.wait(); in.ended {
 			return false
 		}
 	}
@@ -35,20 +37,20 @@ func (p *Parser) has(i int) bool {
 }
 
 // at returns the byte at offset i, or 0 after the end.
-func (p *Parser) at(i int) byte {
-	if !p.has(i) {
+func (in *input) at(i int) byte {
+	if !in.has(i) {
 		return 0
 	}
-	return p.rest[i]
+	return in.rest[i]
 }
 
 // markerAt returns the marker at offset i, if any.
-func (p *Parser) markerAt(i int, lists ...[]string) string {
+func (in *input) markerAt(i int, lists ...[]string) string {
 	for _, markers := range lists {
-		marker, undecided := match(p.rest[i:], markers, p.ended)
+		marker, undecided := match(in.rest[i:], markers, in.ended)
 		for undecided {
-			p.more()
-			marker, undecided = match(p.rest[i:], markers, p.ended)
+			in.wait()
+			marker, undecided = match(in.rest[i:], markers, in.ended)
 		}
 		if marker != "" {
 			return marker
@@ -58,60 +60,60 @@ func (p *Parser) markerAt(i int, lists ...[]string) string {
 }
 
 // endsWithin reports whether the reply ends at offset i, or inside a marker that starts there.
-func (p *Parser) endsWithin(i int, markers []string) bool {
-	return !p.has(i) || p.markerAt(i, markers) == "" && p.ended &&
-		slices.ContainsFunc(markers, func(marker string) bool { return strings.HasPrefix(marker, p.rest[i:]) })
+func (in *input) endsWithin(i int, markers []string) bool {
+	return !in.has(i) || in.markerAt(i, markers) == "" && in.ended &&
+		slices.ContainsFunc(markers, func(marker string) bool { return strings.HasPrefix(marker, in.rest[i:]) })
 }
 
 // past returns the offset after the run of bytes at offset i, of at most limit.
-func (p *Parser) past(i, limit int, in func(byte) bool) int {
-	for limit += i; i < limit && p.has(i) && in(p.rest[i]); {
+func (in *input) past(i, limit int, belongs func(byte) bool) int {
+	for limit += i; i < limit && in.has(i) && belongs(in.rest[i]); {
 		i++
 	}
 	return i
 }
 
 // gap returns the offset after the white space at offset i.
-func (p *Parser) gap(i int) int { return p.past(i, maxGap, isSpace) }
+func (in *input) gap(i int) int { return in.past(i, maxGap, isSpace) }
 
 // accept takes one of markers, and the white space before it, if they come next.
-func (p *Parser) accept(markers ...string) bool {
+func (in *input) accept(markers ...string) bool {
 	if len(markers) == 0 {
 		return false
 	}
-	gap := p.gap(0)
-	marker := p.markerAt(gap, markers)
+	gap := in.gap(0)
+	marker := in.markerAt(gap, markers)
 	if marker != "" {
-		p.take(gap + len(marker))
+		in.take(gap + len(marker))
 	}
 	return marker != ""
 }
 
 // next takes white space and returns the byte after it.
-func (p *Parser) next() byte {
-	for isSpace(p.at(0)) {
-		p.take(1)
+func (in *input) next() byte {
+	for isSpace(in.at(0)) {
+		in.take(1)
 	}
-	return p.at(0)
+	return in.at(0)
 }
 
 // acceptByte takes white space, and then c if it comes next.
-func (p *Parser) acceptByte(c byte) bool {
-	if p.next() != c {
+func (in *input) acceptByte(c byte) bool {
+	if in.next() != c {
 		return false
 	}
-	p.take(1)
+	in.take(1)
 	return true
 }
 
 // while hands on the run of bytes that comes next, in pieces.
-func (p *Parser) while(in func(byte) bool, use func(string)) {
-	for p.has(0) {
+func (in *input) while(belongs func(byte) bool, use func(string)) {
+	for in.has(0) {
 		n := 0
-		for n < len(p.rest) && in(p.rest[n]) {
+		for n < len(in.rest) && belongs(in.rest[n]) {
 			n++
 		}
-		if use(p.take(n)); p.rest != "" {
+		if use(in.take(n)); in.rest != "" {
 			return
 		}
 	}
@@ -119,22 +121,14 @@ func (p *Parser) while(in func(byte) bool, use func(string)) {
 
 // until hands on the text before the next marker, in pieces, and returns the
 // marker without taking it. At the end of the reply it returns "".
-func (p *Parser) until(set *markerSet, use func(string)) string {
+func (in *input) until(set *markerSet, use func(string)) string {
 	for {
-		at, marker := set.find(p.rest, p.ended)
-		if use(p.take(at)); marker != "" || p.ended {
+		at, marker := set.find(in.rest, in.ended)
+		if use(in.take(at)); marker != "" || in.ended {
 			return marker
 		}
-		p.more()
+		in.wait()
 	}
-}
-
-// pass is until for text that is only emitted.
-func (p *Parser) pass(kind Kind, set *markerSet) string {
-	p.watched, p.passing = set, kind
-	marker := p.until(set, func(text string) { p.emit(kind, text) })
-	p.watched = nil
-	return marker
 }
 
 // gather returns all that read hands on.
@@ -145,3 +139,14 @@ func gather(read func(use func(string))) string {
 }
 
 func discard(string) {}
+
+// word reads a name or a key that has no quotes. At the end of the reply it may
+// not be whole, so it is empty.
+func (in *input) word() string {
+	in.next()
+	word := in.take(in.past(0, maxName+1, isNameByte))
+	if !in.has(0) {
+		return ""
+	}
+	return word
+}

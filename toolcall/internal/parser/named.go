@@ -3,79 +3,79 @@ package parser
 import "strings"
 
 // named reads a call whose name stands before its arguments.
-func (p *Parser) named() {
-	p.begin()
-	if p.name(); !p.broken {
-		p.namedArguments()
+func (r *bodyReader) named() {
+	r.begin()
+	if r.name(); !r.broken {
+		r.namedArguments()
 	}
 }
 
 // name reads the name of a call, and what stands between it and the arguments.
-func (p *Parser) name() {
-	m := p.markup
+func (r *bodyReader) name() {
+	m := r.markup
 	var name string
 	if m.Attribute {
-		name = p.tag().name
+		name = r.tag().name
 	} else {
-		name = p.word()
-		if m.CallID != "" && p.accept(m.CallID) {
-			p.word()
+		name = r.word()
+		if m.CallID != "" && r.accept(m.CallID) {
+			r.word()
 		}
 		// DeepSeek V3 has the type of the call before the separator.
-		if p.accept(m.NameEnd...) && name == "function" && isNameByte(p.next()) {
-			name = p.word()
+		if r.accept(m.NameEnd...) && name == "function" && isNameByte(r.next()) {
+			name = r.word()
 		}
 	}
 	name = strings.TrimPrefix(name, m.NamePrefix)
-	if i := strings.LastIndexByte(name, ':'); p.layout.Numbered && i >= 0 {
+	if i := strings.LastIndexByte(name, ':'); r.layout.Numbered && i >= 0 {
 		name = name[:i]
 	}
 	switch {
-	case p.broken:
+	case r.broken:
 	case name == "":
-		p.expected("a tool's name")
+		r.expected("a tool's name")
 	default:
-		p.setName(name)
+		r.setName(name)
 	}
 }
 
-func (p *Parser) namedArguments() {
+func (r *bodyReader) namedArguments() {
 	// The arguments are absent only if the call is seen to end, or the next to begin.
-	ends := p.markup.Call.Close
+	ends := r.markup.Call.Close
 	if len(ends) == 0 {
-		ends = p.markup.Call.Open
+		ends = r.markup.Call.Open
 	}
-	if p.next(); p.markerAt(0, ends) != "" {
+	if r.next(); r.markerAt(0, ends) != "" {
 		return
 	}
-	defer p.unfence(p.fence())
-	switch c := p.next(); {
-	case c == '{' && p.layout.Wrapper != "":
-		p.wrappedArguments()
-	case c == '{' || c == 'n' || p.atString():
-		p.arguments()
+	defer r.unfence(r.fence())
+	switch c := r.next(); {
+	case c == '{' && r.layout.Wrapper != "":
+		r.wrappedArguments()
+	case c == '{' || c == 'n' || r.atString():
+		r.arguments()
 	default:
-		p.expected("the arguments")
+		r.expected("the arguments")
 	}
 }
 
 // wrappedArguments reads arguments that may stand under a key such as "args".
-func (p *Parser) wrappedArguments() {
+func (r *bodyReader) wrappedArguments() {
 	wrapped := false
-	count := p.members(func(index int, key string) {
+	count := r.members(func(index int, key string) {
 		switch {
-		case index == 0 && holdsArguments(key) && !p.declared().Has(key) && p.at(0) != '[':
+		case index == 0 && holdsArguments(key) && !r.declared().Has(key) && r.at(0) != '[':
 			wrapped = true
-			p.arguments()
+			r.arguments()
 		case wrapped:
-			p.fault("a key stands outside of its arguments")
-			p.value(1)
+			r.fault("a key stands outside of its arguments")
+			r.value(1)
 		default:
-			p.writeKey(index, key)
-			p.value(1)
+			r.writeKey(index, key)
+			r.value(1)
 		}
 	})
 	if !wrapped {
-		p.writeEnd(count)
+		r.writeEnd(count)
 	}
 }

@@ -3,56 +3,28 @@ package parser
 import (
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/troupe/troupe/internal/jsonx"
 )
 
-const codeFence = "```"
-
-// fence takes the start of a code fence, and reports whether there was one.
-func (p *Parser) fence() bool {
-	if p.next() != '`' || !p.accept(codeFence) {
-		return false
-	}
-	// In ```f(a=1)``` the word is no language.
-	if n := p.past(0, maxName, isWordByte); p.at(n) != '(' {
-		p.take(n)
-	}
-	return true
-}
-
-func (p *Parser) unfence(fenced bool) {
-	if !fenced || p.broken {
-		return
-	}
-	if gap := p.gap(0); p.endsWithin(gap, []string{codeFence}) {
-		p.take(len(p.rest))
-	} else {
-		p.accept(codeFence)
-	}
-}
-
 // objects reads calls that are JSON objects: one, a list, or several in a row.
-func (p *Parser) objects() {
-	defer p.unfence(p.fence())
-	if p.next() == '[' {
-		p.sequence(']', func(int) { p.callObject() })
+func (r *bodyReader) objects() {
+	defer r.unfence(r.fence())
+	if r.next() == '[' {
+		r.sequence(']', func(int) { r.callObject() })
 		return
 	}
-	for p.callObject(); !p.broken; p.callObject() {
-		next := p.gap(0)
-		separator := p.at(next)
+	for r.callObject(); !r.broken; r.callObject() {
+		next := r.gap(0)
+		separator := r.at(next)
 		if separator == ';' || separator == ',' {
-			next = p.gap(next + 1)
+			next = r.gap(next + 1)
 		}
-		if p.at(next) != '{' {
-			if separator == ';' || separator == ',' && (!p.has(next) || p.markerAt(next, p.markup.Call.Close) != "") {
-				p.take(p.gap(0) + 1)
+		if r.at(next) != '{' {
+			if separator == ';' || separator == ',' && (!r.has(next) || r.markerAt(next, r.markup.Call.Close) != "") {
+				r.take(r.gap(0) + 1)
 			}
 			return
 		}
-		p.take(next)
+		r.take(next)
 	}
 }
 
@@ -63,99 +35,61 @@ type envelope struct {
 	labels, strangers []string
 }
 
-func (p *Parser) callObject() {
-	if p.begin(); p.next() != '{' {
-		p.expected("a JSON object")
+func (r *bodyReader) callObject() {
+	if r.begin(); r.next() != '{' {
+		r.expected("a JSON object")
 		return
 	}
 	var e envelope
-	p.envelope(&e)
-	if i := slices.IndexFunc(e.labels, p.declared().Has); i >= 0 && !e.hasArguments {
+	r.envelope(&e)
+	if i := slices.IndexFunc(e.labels, r.declared().Has); i >= 0 && !e.hasArguments {
 		e.strangers = append(e.strangers, e.labels[i])
 	}
-	if p.broken || len(e.strangers) == 0 {
+	if r.broken || len(e.strangers) == 0 {
 		return
 	}
 	// Leaving out what may be an argument would be a guess.
-	i := slices.IndexFunc(e.strangers, p.declared().Has)
+	i := slices.IndexFunc(e.strangers, r.declared().Has)
 	switch {
-	case p.tentative && p.calls == 0 && i < 0 && !e.hasArguments:
-		p.refute()
+	case r.tentative && r.calls == 0 && i < 0 && !e.hasArguments:
+		r.refute()
 	case e.named && (i >= 0 || !e.hasArguments):
-		p.fault(fmt.Sprintf("%.40q stands outside of its arguments", e.strangers[max(i, 0)]))
+		r.fault(fmt.Sprintf("%.40q stands outside of its arguments", e.strangers[max(i, 0)]))
 	}
 }
 
-func (p *Parser) envelope(e *envelope) {
-	p.members(func(_ int, key string) {
+func (r *bodyReader) envelope(e *envelope) {
+	r.members(func(_ int, key string) {
 		switch {
-		case key == "function" && p.at(0) == '{' && !e.nested:
+		case key == "function" && r.at(0) == '{' && !e.nested:
 			e.nested = true
-			p.envelope(e)
-		case (key == "name" || key == "function") && p.atString():
-			name := p.text()
-			if e.named && name != p.call.name {
-				p.fault("it has two names")
-			} else if !p.broken {
-				p.setName(name)
+			r.envelope(e)
+		case (key == "name" || key == "function") && r.atString():
+			name := r.text()
+			if e.named && name != r.call.name {
+				r.fault("it has two names")
+			} else if !r.broken {
+				r.setName(name)
 			}
 			e.named = true
 		case holdsArguments(key):
 			if e.hasArguments {
-				p.fault("it has two sets of arguments")
+				r.fault("it has two sets of arguments")
 			}
 			e.hasArguments = true
-			p.arguments()
-		case (key == "id" || key == "type") && p.atString():
+			r.arguments()
+		case (key == "id" || key == "type") && r.atString():
 			e.labels = append(e.labels, key)
-			p.ignoreValue()
-		case p.doubtful():
-			p.refute()
+			r.ignoreValue()
+		case r.doubtful():
+			r.refute()
 		default:
 			e.strangers = append(e.strangers, key)
-			p.ignoreValue()
+			r.ignoreValue()
 		}
 	})
 }
 
 func holdsArguments(key string) bool {
 	return key == "arguments" || key == "args" || key == "parameters"
-}
-
-func (p *Parser) ignoreValue() {
-	p.call.muted = true
-	p.value(1)
-	p.call.muted = false
-}
-
-// arguments reads an object, a string that holds one, or null.
-func (p *Parser) arguments() {
-	switch {
-	case p.next() == '{':
-		p.object(1)
-	case p.atString():
-		if text := p.text(); !p.broken {
-			p.writeArguments(text)
-		}
-	case p.accept("null", "None"):
-	default:
-		if p.ignoreValue(); !p.broken {
-			p.fault("its arguments must be a JSON object")
-		}
-	}
-}
-
-// writeArguments takes the arguments from their whole text.
-func (p *Parser) writeArguments(text string) {
-	if strings.TrimSpace(text) == "" {
-		return
-	}
-	switch strict, err := jsonx.Mend(text); {
-	case err != nil:
-		p.fault(err.Error())
-	case strict[0] == '{':
-		p.write(string(strict))
-	case string(strict) != "null":
-		p.fault("its arguments must be a JSON object")
-	}
 }

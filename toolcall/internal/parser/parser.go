@@ -9,6 +9,10 @@
 //
 // The reading is plain recursive descent in a coroutine, which sleeps whenever it
 // needs a byte that has not come. So where the chunks were cut cannot matter.
+//
+// It has five layers, and each uses only those before it: input looks ahead in the text,
+// callWriter builds calls, valueReader reads their values, bodyReader reads one call,
+// and [Parser] finds the calls in a reply.
 package parser
 
 import (
@@ -67,37 +71,32 @@ const (
 
 // A Parser reads one reply.
 type Parser struct {
-	config Config
-	markup *callsyntax.Markup
-	layout *callsyntax.Layout
+	bodyReader
 
 	resume func() (struct{}, bool)
 	stop   func()
-	sleep  func(struct{}) bool
-	found  []Piece
 
-	input
 	// halfRune is the start of a character whose end has not come.
 	halfRune string
 	// watched is set while the coroutine only passes on text of the kind passing,
 	// which Feed can then do without waking it.
 	watched *markerSet
 	passing Kind
-
-	block
-	calls      int
-	parameters map[string]callsyntax.Parameters
 	// unclosed says that a closing marker may yet come, after text.
 	unclosed bool
-	// silent drops the rest of the reply, and full says that a limit is the reason.
-	silent, full bool
 }
 
 // New returns a parser, which must be stopped.
 func New(config Config) *Parser {
-	p := &Parser{config: config, markup: &config.Syntax.Markup, layout: &config.Syntax.Layout}
+	p := &Parser{}
+	p.config, p.markup, p.layout = config, &config.Syntax.Markup, &config.Syntax.Layout
 	p.resume, p.stop = iter.Pull(func(sleep func(struct{}) bool) {
-		p.sleep = sleep
+		p.wait = func() {
+			if p.checkSize(); !p.ended {
+				p.flush()
+				p.ended = !sleep(struct{}{})
+			}
+		}
 		p.reply()
 	})
 	return p
@@ -141,21 +140,6 @@ func (p *Parser) Stop() { p.stop() }
 
 // Full reports whether a call has passed [MaxCall], so that the reply should end.
 func (p *Parser) Full() bool { return p.full }
-
-// more waits for more input, and reports whether any came.
-func (p *Parser) more() bool {
-	if p.checkSize(); !p.ended {
-		p.flush()
-		p.ended = !p.sleep(struct{}{})
-	}
-	return !p.ended
-}
-
-func (p *Parser) emit(kind Kind, text string) {
-	if text != "" && !p.silent {
-		p.found = append(p.found, Piece{Kind: kind, Text: text})
-	}
-}
 
 func cutHalfRune(text string) (whole, half string) {
 	for i := len(text) - 1; i >= 0 && i > len(text)-utf8.UTFMax; i-- {

@@ -78,3 +78,11 @@ func (p *Parser) offeredAt(i int) bool {
 	end := p.past(i, maxName, isNameByte)
 	return p.offered(p.rest[i:end])
 }
+
+// pass is until for text that is only emitted.
+func (p *Parser) pass(kind Kind, set *markerSet) string {
+	p.watched, p.passing = set, kind
+	marker := p.until(set, func(text string) { p.emit(kind, text) })
+	p.watched = nil
+	return marker
+}

@@ -6,33 +6,33 @@ import "strings"
 type tag struct{ name, isString string }
 
 // tag reads the rest of an opening tag.
-func (p *Parser) tag() tag {
-	t, end, ok := p.tagAt(0)
-	if p.take(end); !ok {
-		p.expected("the > that ends a tag")
+func (r *bodyReader) tag() tag {
+	t, end, ok := r.tagAt(0)
+	if r.take(end); !ok {
+		r.expected("the > that ends a tag")
 	}
 	return t
 }
 
 // tagAt looks at the rest of the tag at offset i, and returns where it ends or goes wrong.
-func (p *Parser) tagAt(i int) (t tag, end int, ok bool) {
+func (r *bodyReader) tagAt(i int) (t tag, end int, ok bool) {
 	limit := i + maxTag
 	run := func(in func(byte) bool) string {
 		start := i
-		i = p.past(i, limit-i, in)
-		return p.rest[start:i]
+		i = r.past(i, limit-i, in)
+		return r.rest[start:i]
 	}
-	for run(isSpace); p.at(i) != '>'; run(isSpace) {
+	for run(isSpace); r.at(i) != '>'; run(isSpace) {
 		attribute := run(isWordByte)
-		if run(isSpace); p.at(i) != '=' || i >= limit {
+		if run(isSpace); r.at(i) != '=' || i >= limit {
 			return t, i, false
 		}
 		i++
 		run(isSpace)
 		var value string
-		if quote := p.at(i); isQuote(quote) {
+		if quote := r.at(i); isQuote(quote) {
 			i++
-			if value = run(func(c byte) bool { return c != quote && c != '\n' }); p.at(i) != quote {
+			if value = run(func(c byte) bool { return c != quote && c != '\n' }); r.at(i) != quote {
 				return t, i, false
 			}
 			i++

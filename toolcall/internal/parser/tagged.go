@@ -11,50 +11,50 @@ import (
 
 // tagged reads a call whose keys and values stand between markers. Only a closing
 // marker shows that no more arguments were to come.
-func (p *Parser) tagged() {
-	m := p.markup
-	p.begin()
-	p.name()
+func (r *bodyReader) tagged() {
+	m := r.markup
+	r.begin()
+	r.name()
 	given := map[string]bool{}
-	for index := 0; !p.broken; index++ {
-		if p.next(); p.markerAt(0, m.Call.Close, m.Section.Close) != "" {
-			p.writeEnd(index)
+	for index := 0; !r.broken; index++ {
+		if r.next(); r.markerAt(0, m.Call.Close, m.Section.Close) != "" {
+			r.writeEnd(index)
 			return
 		}
-		if !p.accept(m.Key.Open...) {
-			p.expectedMarker("an argument or the end of the call", m.Key.Open, m.Call.Close)
+		if !r.accept(m.Key.Open...) {
+			r.expectedMarker("an argument or the end of the call", m.Key.Open, m.Call.Close)
 			return
 		}
-		key, end, ok := p.keyAt(0)
-		if p.take(end); !ok || key.name == "" {
-			p.expectedMarker("an argument's name and value", m.Key.Close, m.Value.Open)
+		key, end, ok := r.keyAt(0)
+		if r.take(end); !ok || key.name == "" {
+			r.expectedMarker("an argument's name and value", m.Key.Close, m.Value.Open)
 			return
 		}
-		p.writeKey(index, key.name)
-		p.taggedValue(key, given)
+		r.writeKey(index, key.name)
+		r.taggedValue(key, given)
 		given[key.name] = true
 	}
 }
 
 // expectedMarker is expected for a reply that may end inside the marker.
-func (p *Parser) expectedMarker(what string, lists ...[]string) {
-	if p.endsWithin(0, slices.Concat(lists...)) {
-		p.take(len(p.rest))
+func (r *bodyReader) expectedMarker(what string, lists ...[]string) {
+	if r.endsWithin(0, slices.Concat(lists...)) {
+		r.take(len(r.rest))
 	}
-	p.expected(what)
+	r.expected(what)
 }
 
 // keyAt looks at what stands between a key's opening marker, which ends at offset i, and its value.
-func (p *Parser) keyAt(i int) (key tag, end int, ok bool) {
-	m := p.markup
+func (r *bodyReader) keyAt(i int) (key tag, end int, ok bool) {
+	m := r.markup
 	if len(m.Value.Open) == 0 {
-		return p.tagAt(i)
+		return r.tagAt(i)
 	}
-	end = p.past(i, maxTag, func(c byte) bool { return c != '<' })
-	key.name = strings.TrimSpace(p.rest[i:end])
+	end = r.past(i, maxTag, func(c byte) bool { return c != '<' })
+	key.name = strings.TrimSpace(r.rest[i:end])
 	for _, markers := range [][]string{m.Key.Close, m.Value.Open} {
-		end = p.gap(end)
-		marker := p.markerAt(end, markers)
+		end = r.gap(end)
+		marker := r.markerAt(end, markers)
 		if end += len(marker); marker == "" {
 			return key, end, false
 		}
@@ -62,54 +62,54 @@ func (p *Parser) keyAt(i int) (key tag, end int, ok bool) {
 	return key, end, true
 }
 
-func (p *Parser) taggedValue(key tag, given map[string]bool) {
-	kinds := p.declared().Kinds(key.name)
+func (r *bodyReader) taggedValue(key tag, given map[string]bool) {
+	kinds := r.declared().Kinds(key.name)
 	if key.isString == "true" || key.isString == "" && kinds == callsyntax.KindsOf(jsonx.String) {
-		p.write(`"`)
-		p.rawValue(given, p.writeEscaped)
-		p.write(`"`)
+		r.write(`"`)
+		r.rawValue(given, r.writeEscaped)
+		r.write(`"`)
 		return
 	}
-	text := gather(func(use func(string)) { p.rawValue(given, use) })
+	text := gather(func(use func(string)) { r.rawValue(given, use) })
 	if key.isString != "false" {
-		p.typed(text, kinds)
+		r.typed(text, kinds)
 	} else if strict, err := jsonx.Mend(text); err != nil {
-		p.fault(err.Error())
+		r.fault(err.Error())
 	} else {
-		p.write(string(strict))
+		r.write(string(strict))
 	}
 }
 
 // rawValue hands on a value in which nothing is escaped. A closing marker is data
 // unless the next argument or the end of the call follows it.
-func (p *Parser) rawValue(given map[string]bool, use func(string)) {
-	m := p.markup
+func (r *bodyReader) rawValue(given map[string]bool, use func(string)) {
+	m := r.markup
 	closers := m.Value.Close
 	// Where a value has lines of its own, one line break at each end is not its own.
-	if strings.HasSuffix(p.layout.AfterKey, "\n") {
-		lineBreak := p.take(len(p.markerAt(0, []string{"\r\n", "\n"})))
+	if strings.HasSuffix(r.layout.AfterKey, "\n") {
+		lineBreak := r.take(len(r.markerAt(0, []string{"\r\n", "\n"})))
 		closers = []string{"\n" + closers[0], closers[0]}
 		if lineBreak == "\r\n" {
 			closers = append(closers, lineBreak+closers[1])
 		}
 	}
 	for set := newMarkerSet(closers, m.Key.Open); ; {
-		marker := p.until(set, use)
+		marker := r.until(set, use)
 		switch {
 		case marker == "":
-			p.fail(cutOff)
+			r.fail(cutOff)
 			return
 		case slices.Contains(closers, marker):
-			if next := p.gap(len(marker)); !p.has(next) || p.markerAt(next, m.Key.Open, m.Call.Close, m.Section.Close) != "" {
-				p.take(len(marker))
+			if next := r.gap(len(marker)); !r.has(next) || r.markerAt(next, m.Key.Open, m.Call.Close, m.Section.Close) != "" {
+				r.take(len(marker))
 				return
 			}
 		default:
 			// A model that left out a closing marker would hide one argument in another.
-			if key, _, ok := p.keyAt(len(marker)); ok && !given[key.name] && p.declared().Has(key.name) {
-				p.fault(fmt.Sprintf("the argument %q begins before the one before it has ended", key.name))
+			if key, _, ok := r.keyAt(len(marker)); ok && !given[key.name] && r.declared().Has(key.name) {
+				r.fault(fmt.Sprintf("the argument %q begins before the one before it has ended", key.name))
 			}
 		}
-		use(p.take(len(marker)))
+		use(r.take(len(marker)))
 	}
 }

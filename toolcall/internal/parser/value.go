@@ -2,45 +2,49 @@ package parser
 
 import (
 	"fmt"
+	"math/big"
 	"strings"
 
 	"github.com/troupe/troupe/internal/callsyntax"
 	"github.com/troupe/troupe/internal/jsonx"
 )
 
+// A valueReader reads values in the notation of a format, and writes them as strict JSON.
+type valueReader struct{ callWriter }
+
 // value copies one value of the format's notation to the arguments, inside depth brackets.
-func (p *Parser) value(depth int) {
-	notation := p.layout.Arguments
-	c := p.next()
+func (r *valueReader) value(depth int) {
+	notation := r.layout.Arguments
+	c := r.next()
 	switch {
-	case p.atString():
-		p.write(`"`)
-		if p.quoted(p.writeEscaped) {
-			p.write(`"`)
+	case r.atString():
+		r.write(`"`)
+		if r.quoted(r.writeEscaped) {
+			r.write(`"`)
 		}
 	case c != '{' && c != '[' && (c != '(' || notation != callsyntax.Python):
-		p.scalar()
+		r.scalar()
 	case depth == jsonx.MaxDepth:
-		p.fail(fmt.Sprintf("it is nested deeper than the limit of %d levels", jsonx.MaxDepth))
+		r.fail(fmt.Sprintf("it is nested deeper than the limit of %d levels", jsonx.MaxDepth))
 	case c == '{':
-		p.object(depth + 1)
+		r.object(depth + 1)
 	default:
-		p.list(depth + 1)
+		r.list(depth + 1)
 	}
 }
 
 // sequence reads items with commas between them, from the opening bracket that
 // comes next to closer. It reports whether there was a comma.
-func (p *Parser) sequence(closer byte, item func(index int)) (comma bool) {
-	p.take(1)
-	for index := 0; !p.acceptByte(closer); index++ {
-		if item(index); p.broken {
+func (r *valueReader) sequence(closer byte, item func(index int)) (comma bool) {
+	r.take(1)
+	for index := 0; !r.acceptByte(closer); index++ {
+		if item(index); r.broken {
 			break
 		}
-		if p.acceptByte(',') {
+		if r.acceptByte(',') {
 			comma = true
-		} else if p.at(0) != closer {
-			p.expected("a comma or " + string(closer))
+		} else if r.at(0) != closer {
+			r.expected("a comma or " + string(closer))
 			break
 		}
 	}
@@ -48,82 +52,82 @@ func (p *Parser) sequence(closer byte, item func(index int)) (comma bool) {
 }
 
 // members reads an object's keys, and calls value where each one's value stands.
-func (p *Parser) members(value func(index int, key string)) (count int) {
-	p.sequence('}', func(index int) {
-		key := p.key()
-		if !p.broken && !p.acceptByte(':') {
-			p.expected("a colon")
+func (r *valueReader) members(value func(index int, key string)) (count int) {
+	r.sequence('}', func(index int) {
+		key := r.key()
+		if !r.broken && !r.acceptByte(':') {
+			r.expected("a colon")
 		}
-		if !p.broken {
+		if !r.broken {
 			count++
-			p.next()
+			r.next()
 			value(index, key)
 		}
 	})
 	return count
 }
 
-func (p *Parser) key() (key string) {
-	switch notation := p.layout.Arguments; {
-	case p.atString():
-		return p.text()
+func (r *valueReader) key() (key string) {
+	switch notation := r.layout.Arguments; {
+	case r.atString():
+		return r.text()
 	case notation == callsyntax.Gemma:
-		key = p.bare(":")
-	case notation == callsyntax.Python && isDigit(p.at(0)):
-		key = p.take(p.past(0, maxName, isDigit))
+		key = r.bare(":")
+	case notation == callsyntax.Python && isDigit(r.at(0)):
+		key = r.take(r.past(0, maxName, isDigit))
 	}
 	if key == "" {
-		p.expected("a key in quotes")
+		r.expected("a key in quotes")
 	}
 	return key
 }
 
-func (p *Parser) object(depth int) {
-	p.writeEnd(p.members(func(index int, key string) {
-		p.writeKey(index, key)
-		if p.layout.Arguments == callsyntax.Gemma && depth == 1 && p.at(0) != '{' && p.at(0) != '[' && !p.atString() {
-			p.bareValue(p.declared().Kinds(key))
+func (r *valueReader) object(depth int) {
+	r.writeEnd(r.members(func(index int, key string) {
+		r.writeKey(index, key)
+		if r.layout.Arguments == callsyntax.Gemma && depth == 1 && r.at(0) != '{' && r.at(0) != '[' && !r.atString() {
+			r.bareValue(r.declared().Kinds(key))
 		} else {
-			p.value(depth)
+			r.value(depth)
 		}
 	}))
 }
 
-func (p *Parser) list(depth int) {
+func (r *valueReader) list(depth int) {
 	closer, items := byte(']'), 0
-	if p.at(0) == '(' {
+	if r.at(0) == '(' {
 		closer = ')'
 	}
-	p.write("[")
-	comma := p.sequence(closer, func(index int) {
+	r.write("[")
+	comma := r.sequence(closer, func(index int) {
 		if items++; index > 0 {
-			p.write(",")
+			r.write(",")
 		}
-		p.value(depth)
+		r.value(depth)
 	})
 	if closer == ')' && items == 1 && !comma {
-		p.fault("a value in parentheses must be a tuple")
+		r.fault("a value in parentheses must be a tuple")
 	}
-	p.write("]")
+	r.write("]")
 }
 
-func (p *Parser) scalar() {
-	if p.layout.Arguments == callsyntax.Gemma {
-		p.bareValue(0)
+func (r *valueReader) scalar() {
+	if r.layout.Arguments == callsyntax.Gemma {
+		r.bareValue(0)
 		return
 	}
-	word := gather(func(use func(string)) { p.while(func(c byte) bool { return isWordByte(c) || c == '+' }, use) })
+	word := gather(func(use func(string)) { r.while(func(c byte) bool { return isWordByte(c) || c == '+' }, use) })
 	strict, ok := literal(word)
-	if !ok && p.layout.Arguments == callsyntax.Python {
+	if !ok && r.layout.Arguments == callsyntax.Python {
 		strict, ok = pythonNumber(word)
 	}
 	switch {
-	case word == "" || !p.has(0):
-		p.expected("a value")
+	case word == "" || !r.has(0):
+		r.expected("a value")
 	case !ok:
-		p.fail(fmt.Sprintf("%.40q is no literal value, and text goes in quotes", word))
+		r.fail(fmt.Sprintf("%.40q is no literal value, and text goes in quotes", word))
 	default:
-		p.write(strict)
+		r.write(strict)
 	}
 }
 
@@ -138,24 +142,24 @@ func literal(word string) (strict string, ok bool) {
 }
 
 // bare reads text with no quotes in the Gemma notation, up to a bracket, a comma, a marker or one of stops.
-func (p *Parser) bare(stops string) string {
+func (r *valueReader) bare(stops string) string {
 	stops += ",{}[]<"
 	return strings.TrimSpace(gather(func(use func(string)) {
-		p.while(func(c byte) bool { return strings.IndexByte(stops, c) < 0 }, use)
+		r.while(func(c byte) bool { return strings.IndexByte(stops, c) < 0 }, use)
 	}))
 }
 
-func (p *Parser) bareValue(kinds callsyntax.Kinds) {
-	if text := p.bare(""); text == "" || !p.has(0) {
-		p.expected("a value")
+func (r *valueReader) bareValue(kinds callsyntax.Kinds) {
+	if text := r.bare(""); text == "" || !r.has(0) {
+		r.expected("a value")
 	} else {
-		p.typed(text, kinds)
+		r.typed(text, kinds)
 	}
 }
 
 // typed writes text that has no quotes as the kind of value that the schema asks
 // for. What cannot be that stays text, and the schema's check says what is wrong.
-func (p *Parser) typed(text string, kinds callsyntax.Kinds) {
+func (r *valueReader) typed(text string, kinds callsyntax.Kinds) {
 	trimmed := strings.TrimSpace(text)
 	mayBeText := kinds == 0 || kinds.Has(jsonx.String)
 	if !mayBeText && (strings.EqualFold(trimmed, "true") || strings.EqualFold(trimmed, "false")) {
@@ -165,13 +169,13 @@ func (p *Parser) typed(text string, kinds callsyntax.Kinds) {
 	if !ok && trimmed != "" && (!mayBeText || trimmed[0] == '{' || trimmed[0] == '[') {
 		mended, err := jsonx.Mend(trimmed)
 		if strict, ok = string(mended), err == nil; !ok && !mayBeText && (trimmed[0] == '{' || trimmed[0] == '[') {
-			p.fault(err.Error())
+			r.fault(err.Error())
 		}
 	}
 	if ok && (!kinds.Has(jsonx.String) || kinds.Has(kindOf(strict))) {
-		p.write(strict)
+		r.write(strict)
 	} else {
-		p.writeString(text)
+		r.writeString(text)
 	}
 }
 
@@ -187,4 +191,73 @@ func kindOf(json string) jsonx.Kind {
 		return jsonx.Null
 	}
 	return jsonx.Number
+}
+
+func (r *valueReader) ignoreValue() {
+	r.call.muted = true
+	r.value(1)
+	r.call.muted = false
+}
+
+// arguments reads an object, a string that holds one, or null.
+func (r *valueReader) arguments() {
+	switch {
+	case r.next() == '{':
+		r.object(1)
+	case r.atString():
+		if text := r.text(); !r.broken {
+			r.writeArguments(text)
+		}
+	case r.accept("null", "None"):
+	default:
+		if r.ignoreValue(); !r.broken {
+			r.fault("its arguments must be a JSON object")
+		}
+	}
+}
+
+// writeArguments takes the arguments from their whole text.
+func (r *valueReader) writeArguments(text string) {
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	switch strict, err := jsonx.Mend(text); {
+	case err != nil:
+		r.fault(err.Error())
+	case strict[0] == '{':
+		r.write(string(strict))
+	case string(strict) != "null":
+		r.fault("its arguments must be a JSON object")
+	}
+}
+
+// pythonNumber respells a number that JSON would spell otherwise, such as 1_000, .5 or 0xff.
+func pythonNumber(word string) (string, bool) {
+	digits := strings.TrimLeft(word, "+-")
+	if len(word) > maxName || len(word)-len(digits) > 1 || digits == "" {
+		return "", false
+	}
+	// Go reads 007 as octal; to Python it is an error.
+	if n, ok := new(big.Int).SetString(word, 0); ok && (digits[0] != '0' || len(digits) > 1 && isLetter(digits[1])) {
+		return n.String(), true
+	}
+	mantissa, exponent, scaled := strings.Cut(strings.ToLower(strings.ReplaceAll(digits, "_", "")), "e")
+	whole, fraction, pointed := strings.Cut(mantissa, ".")
+	if whole+fraction == "" || digits[0] == '_' {
+		return "", false
+	}
+	number := strings.TrimPrefix(word[:len(word)-len(digits)], "+") + whole
+	if whole == "" {
+		number += "0"
+	}
+	if pointed && fraction == "" {
+		fraction = "0"
+	}
+	if pointed {
+		number += "." + fraction
+	}
+	if scaled {
+		number += "e" + exponent
+	}
+	return number, jsonx.IsNumber(number)
 }
