@@ -54,7 +54,8 @@ func TestWaitingConversationsSlowNothing(t *testing.T) {
 			CASE WHEN n % 777 = 0 THEN 'rare' WHEN n % 2 = 0 THEN 'sales' ELSE 'support' END::bytea,
 			CASE WHEN n <= 10 THEN 'running' WHEN n <= 500 THEN 'idle' ELSE 'waiting' END::bytea,
 			now() - interval '200000s' + n * interval '1s'
-		FROM generate_series(1, 100500) AS n`)
+		FROM generate_series(1, 100500) AS n;
+		INSERT INTO events SELECT n * 9000, 1, '{"type":"guide","agent":"intake"}' FROM generate_series(1, 10) AS n`)
 	for _, statistics := range []string{"no", "fresh"} {
 		for _, owner := range []string{"", "ann", "rare", "nobody"} {
 			for _, agent := range []string{"", "sales", "support", "rare"} {
@@ -67,6 +68,8 @@ func TestWaitingConversationsSlowNothing(t *testing.T) {
 				}
 			}
 		}
+		statement, args := listStatement(troupe.Query{Event: troupe.EventFilter{Type: "guide", Agent: "intake"}, Limit: 500})
+		wantCheap(t, s, "with "+statistics+" statistics, listing the few that have a form", statement, args...)
 		wantCheap(t, s, "with "+statistics+" statistics, the sweep", requeue)
 		wantCheap(t, s, "with "+statistics+" statistics, looking for work that was passed on", passedAgents)
 		execute(t, conn, `ANALYZE`)
