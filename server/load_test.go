@@ -398,6 +398,24 @@ func TestALargeLogIsNotLoadedToSayWhereItStands(t *testing.T) {
 	}
 }
 
+func TestOnlyASmallEndOfALargeLogIsReadInOneGo(t *testing.T) {
+	store := new(spy)
+	c := newRig(t, store.install, summarising).admin.open("")
+	readsInOneGo := func() bool {
+		store.wholeLogs.Store(0)
+		c.at("GET", "", "").want(200)
+		return store.wholeLogs.Load() > 0
+	}
+	c.age(1)
+	_, err := store.PutBlob(t.Context(), c.id, make([]byte, 5*mebibyte))
+	c.check(err)
+	equal(t, readsInOneGo(), false)
+	c.age(60)
+	equal(t, readsInOneGo(), true)
+	c.fill(5, mebibyte)
+	equal(t, readsInOneGo(), false)
+}
+
 func TestAUserLoadsOneLargeLogAtATime(t *testing.T) {
 	store := new(spy)
 	r := newRig(t, store.install, smallBuffer, func(r *rig) { r.options.Settings.ShowPrompts = true })

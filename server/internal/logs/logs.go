@@ -23,7 +23,9 @@ type Reader struct {
 	Memory *memory.Budget
 	Hub    *feed.Hub
 
-	sizes sizes
+	// sizes has how much of a log was measured, and ends where a large log has lately ended.
+	sizes notes[sized]
+	ends  notes[[2]sized]
 }
 
 // MostInMemory is an upper bound on the memory of a conversation's whole log. It is
@@ -31,7 +33,7 @@ type Reader struct {
 func MostInMemory(c troupe.Conversation) int64 { return c.Size + c.Seq*logpage.PerEvent }
 
 // Recent returns the request's conversation in the form of [troupe.ReadRecent], so its seqs
-// may have gaps. If the conversation is large, the events lack what was said in them.
+// may have gaps. If the conversation is large, the events may lack what was said in them.
 func (l *Reader) Recent(r *api.Request) ([]troupe.Event, error) { return l.RecentOf(r, r.Conversation) }
 
 // RecentOf is [Reader.Recent] for any conversation.
@@ -57,7 +59,7 @@ func (l *Reader) Whole(r *api.Request) ([]troupe.Event, error) { return l.from(r
 
 func (l *Reader) from(r *api.Request, c troupe.Conversation, seq int64) ([]troupe.Event, error) {
 	if MostInMemory(c) > smallLog {
-		return l.outline(r, c, seq, newOutliner(l.Store))
+		return l.outline(r, c, seq, newOutliner(l.Store, l.smallTail(c)))
 	}
 	hold, err := l.Memory.Take(r, l.Memory.Logs, memory.Copies*c.Size)
 	if err != nil {

@@ -16,6 +16,8 @@ import (
 // however large the events are. It serves one reading of one conversation.
 type outliner struct {
 	troupe.Store
+	// The events after smallAfter are few enough to be read as they are, perhaps from a cache.
+	smallAfter int64
 	// messages has the seq and the full size of each message and offer that a caller sent.
 	messages []sized
 	// setters has, for each variable, the latest event that was seen to set it.
@@ -29,11 +31,14 @@ type setter struct {
 	state troupe.State
 }
 
-func newOutliner(store troupe.Store) *outliner {
-	return &outliner{Store: store, setters: map[string]setter{}}
+func newOutliner(store troupe.Store, smallAfter int64) *outliner {
+	return &outliner{Store: store, smallAfter: smallAfter, setters: map[string]setter{}}
 }
 
 func (o *outliner) Read(ctx context.Context, id string, after int64, limit int) (events []troupe.Event, err error) {
+	if after >= o.smallAfter {
+		return o.Store.Read(ctx, id, after, limit)
+	}
 	err = eachPage(ctx, o.Store, id, after, limit, func(page []troupe.Event) {
 		events = append(events, page...)
 		for i := len(events) - len(page); i < len(events); i++ {

@@ -1,42 +1,12 @@
 package logs
 
 import (
-	"sync"
+	"math"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/logpage"
 	"github.com/troupe/troupe/server/internal/api"
 )
-
-// maxSizes is how many conversations' sizes a node remembers.
-const maxSizes = 10_000
-
-// sizes remembers how large logs were, by their UIDs, so that only new events need be measured.
-type sizes struct {
-	mu    sync.Mutex
-	byUID map[string]sized
-}
-
-func (s *sizes) get(uid string) sized {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.byUID[uid]
-}
-
-func (s *sizes) set(uid string, size sized) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.byUID == nil {
-		s.byUID = map[string]sized{}
-	}
-	for other := range s.byUID {
-		if len(s.byUID) < maxSizes {
-			break
-		}
-		delete(s.byUID, other)
-	}
-	s.byUID[uid] = size
-}
 
 // Size returns the memory that a conversation's whole log takes. It reads the events that this
 // node has not measured before, so call it only if [MostInMemory] is not good enough.
@@ -58,9 +28,24 @@ func (l *Reader) Size(r *api.Request, c troupe.Conversation) (int64, error) {
 	return known.size, err
 }
 
+// smallTail returns a seq after which a conversation's events are known to be small together,
+// because it has grown little since this node saw it end there.
+func (l *Reader) smallTail(c troupe.Conversation) int64 {
+	now, ends := sized{c.Seq, MostInMemory(c)}, l.ends.get(c.UID)
+	// Two are kept so that one of them is usually from before the last checkpoint.
+	if now.size-ends[1].size > smallLog/2 {
+		ends = [2]sized{ends[1], now}
+		l.ends.set(c.UID, ends)
+	}
+	if now.size-ends[0].size <= smallLog {
+		return ends[0].seq
+	}
+	return ends[1].seq
+}
+
 // Queued returns the size of the messages that no turn has taken yet.
 func (l *Reader) Queued(r *api.Request, c troupe.Conversation) (size int64, err error) {
-	o := newOutliner(l.Store)
+	o := newOutliner(l.Store, math.MaxInt64)
 	log, err := l.outline(r, c, c.Seq, o)
 	var taken int64
 	for i := range log {
