@@ -424,6 +424,8 @@ func TestAUserLoadsOneLargeLogAtATime(t *testing.T) {
 	c.at("POST", call, `{"approve":true}`).want(202)
 	c.settled()
 	c.fill(5, mebibyte)
+	_, err := store.Submit(t.Context(), c.id, "", troupe.Event{Type: "guide", Message: troupe.Message{Agent: "helper"}, Data: []byte(`{"turns":1,"artifact":{}}`)})
+	r.check(err)
 	r.eventually("the run is over", func() bool { return !r.server.Busy() })
 	for _, line := range [][2]string{
 		{"POST /api/conversations/" + c.id + call, `{"approve":true}`},
