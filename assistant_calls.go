@@ -166,6 +166,6 @@ func (s *settler) start(ctx context.Context, call readyCall) error {
 	}
 	return s.emit(Event{
 		Type: EventToolStart, Message: Message{CallID: call.ID, Name: call.Name, Text: call.tool.Indication, Calls: call.filled},
-		ReadOnly: call.tool.ReadOnly, Idempotent: call.tool.Idempotent,
+		ReadOnly: call.tool.ReadOnly, Idempotent: call.tool.Idempotent, Meta: Meta{Contained: call.tool.Contained},
 	})
 }

@@ -108,6 +108,8 @@ type Meta struct {
 	Activates bool `json:"activates,omitempty"`
 	// Public lets a server's users see the event's Data. Otherwise only admins do.
 	Public bool `json:"public,omitempty"`
+	// Contained, in a start, says that the tool acts only on its own conversation.
+	Contained bool `json:"contained,omitempty"`
 	// Checkpoint is in the end of some turns.
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 }

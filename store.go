@@ -61,7 +61,7 @@ type Store interface {
 	// The caller must not change it.
 	Blob(ctx context.Context, id, hash string) ([]byte, error)
 
-	// Tally adds n to a key's count for the UTC day of a time, and returns the new
+	// Tally adds n, which may be negative, to a key's count for the UTC day of a time, and returns the new
 	// count. If n is 0 it only reads. Only the latest day that was written, for any
 	// key, is kept. Counts have nothing to do with conversations.
 	Tally(ctx context.Context, key string, day time.Time, n int64) (int64, error)

@@ -2,8 +2,10 @@ package server_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -34,7 +36,7 @@ func TestFailureAfterASideEffectHasAStatusThatNoClientRepeats(t *testing.T) {
 	r := newRig(t, func(r *rig) { r.helper.Tools = append(r.helper.Tools, r.tool("trip", "")) })
 	const route = "POST /v1/chat/completions"
 	r.ann.do(route, completionOf("call trip", false)).want(400, "A tool has run")
-	r.ann.do(route, completionOf("call trip", true)).want(200, `"error"`, "A tool has run")
+	r.ann.do(route, completionOf("call trip", true)).want(400, "A tool has run")
 	for _, stream := range []bool{false, true} {
 		for _, key := range []string{"", "k"} {
 			id := r.ann.open("").id
@@ -44,6 +46,46 @@ func TestFailureAfterASideEffectHasAStatusThatNoClientRepeats(t *testing.T) {
 	failure := textOf(r.ann.callAgent("call trip", ""))
 	contains(t, failure, "Tools may have run")
 	equal(t, strings.Contains(strings.ToLower(failure), "try again"), false)
+}
+
+func TestALostStatelessRequestDoesNotRunItsToolAgain(t *testing.T) {
+	var started atomic.Int64
+	r := newRig(t, func(r *rig) {
+		r.helper.Tools = []*troupe.Tool{{Name: "charge", Run: func(ctx context.Context, _ *troupe.Invocation) (troupe.Result, error) {
+			started.Add(1)
+			select {
+			case <-r.gate:
+			case <-ctx.Done():
+			}
+			return troupe.Result{Text: "charged"}, nil
+		}}}
+	})
+	ask := func(ctx context.Context, who caller, options ...option.RequestOption) error {
+		_, err := who.sdk().Chat.Completions.New(ctx, asking("call charge"), options...)
+		return err
+	}
+	ctx, giveUp := context.WithCancel(t.Context())
+	results := make(chan error)
+	go func() { results <- ask(ctx, r.ann) }()
+	for range 2 { // equal requests that both wait for their replies are no repeats
+		go func() { results <- ask(t.Context(), r.bob) }()
+	}
+	r.eventually("three tools run", func() bool { return started.Load() == 3 })
+	giveUp()
+	<-results
+	r.eventually("the server sees Ann leave", func() bool { return strings.Contains(string(r.admin.do("GET /metrics", "").body), `status="cancelled"`) })
+	close(r.gate)
+	r.check(errors.Join(<-results, <-results))
+
+	for range 2 {
+		contains(t, refusal(t, ask(t.Context(), r.ann)).Message, "already started a tool")
+		r.stop()
+		r.start()
+	}
+	equal(t, int(started.Load()), 3)
+	r.check(ask(t.Context(), r.bob))
+	r.check(ask(t.Context(), r.ann, option.WithHeader("Idempotency-Key", "again")))
+	equal(t, int(started.Load()), 5)
 }
 
 func TestCancelledTurnIsNotSentAgain(t *testing.T) {

@@ -19,16 +19,22 @@ type completion struct {
 	reply *chat.Reply
 	// stream is nil unless the client has asked for one.
 	stream *api.Stream
+	// fingerprint is that of a stateless request, and replied tells [repeats] that it is over.
+	fingerprint fingerprint
+	replied     func()
 }
 
 func (h handler) complete(r *api.Request) error {
-	c := &completion{Request: r}
+	c := &completion{Request: r, replied: func() {}}
+	defer func() { c.replied() }()
 	answer := h.answerStateless
 	if id := r.Header.Get(conversationHeader); id != "" {
 		if err := h.Conversations.Reach(r, id); err != nil {
 			return err
 		}
 		answer = h.answerStored
+	} else {
+		c.fingerprint = fingerprintOf(r)
 	}
 	if err := h.prepare(c); err != nil {
 		return err

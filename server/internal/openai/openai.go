@@ -12,11 +12,14 @@ import (
 
 const conversationHeader = "X-Troupe-Conversation"
 
-type handler struct{ *node.Node }
+type handler struct {
+	*node.Node
+	repeats *repeats
+}
 
 // Routes returns the API's routes.
 func Routes(n *node.Node) []api.Route {
-	h := handler{n}
+	h := handler{n, &repeats{store: n.Store}}
 	return []api.Route{
 		api.NewRoute("GET /v1/models", "List the agents as OpenAI's models", api.Callers,
 			api.Typed(http.StatusOK, h.listModels)),

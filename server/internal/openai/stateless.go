@@ -36,7 +36,7 @@ func (h handler) answerStateless(c *completion) ([]troupe.Call, error) {
 		return nil, err
 	}
 	for len(inputs) > 0 {
-		log, err := c.take(ctx, meter, inputs)
+		log, err := h.take(ctx, c, meter, inputs)
 		own, rest := c.split(log)
 		if err != nil || len(own) > 0 {
 			return own, err
@@ -49,16 +49,18 @@ func (h handler) answerStateless(c *completion) ([]troupe.Call, error) {
 	return nil, nil
 }
 
-func (c *completion) take(ctx context.Context, meter *turns.Meter, inputs []troupe.Input) ([]troupe.Event, error) {
+func (h handler) take(ctx context.Context, c *completion, meter *turns.Meter, inputs []troupe.Input) ([]troupe.Event, error) {
 	for event, err := range meter.Runner(c.agent).Send(ctx, api.StatelessID, inputs...) {
 		if err != nil {
 			return nil, err
 		}
-		if meter.Hear(&event); event.Type == troupe.EventToolStart && !event.ReadOnly {
-			// Clients repeat a request whose connection breaks before its response has begun.
-			if c.Acted = true; c.stream != nil {
-				c.stream.Flush()
+		if meter.Hear(&event); event.Type == troupe.EventToolStart && !event.ReadOnly && !event.Contained && !c.Acted {
+			// The tool runs only if this loop goes on.
+			replied, err := h.repeats.begin(c.Context(), c.fingerprint)
+			if err != nil {
+				return nil, err
 			}
+			c.Acted, c.replied = true, replied
 		}
 		seen := c.View.Of(&event)
 		if seen == nil {
