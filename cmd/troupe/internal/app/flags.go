@@ -29,7 +29,7 @@ func (a *App) AddFlags(root *cobra.Command) {
 func (a *App) AddConversationFlag(cmd *cobra.Command, id *string, usage string) {
 	cmd.Flags().StringVarP(id, "conversation", "c", "", usage)
 	CompleteFlag(cmd, "conversation", a.CompleteFromDatabase(offerConversations))
-	// An unset shell variable must not start another conversation in silence.
+	// An unset shell variable must not silently start a new conversation.
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if *id == "" && cmd.Flags().Changed("conversation") {
 			return console.Usagef("-c is empty; give a conversation's id, or leave the flag out")

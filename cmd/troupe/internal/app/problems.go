@@ -11,6 +11,7 @@ import (
 	"github.com/troupe/troupe/cmd/troupe/internal/console"
 	"github.com/troupe/troupe/cmd/troupe/internal/folder"
 	"github.com/troupe/troupe/cmd/troupe/internal/term"
+	"github.com/troupe/troupe/internal/printable"
 	"github.com/troupe/troupe/workspace"
 )
 
@@ -23,7 +24,7 @@ func (a *App) WarnOfProblems(ws *workspace.Workspace) {
 	counts := map[workspace.Severity]int{}
 	for _, problem := range ws.Problems() {
 		if counts[problem.Severity]++; problem.Severity == workspace.SeverityError && counts[problem.Severity] <= maxErrors {
-			a.Note(term.Yellow, "%s", DescribeProblem(problem))
+			a.Note(term.Yellow, "%s", describeProblem(problem))
 		}
 	}
 	var rest []string
@@ -38,8 +39,8 @@ func (a *App) WarnOfProblems(ws *workspace.Workspace) {
 	}
 }
 
-// DescribeProblem returns a problem in the form that editors and CI systems read.
-func DescribeProblem(p workspace.Problem) string {
+// describeProblem returns a problem in the form that editors and CI systems read.
+func describeProblem(p workspace.Problem) string {
 	return fmt.Sprintf("%s:%d: %s: %s", p.File, p.Line, p.Severity, p.Message)
 }
 
@@ -48,7 +49,7 @@ func (a *App) hintAtFolders(ws *workspace.Workspace) {
 	if slices.ContainsFunc(ws.Agents(), func(agent workspace.AgentInfo) bool { return agent.File != "" }) {
 		return
 	}
-	// Unasked, only a sure sign counts: other programs have folders named agents too.
+	// Without -w, only a troupe.yaml counts, since other programs have folders named agents too.
 	marker := "*/agents"
 	if len(a.Workspaces) == 0 {
 		marker = "*/troupe.yaml"
@@ -66,7 +67,7 @@ func (a *App) hintAtFolders(ws *workspace.Workspace) {
 	}
 }
 
-// enclosingWorkspace returns the workspace whose agents, tools, skills or evals dir is among, or "".
+// enclosingWorkspace returns the workspace that has dir inside its agents, tools, skills or evals, or "".
 func enclosingWorkspace(dir string) string {
 	const deepest = 3 // tools/custom/NAME
 	for range deepest {
@@ -80,4 +81,15 @@ func enclosingWorkspace(dir string) string {
 		}
 	}
 	return ""
+}
+
+// PrintProblems writes each problem to stdout: errors in red, and warnings in yellow.
+func PrintProblems(out *console.Console, problems []workspace.Problem) {
+	for _, problem := range problems {
+		colour := term.Yellow
+		if problem.Severity == workspace.SeverityError {
+			colour = term.Red
+		}
+		fmt.Fprintln(out.Stdout, out.OutStyle.Paint(colour, printable.Line(describeProblem(problem))))
+	}
 }

@@ -46,7 +46,7 @@ func (a *App) Load(ctx context.Context) (*workspace.Workspace, error) {
 func (a *App) WorkspaceOptions() workspace.Options {
 	return a.tracer.Instrument(workspace.Options{
 		Dirs: a.Folders(), Model: a.Model, ToolFormat: a.toolFormat, Progress: a.Stderr,
-		OnProblem: func(problem workspace.Problem) { a.Note(term.Yellow, "%s", DescribeProblem(problem)) },
+		OnProblem: func(problem workspace.Problem) { a.Note(term.Yellow, "%s", describeProblem(problem)) },
 	})
 }
 

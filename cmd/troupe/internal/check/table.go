@@ -12,7 +12,6 @@ import (
 	"github.com/troupe/troupe/cmd/troupe/internal/console"
 	"github.com/troupe/troupe/cmd/troupe/internal/term"
 	"github.com/troupe/troupe/internal/printable"
-	"github.com/troupe/troupe/workspace"
 )
 
 // listWidth is how many columns a table gives to a list of names.
@@ -58,13 +57,7 @@ func printReport(out *console.Console, report checkReport) {
 		}
 		fmt.Fprintln(out.Stdout, term.Columns(providers))
 	}
-	for _, problem := range report.Problems {
-		colour := term.Yellow
-		if problem.Severity == workspace.SeverityError {
-			colour = term.Red
-		}
-		fmt.Fprintln(out.Stdout, out.OutStyle.Paint(colour, printable.Line(app.DescribeProblem(problem))))
-	}
+	app.PrintProblems(out, report.Problems)
 	if len(report.Problems) == 0 {
 		fmt.Fprint(out.Stdout, "no problems\n")
 	}

@@ -13,7 +13,7 @@ import (
 // ErrCancelled is the cause of a context that Ctrl-C has ended.
 var ErrCancelled = errors.New("cancelled")
 
-// UntilShutdown returns a context that ends so that a turn can be resumed.
+// UntilShutdown returns a context that SIGTERM or SIGHUP ends, in a way that lets the turn be resumed.
 func UntilShutdown(ctx context.Context) (context.Context, func()) {
 	if signal.Ignored(syscall.SIGHUP) { // under nohup
 		return untilSignal(ctx, troupe.ErrShutdown, syscall.SIGTERM)
@@ -26,7 +26,7 @@ func UntilInterrupt(ctx context.Context) (context.Context, func()) {
 	return untilSignal(ctx, ErrCancelled, os.Interrupt)
 }
 
-// IgnoreInterrupts keeps a Ctrl-C that no turn catches from ending the process.
+// IgnoreInterrupts stops Ctrl-C from ending the process between turns.
 // Unlike signal.Ignore, it is not passed on to child processes.
 func IgnoreInterrupts() (stop func()) {
 	caught := make(chan os.Signal, 1)

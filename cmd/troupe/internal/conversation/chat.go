@@ -65,7 +65,7 @@ func (c *chat) talk(ctx context.Context) error {
 		defer console.IgnoreInterrupts()()
 	}
 	err := c.begin(ctx)
-	for c.survives(ctx, err) {
+	for c.goesOnAfter(ctx, err) {
 		err = c.next(ctx)
 	}
 	switch {
@@ -83,8 +83,8 @@ func (c *chat) talk(ctx context.Context) error {
 	return nil
 }
 
-// survives reports whether the chat can go on after err, and if so prints it.
-func (c *chat) survives(ctx context.Context, err error) bool {
+// goesOnAfter reports whether the chat can go on after err, and if so prints it.
+func (c *chat) goesOnAfter(ctx context.Context, err error) bool {
 	switch {
 	case ctx.Err() != nil, c.Stdout.Err() != nil, errors.Is(err, io.EOF), errors.As(err, new(inputError)):
 		return false
@@ -99,10 +99,10 @@ func (c *chat) survives(ctx context.Context, err error) bool {
 	return true
 }
 
-// inputError is a fault of stdin, which reading again will not mend.
+// inputError is a failure of stdin, which reading again will not fix.
 type inputError struct{ error }
 
-// begin greets, and takes up what the conversation had left unfinished.
+// begin greets the user, and resumes the conversation's unfinished turn.
 func (c *chat) begin(ctx context.Context) error {
 	if c.interactive {
 		c.Note(term.Dim, "Talking to %s. /help lists the commands; Ctrl-D leaves.", c.introduction())

@@ -10,7 +10,7 @@ import (
 	"github.com/troupe/troupe/internal/jsonx"
 )
 
-// inBranch reports whether an event is part of work whose result alone is shown.
+// inBranch reports whether an event belongs to a branch, of which only the result is shown.
 func inBranch(e *troupe.Event) bool { return strings.Contains(e.Path, "#") }
 
 func describeCall(call troupe.Call) string { return call.Name + " " + string(call.Arguments) }

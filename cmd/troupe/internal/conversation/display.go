@@ -17,31 +17,31 @@ import (
 const activityWidth = 160
 
 // A display shows a turn's events: answers on stdout, the rest on stderr. Only a
-// terminal gets text while it streams, since a pipe cannot be told to drop it.
+// terminal gets text while it streams, since text that is later withdrawn cannot be taken out of a pipe.
 type display struct {
 	*console.Console
 	markdown *term.Markdown
 	streamed strings.Builder // what was shown of the present message
 	thinking bool
 	speaker  string
-	// guided is a guide's progress, which follows its message.
-	guided string
-	calls  map[string]troupe.Call
-	// notices wait, if no person reads stderr, to see whether the turn's error repeats them.
+	// guideProgress is a guide's progress, which follows its message.
+	guideProgress string
+	calls         map[string]troupe.Call
+	// notices are held back unless stderr is a terminal, and dropped if the turn's error repeats them.
 	notices []string
 	// queued is the seq of a message whose turn has not begun. Until it does,
 	// answers belong to an earlier turn, which was interrupted or runs elsewhere.
 	queued int64
-	// heard says that the present turn has had an event other than a setting.
-	heard bool
+	// begun says that the present turn has had an event other than a setting.
+	begun bool
 }
 
 func newDisplay(c *console.Console) *display {
 	return &display{Console: c, markdown: term.NewMarkdown(c.Stdout, c.OutStyle), calls: map[string]troupe.Call{}}
 }
 
-// learn notes the calls that later events will refer to by id.
-func (d *display) learn(e *troupe.Event) {
+// rememberCalls keeps the calls that later events will refer to by id.
+func (d *display) rememberCalls(e *troupe.Event) {
 	for _, call := range e.Calls {
 		d.calls[call.ID] = call
 	}
@@ -49,12 +49,12 @@ func (d *display) learn(e *troupe.Event) {
 
 // track keeps queued up to date. The first event that is not a setting is this process's own input.
 func (d *display) track(e *troupe.Event) {
-	if !d.heard && e.Role == troupe.RoleUser {
+	if !d.begun && e.Role == troupe.RoleUser {
 		d.queued = e.Seq
 	} else if slices.Contains(e.Takes, d.queued) {
 		d.queued = 0
 	}
-	d.heard = d.heard || e.Type != troupe.EventState && e.Type != troupe.EventSwitch
+	d.begun = d.begun || e.Type != troupe.EventState && e.Type != troupe.EventSwitch
 }
 
 // end finishes a turn, however far it came.
@@ -64,7 +64,7 @@ func (d *display) end(failure error) {
 		return failure != nil && strings.HasPrefix(notice, failure.Error())
 	})
 	d.flushNotices()
-	d.queued, d.heard = 0, false
+	d.queued, d.begun = 0, false
 }
 
 func (d *display) flushNotices() {
@@ -79,7 +79,7 @@ func (d *display) show(e *troupe.Event) {
 		d.Stdout.JSON(e)
 		return
 	}
-	d.learn(e)
+	d.rememberCalls(e)
 	d.track(e)
 	if e.Name == guide.TurnTool { // its message and its progress are shown instead
 		return
@@ -100,9 +100,9 @@ func (d *display) show(e *troupe.Event) {
 		if e.Role == troupe.RoleAssistant && !inBranch(e) {
 			d.message(e)
 		}
-		if d.guided != "" {
-			d.progress(term.Dim, d.guided)
-			d.guided = ""
+		if d.guideProgress != "" {
+			d.progress(term.Dim, d.guideProgress)
+			d.guideProgress = ""
 		}
 	case troupe.EventToolStart:
 		d.progress(term.Dim, "→ "+console.JoinFilled(" · ", e.Text, describeCall(d.calls[e.CallID])))
@@ -119,7 +119,7 @@ func (d *display) show(e *troupe.Event) {
 		}
 	case guide.EventGuide:
 		if p, ok := guide.ProgressOf(*e); ok && !inBranch(e) {
-			d.guided = describeProgress(p)
+			d.guideProgress = describeProgress(p)
 		}
 	case route.EventRoute:
 		if e.Name != "" && !inBranch(e) {

@@ -98,7 +98,7 @@ func printLog(ctx context.Context, a *app.App, store troupe.Store, id string) er
 	return nil
 }
 
-// printEvent indents all lines but the first, so that text cannot pass for an event.
+// printEvent indents all lines but the first, so that a message's text cannot look like another event.
 func printEvent(out *console.Console, e *troupe.Event) {
 	if out.JSON {
 		out.Stdout.JSON(e)

@@ -13,7 +13,7 @@ func (s *session) readEarlier(ctx context.Context) (err error) {
 		return err
 	}
 	for i := range s.earlier {
-		s.display.learn(&s.earlier[i])
+		s.display.rememberCalls(&s.earlier[i])
 	}
 	s.agentOpens, err = s.mustBegin(ctx)
 	return err

@@ -96,7 +96,7 @@ func (s *session) persist(ctx context.Context) error {
 	return nil
 }
 
-// close has nothing to report: what was written is already durable.
+// close ignores errors, since everything that was written is already durable.
 func (s *session) close() {
 	s.workspace.Close()
 	if s.store != nil {
@@ -200,7 +200,7 @@ func (s *session) follow(ctx context.Context, events iter.Seq2[troupe.Event, err
 	return troupe.ErrWaiting
 }
 
-// explainContinuing tells the id that a conversation was given.
+// explainContinuing prints the command that continues this conversation.
 func (s *session) explainContinuing(command string) {
 	s.Hint("continue", s.app.CommandFor(command, s.id))
 }

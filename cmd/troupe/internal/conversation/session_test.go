@@ -25,7 +25,7 @@ func newTestSession(agent troupe.Agent) (s *session, stdout, stderr *strings.Bui
 	stdout, stderr = new(strings.Builder), new(strings.Builder)
 	a := app.New(console.New(nil, stdout, stderr))
 	runner := troupe.NewRunner(agent)
-	// Another type than database.Missing, which would be swapped for a file.
+	// Wrapped, because a session replaces a database.Missing with a file.
 	store := struct{ database.Missing }{database.Missing{Store: runner.Store()}}
 	return &session{Console: a.Console, app: a, id: "c", named: true, agent: agent, runner: runner, store: store, display: newDisplay(a.Console)}, stdout, stderr
 }

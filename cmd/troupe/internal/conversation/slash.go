@@ -32,7 +32,7 @@ func (c *chat) slashCommands() []slashCommand {
 	}
 }
 
-// cutSlashCommand leaves a line such as "/etc/hosts is empty" to be a message.
+// cutSlashCommand splits a command from its argument. A line such as "/etc/hosts is empty" is not one.
 func cutSlashCommand(line string) (name, argument string, ok bool) {
 	match := regexp.MustCompile(`^(/[a-zA-Z?]+)(?:\s+(.*))?$`).FindStringSubmatch(strings.TrimRight(line, " \t"))
 	if match == nil {

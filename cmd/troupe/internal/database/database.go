@@ -18,7 +18,7 @@ import (
 	"github.com/troupe/troupe/store/sqlite"
 )
 
-// A Store must be closed.
+// A Store is an open database. The caller closes it.
 type Store interface {
 	troupe.Store
 	Close() error

@@ -86,7 +86,7 @@ func junitSuiteOf(model modelReport, compared bool) junitSuite {
 		if compared { // some readers merge the cases of one name and class
 			test.Name += " (" + model.Model + ")"
 		}
-		message := &junitMessage{fmt.Sprintf("%d of %s passed", c.Passes, console.Counted(len(c.Runs), "run")), strings.Join(c.complaints(), "\n")}
+		message := &junitMessage{fmt.Sprintf("%d of %s passed", c.Passes, console.Counted(len(c.Runs), "run")), strings.Join(c.failureLines(), "\n")}
 		if len(c.Runs) == 1 {
 			message.Message, _, _ = strings.Cut(message.Text, "\n")
 		}

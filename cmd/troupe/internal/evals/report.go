@@ -9,8 +9,8 @@ import (
 	"github.com/troupe/troupe/workspace"
 )
 
-// maxComplaints is how many different failures a case shows. --json shows them all.
-const maxComplaints = 10
+// maxFailures is how many different failures a case shows. --json shows them all.
+const maxFailures = 10
 
 // A verdict is that of a run, or of all of a case's runs.
 type verdict string
@@ -110,8 +110,8 @@ func (t *trial) sum(threshold float64) caseReport {
 	return c
 }
 
-// complaints lists the runs' failures and errors, each once.
-func (c caseReport) complaints() []string {
+// failureLines lists the runs' failures and errors, each once.
+func (c caseReport) failureLines() []string {
 	var lines []string
 	counts := map[string]int{}
 	count := func(line string) {
@@ -132,8 +132,8 @@ func (c caseReport) complaints() []string {
 			lines[i] += fmt.Sprintf(" (%d times)", counts[line])
 		}
 	}
-	if more := len(lines) - maxComplaints; more > 0 {
-		lines = append(lines[:maxComplaints], fmt.Sprintf("and %d more, which --json lists", more))
+	if more := len(lines) - maxFailures; more > 0 {
+		lines = append(lines[:maxFailures], fmt.Sprintf("and %d more, which --json lists", more))
 	}
 	return lines
 }

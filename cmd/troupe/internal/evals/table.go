@@ -16,7 +16,7 @@ func seconds(s float64) string { return fmt.Sprintf("%.1fs", s) }
 func (e *evaluation) printReport(report *evalReport) {
 	for _, model := range report.Models {
 		for _, c := range model.Cases {
-			if lines := c.complaints(); len(lines) > 0 {
+			if lines := c.failureLines(); len(lines) > 0 {
 				fmt.Fprintf(e.Stdout, "%s: %s\n", e.paintVerdict(c), printable.Line(c.Name+" ("+model.Model+")"))
 				for _, line := range lines {
 					fmt.Fprintln(e.Stdout, "  "+printable.Line(line))
@@ -28,9 +28,7 @@ func (e *evaluation) printReport(report *evalReport) {
 	if len(report.Models[0].Cases) > 0 {
 		fmt.Fprint(e.Stdout, term.Columns(e.table(report)))
 	}
-	for _, problem := range report.Problems {
-		fmt.Fprintln(e.Stdout, e.OutStyle.Paint(term.Red, printable.Line(app.DescribeProblem(problem))))
-	}
+	app.PrintProblems(e.Console, report.Problems)
 	if report.Interrupted {
 		e.Note(term.Yellow, "interrupted; only the runs that had finished are shown")
 	}

@@ -49,7 +49,7 @@ manifest (manifest.json), mcp (mcp.json) or eval (evals/*.yaml).
 	}
 }
 
-// writeSchemas replaces older ones: they are troupe's files, in a folder that Git ignores.
+// writeSchemas overwrites older schemas, which is safe because they are troupe's own files.
 func writeSchemas(out *console.Console, workspace string) error {
 	dir := filepath.Join(workspace, folder.Private, "schemas")
 	action := "updated"

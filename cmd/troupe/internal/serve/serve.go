@@ -25,8 +25,8 @@ import (
 
 const (
 	defaultAddress = "127.0.0.1:8787"
-	// soundToken is the length below which a token could be guessed.
-	soundToken = 16
+	// minTokenLength is the length below which a token could be guessed.
+	minTokenLength = 16
 )
 
 // Command returns "troupe serve".
@@ -106,14 +106,15 @@ func serve(ctx context.Context, a *app.App, address string, logger *slog.Logger)
 		return err
 	}
 	bound := listener.Addr().(*net.TCPAddr)
-	if !bound.IP.IsLoopback() && len(token) < soundToken {
+	if !bound.IP.IsLoopback() && len(token) < minTokenLength {
 		logger.Warn("TROUPE_TOKEN is short enough to guess; use 16 characters or more")
 	}
 	announce(a.Console, bound, token, given == "")
 	return srv.Serve(ctx, listener)
 }
 
-// announce prints a token that the user has chosen only for a person to read, never into a log.
+// announce prints the server's address. A token that the user chose is printed only on a
+// terminal, so that it never reaches a log.
 func announce(out *console.Console, bound *net.TCPAddr, token string, generated bool) {
 	reachable := *bound
 	if bound.IP.IsUnspecified() {

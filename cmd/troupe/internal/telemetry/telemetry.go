@@ -88,7 +88,7 @@ func Exporters() ([]string, error) {
 }
 
 func otlpProtocol() (string, error) {
-	// The exporters would pass over a bad address, and send to their default one.
+	// The exporters would ignore a bad address, and send to their default one.
 	for _, name := range []string{"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"} {
 		address, err := url.Parse(variable(name))
 		if variable(name) != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
@@ -118,7 +118,7 @@ func (t *Tracer) Instrument(options workspace.Options) workspace.Options {
 	return options
 }
 
-// start connects nowhere: an exporter does that when it has spans to send.
+// start makes no connection. An exporter connects when it first has spans to send.
 func (t *Tracer) start() error {
 	names, err := Exporters()
 	if len(names) == 0 {

@@ -53,7 +53,7 @@ func (e *Editor) Remember(line string) {
 }
 
 // ReadLine returns the next line, [io.EOF] for Ctrl-D or [ErrInterrupt] for Ctrl-C.
-// The terminal is raw only during the call. Once ctx has ended a call, the editor is spent.
+// The terminal is raw only during the call. Once ctx has ended a call, the editor must not be used again.
 func (e *Editor) ReadLine(ctx context.Context, prompt string) (string, error) {
 	if e.keys == nil {
 		fmt.Fprint(e.prompts, prompt)
@@ -123,7 +123,7 @@ func (e *Editor) complete(line string, cursor int, key rune) (string, int, bool)
 	return string(common), len(string(common)), common != nil
 }
 
-// history holds only what [Editor.Remember] was given, and so no answers to questions.
+// history holds only what [Editor.Remember] was given, so answers to the chat's questions stay out of it.
 type history struct{ lines []string }
 
 func (h *history) Add(string)      {}

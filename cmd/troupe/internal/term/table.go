@@ -6,7 +6,7 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// table aligns the rows of a Markdown table. Rows that are no table stay as they are.
+// table aligns the rows of a Markdown table. Rows that do not form a table stay as they are.
 func (s Style) table(rows []string) string {
 	var out strings.Builder
 	if len(rows) < 2 || !strings.Contains(rows[1], "-") || !consistsOf(rows[1], "|-: ") {

@@ -60,7 +60,7 @@ func Command(c *console.Console) *cobra.Command {
 	}
 }
 
-// AddFlag replaces cobra's --version, which knows nothing of --json. It sets root.RunE.
+// AddFlag replaces cobra's --version, which ignores --json. It sets root.RunE.
 func AddFlag(c *console.Console, root *cobra.Command) {
 	wanted := root.Flags().BoolP("version", "v", false, "print the version")
 	root.RunE = func(*cobra.Command, []string) error {
