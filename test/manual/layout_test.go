@@ -47,13 +47,13 @@ func packages(t *testing.T) (all []listed) {
 
 // layers are those of docs/architecture.md, from the bottom up.
 var layers = [][]string{
-	{"."}, {"store"}, {"toolcall"}, {"model"}, {"tool"}, {"middleware", "tracing"}, {"route", "group", "guide"},
+	{"."}, {"server/catalog", "server/settings"}, {"store"}, {"toolcall"}, {"model"}, {"tool"}, {"middleware", "tracing"}, {"route", "group", "guide"},
 	{"workspace", "schemas"}, {"eval"}, {"server"}, {"cmd", "examples", "test"},
 }
 
 func layerOf(path string) int {
 	top, _, _ := strings.Cut(path, "/")
-	return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, top) })
+	return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, path) || slices.Contains(layer, top) })
 }
 
 // What a package reaches through internal/ counts as its own import.
