@@ -42,13 +42,21 @@ var markdownCases = [][2]string{
 	{"[a][B] [c]\n\n[b]: https://a.test/", `<p><a href="https://a.test/">a</a> [c]</p>`},
 	{"![a](https://a.test/i.png)", `<p><a href="https://a.test/i.png"><span class="badge">Image</span> a</a></p>`},
 	{"[a](javascript:x) [b](//a.test) [c](< javascript:x>)", "<p><span>a</span> <span>b</span> <span>c</span></p>"},
+	{"main.py, b@a.test, &hearts; &nosuch;", "<p>main.py, b@a.test, ♥ &amp;nosuch;</p>"},
+	{"- \\[x] a\n- b\n\n  [x] c", `<ul class="loose"><li><p>[x] a</p></li><li><p>b</p><p>[x] c</p></li></ul>`},
+	// What lies beyond a limit is still shown.
+	{strings.Repeat("> ", 14) + "a", strings.Repeat("<blockquote>", 12) + "<p>&gt; &gt; a</p>" + strings.Repeat("</blockquote>", 12)},
+	{strings.Repeat("- ", 14) + "a\n\nb", strings.Repeat("<ul><li>", 12) + "<p>- - a</p>" + strings.Repeat("</li></ul>", 12) + "<p>b</p>"},
+	{strings.Repeat("**", 17) + "a" + strings.Repeat("**", 17), "<p>" + strings.Repeat("<strong>", 16) + "a" + strings.Repeat("</strong>", 16) + "</p>"},
+	{strings.Repeat("|a", 41) + "\n" + strings.Repeat("|-", 41), "<p>" + strings.Repeat("|a", 41) + "<br>" + strings.Repeat("|-", 41) + "</p>"},
+	{"[a](https://a.test/" + strings.Repeat("x", 8000) + ")", "<p><span>a</span></p>"},
 }
 
 // hostileMarkdown repeats what makes a careless parser quadratic or deep.
 func hostileMarkdown(size int) map[string]string {
 	texts := map[string]string{}
 	for _, unit := range []string{
-		"*a ", "*a_ ", "a**b*", "[", "[a](", "[a](<", `[a](b "`, "![[]()", "[a]", "`", "` `` ", "<a:", "<a", "> ", "- ", "1. ", "-\t", "\n", " ", "# ", "|", "&#", "www.", "_", "\\",
+		"*a ", "*a_ ", "a**b*", "[", "[a](", "[a](<", `[a](b "`, "![[]()", "[a]", "`", "` `` ", "<a:", "<a", "> ", "- ", "1. ", "-\t", "\n", " ", "# ", "|", "&#", "www.", "http://", "![", "_", "\\",
 	} {
 		texts[unit] = "[a]: b\n\n" + strings.Repeat(unit, size/len(unit)) + "x`"
 	}

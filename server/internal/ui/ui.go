@@ -33,7 +33,9 @@ var (
 	signInPage = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(signInSource)) })
 
 	// mediaTypes does not ask the system, which on Windows may call a script text/plain.
-	mediaTypes = map[string]string{".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
+	mediaTypes = map[string]string{
+		".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml", ".txt": "text/plain; charset=utf-8",
+	}
 )
 
 // Page serves the page.
@@ -56,12 +58,13 @@ func SignIn(w http.ResponseWriter, _ *http.Request, refusal string) {
 // Asset serves the file /ui/{file...}.
 func Asset(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("file")
+	mediaType := mediaTypes[path.Ext(name)]
 	data, err := assets.ReadFile("assets/" + name)
-	if err != nil {
+	if err != nil || mediaType == "" {
 		http.NotFound(w, r)
 		return
 	}
-	w.Header().Set("Content-Type", mediaTypes[path.Ext(name)])
+	w.Header().Set("Content-Type", mediaType)
 	w.Header().Set("Cache-Control", "private, no-cache")
 	w.Header().Set("ETag", `"`+digest(data)+`"`)
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))

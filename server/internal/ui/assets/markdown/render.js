@@ -4,10 +4,9 @@ import { button, verbatim } from "../controls.js";
 import { el } from "../dom.js";
 import { toast } from "../feedback.js";
 import { icon } from "../icons.js";
-import { parseBlocks } from "./blocks.js";
-import { parseInline } from "./inline.js";
+import { parse } from "./parse.js";
 
-/** @import { Block, References } from "./blocks.js" */
+/** @import { Token } from "../third_party/markdown-it.js" */
 
 /** Longer text is shown as it is. */
 const maxLength = 200_000;
@@ -15,14 +14,8 @@ const maxNesting = 16;
 const maxAddress = 8000;
 
 /** @param {string} text */
-const linesOf = (text) => text.split(/\r\n?|\n/);
-
-/** @param {string} text */
 export function markdown(text) {
-  if (text.length > maxLength) return verbatim(text);
-  /** @type {References} */
-  const references = new Map();
-  return el("div", "markdown", parseBlocks(linesOf(text), references).map((block) => drawBlock(block, references)));
+  return text.length > maxLength ? verbatim(text) : drawBlocks(el("div", "markdown"), parse(text));
 }
 
 /** Markdown that arrives in pieces. */
@@ -30,26 +23,25 @@ export class GrowingMarkdown {
   element = el("div", "markdown");
   /** The source of the last blocks, which more text may still change. */
   #tail = "";
-  /** @type {HTMLElement[]} */
+  /** @type {Element[]} */
   #tailElements = [];
 
   /** @param {string} text */
   append(text) {
     this.#tail += text;
-    const lines = linesOf(this.#tail);
-    /** @type {References} */
-    const references = new Map();
-    const blocks = this.#tail.length > maxLength ? [] : parseBlocks(lines, references);
-    const elements = this.#tail.length > maxLength ? [verbatim(this.#tail)] : blocks.map((block) => drawBlock(block, references));
+    const lines = this.#tail.split(/\r\n?|\n/);
+    const tokens = this.#tail.length > maxLength ? undefined : parse(this.#tail);
+    const elements = tokens ? [...drawBlocks(el("div"), tokens).children] : [verbatim(this.#tail)];
+    const firstLines = tokens?.flatMap(({ level, map }) => (level === 0 && map ? [map[0]] : [])) ?? [];
     // A block that has not changed keeps its element, and so any selection in it.
     let same = 0;
     for (; this.#tailElements[same]?.isEqualNode(elements[same] ?? null); same++) elements[same] = this.#tailElements[same];
     for (const old of this.#tailElements.slice(same)) old.remove();
     for (const element of elements.slice(same)) this.element.append(element);
     // Only two whole lines make sure that a block has begun, and so that those before it are over.
-    const settled = Math.max(blocks.findLastIndex(({ line }) => line + 2 < lines.length), 0);
+    const settled = Math.max(firstLines.findLastIndex((line) => line + 2 < lines.length), 0);
     this.#tailElements = elements.slice(settled);
-    if (settled > 0) this.#tail = lines.slice(blocks[settled].line).join("\n");
+    if (settled > 0) this.#tail = lines.slice(firstLines[settled]).join("\n");
   }
 }
 
@@ -65,38 +57,62 @@ export function outsideLink(address) {
 }
 
 /**
- * @param {Block} block
- * @param {References} references
- * @returns {HTMLElement}
+ * @param {HTMLElement} root
+ * @param {Token[]} tokens
  */
-function drawBlock(block, references) {
-  /** @param {string} text */
-  const inline = (text) => drawInline(text, references);
-  /** @param {Block[]} blocks */
-  const all = (blocks) => blocks.map((inner) => drawBlock(inner, references));
-  switch (block.kind) {
-    case "paragraph":
-      return el("p", "", inline(block.text));
-    case "heading": // below the page's own headings
-      return el(/** @type {const} */ (["h3", "h4", "h5"])[block.level - 1] ?? "h6", "", inline(block.text));
-    case "rule":
-      return el("hr");
-    case "code":
-      return codeBlock(block.language, block.text);
-    case "quote":
-      return el("blockquote", "", all(block.blocks));
-    case "list":
-      return el(block.start === undefined ? "ul" : "ol", { start: block.start, class: block.loose && "loose" }, block.items.map((blocks) => {
-        const task = blocks[0]?.kind === "paragraph" && /^\[([ x])\]\s/i.exec(blocks[0].text);
-        if (!task) return el("li", "", all(blocks));
-        const box = el("input", { type: "checkbox", disabled: true, checked: task[1] !== " ", "aria-label": "Done" });
-        return el("li", "task", box, el("p", "", inline(task.input.slice(task[0].length))), all(blocks.slice(1)));
-      }));
-    case "table": {
-      const [head, ...body] = block.rows.map((row, i) => el("tr", "", row.map((cell, column) => el(i ? "td" : "th", block.aligns[column], inline(cell)))));
-      return el("div", { class: "table", tabindex: 0 }, el("table", "", el("thead", "", head), el("tbody", "", body)));
+function drawBlocks(root, tokens) {
+  const open = [root];
+  for (const token of tokens) {
+    const parent = open[open.length - 1];
+    if (token.nesting < 0) {
+      open.pop();
+    } else if (token.type === "inline") {
+      drawInline(parent, token.children ?? []);
+      markTask(parent, token.content);
+    } else {
+      const element = blockElement(token);
+      parent.append(token.tag === "table" ? el("div", { class: "table", tabindex: 0 }, element) : element);
+      if (token.tag === "p" && parent.localName === "li" && !token.hidden) parent.parentElement?.classList.add("loose");
+      if (token.nesting > 0) open.push(element);
     }
   }
+  return root;
+}
+
+/**
+ * @param {Token} token
+ * @returns {HTMLElement}
+ */
+function blockElement(token) {
+  const { tag } = token;
+  switch (tag) {
+    case "code":
+      return codeBlock(token.info.trim().split(/\s/, 1)[0], token.content.replace(/\n$/, ""));
+    case "h1": case "h2": case "h3": case "h4": case "h5": case "h6": // below the page's own headings
+      return el(/** @type {const} */ (["h3", "h4", "h5"])[Number(tag[1]) - 1] ?? "h6");
+    case "ol":
+      return el(tag, { start: token.attrGet("start") ?? 1 });
+    case "th": case "td":
+      return el(tag, /right|center/.exec(String(token.attrGet("style")))?.[0]);
+    case "p": case "hr": case "blockquote": case "ul": case "li": case "table": case "thead": case "tbody": case "tr":
+      return el(tag);
+    default:
+      return el("div");
+  }
+}
+
+/**
+ * Turns the [ ] or [x] that begins a list's item into a checkbox.
+ * @param {HTMLElement} block
+ * @param {string} source
+ */
+function markTask(block, source) {
+  const mark = /^\[[ x]\][ \t]/i.exec(source)?.[0];
+  const { parentElement: item, firstChild: text } = block;
+  if (!mark || block.localName !== "p" || item?.localName !== "li" || block.previousSibling || !(text instanceof Text)) return;
+  text.deleteData(0, mark.length);
+  item.className = "task";
+  item.prepend(el("input", { type: "checkbox", disabled: true, checked: mark[1] !== " ", "aria-label": "Done" }));
 }
 
 /**
@@ -118,38 +134,35 @@ function codeBlock(language, text) {
 }
 
 /**
- * @param {string} text
- * @param {References} references
+ * @param {HTMLElement} root
+ * @param {Token[]} tokens
+ * @param {number} depth How many inline elements are around them.
  */
-function drawInline(text, references) {
-  const root = document.createDocumentFragment();
-  /** @type {(HTMLElement | DocumentFragment)[]} */
+function drawInline(root, tokens, depth = 0) {
   const open = [root];
-  const top = () => open[open.length - 1];
-  let words = "";
-  /** Ends a text node, and returns where it went. */
-  const flush = () => {
-    if (words) top().append(words);
-    words = "";
-    return top();
-  };
-  for (const token of parseInline(text, references)) {
-    if (token.closes) {
-      flush();
-      open.length -= token.closes;
+  for (const token of tokens) {
+    const parent = open[open.length - 1];
+    const level = depth + open.length;
+    if (token.nesting < 0) {
+      open.pop();
+    } else if (token.nesting > 0 || token.type === "image") {
+      const element = level > maxNesting ? parent : parent.appendChild(inlineElement(token));
+      if (token.children) drawInline(element, token.children, level);
+      else open.push(element);
+    } else if (token.tag === "br" || token.tag === "code") {
+      parent.append(el(token.tag, "", token.content));
+    } else if (token.content) {
+      parent.append(token.content);
     }
-    if (token.tag) flush().append(el(token.tag, "", token.text));
-    else words += token.text;
-    for (const opening of token.opens?.reverse() ?? []) open.push(open.length > maxNesting ? top() : flush().appendChild(elementFor(opening)));
   }
-  flush();
-  return root;
 }
 
-/** An image is only a link, since fetching it would tell its host whatever the address holds. @param {import("./inline.js").Opening} opening */
-function elementFor(opening) {
-  if (!("address" in opening)) return el(opening.tag);
-  const link = outsideLink(opening.address);
-  if (opening.tag === "img") link.append(el("span", "badge", "Image"), " ");
+/** @param {Token} token */
+function inlineElement(token) {
+  if (token.tag === "em" || token.tag === "strong") return el(token.tag);
+  if (token.tag === "s") return el("del");
+  const link = outsideLink(String(token.attrGet("href") ?? token.attrGet("src")));
+  // An image is only a link, since fetching it would tell its host whatever the address holds.
+  if (token.tag === "img") link.append(el("span", "badge", "Image"), " ");
   return link;
 }
