@@ -40,6 +40,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/netguard"
 	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 // New returns the utility "http". An error starts with the setting that is wrong.
@@ -121,7 +122,7 @@ func (h *handler) run(ctx context.Context, call *troupe.Invocation) (troupe.Resu
 }
 
 func (h *handler) send(ctx context.Context, in arguments, key string) (string, error) {
-	ctx, cancel := h.WithTimeout(ctx)
+	ctx, cancel := fetch.Within(ctx, h.Timeout)
 	defer cancel()
 	request, err := newRequest(ctx, h.Base, in)
 	if err != nil {

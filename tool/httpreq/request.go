@@ -14,6 +14,7 @@ import (
 
 	"github.com/troupe/troupe/internal/netguard"
 	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 const maxRequestBytes = 1 << 20
@@ -51,7 +52,7 @@ func newRequest(ctx context.Context, base *url.URL, in arguments) (*http.Request
 		target.RawQuery = apicall.JoinQueries(target.RawQuery, query.Encode())
 	}
 	target.RawQuery = apicall.EscapeQuery(target.RawQuery)
-	if err := apicall.CheckLength(target.String()); err != nil {
+	if err := fetch.CheckLength(target.String()); err != nil {
 		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, method, target.String(), body)
@@ -78,7 +79,7 @@ func resolve(base *url.URL, address string) (*url.URL, error) {
 			folder = base.JoinPath("/")
 		}
 		return folder.ResolveReference(target), nil
-	case !apicall.IsWebAddress(target):
+	case !fetch.IsWeb(target):
 		return nil, errors.New("request_url must be a full address that starts with https:// or http://")
 	}
 	return target.ResolveReference(target), nil // removes dot segments

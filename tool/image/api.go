@@ -77,11 +77,11 @@ func newImagesAPI(config GeneratorConfig) (*imagesAPI, error) {
 	case api.timeout < 0:
 		return nil, errors.New("timeout: it cannot be negative")
 	}
-	api.client, err = netguard.NewClient(netguard.Config{AllowHosts: append([]string{fetch.Shown(base)}, config.AllowHosts...)})
+	api.client, err = netguard.NewClient(netguard.Config{AllowHosts: append([]string{fetch.Public(base).String()}, config.AllowHosts...)})
 	if err != nil {
 		return nil, fmt.Errorf("allowHosts or baseAddress: %w", err)
 	}
-	api.access = append([]string{"connects to " + fetch.Shown(api.address)}, netguard.Access("downloads its images from", config.AllowHosts)...)
+	api.access = append([]string{"connects to " + fetch.Public(api.address).String()}, netguard.Access("downloads its images from", config.AllowHosts)...)
 	return api, nil
 }
 

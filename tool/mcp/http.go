@@ -16,6 +16,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 // A remote is the wire to an HTTP server, and the round tripper under the SDK.
@@ -107,10 +108,7 @@ func (r *remote) send(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		unwatch()
 		cancel()
-		if wrapper, ok := errors.AsType[*url.Error](err); ok {
-			err = wrapper.Err
-		}
-		return nil, err
+		return nil, fetch.WithoutURL(err)
 	}
 	inner := response.Body
 	response.Body = body{inner, func() error {

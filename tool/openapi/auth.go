@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 )
 
@@ -170,7 +171,7 @@ func (b *builder) tokenSource(need spec.Need, server *url.URL) (*tokenSource, er
 		return nil, fmt.Errorf("the document does not say where tokens come from (%w); set tokenAddress", err)
 	}
 	if !b.hosts.Trusts(address) {
-		return nil, fmt.Errorf("the client's secret is not sent to %s, which only a download names; set tokenAddress to it", apicall.Public(address))
+		return nil, fmt.Errorf("the client's secret is not sent to %s, which only a download names; set tokenAddress to it", fetch.Public(address))
 	}
 	scopes := b.config.Scopes
 	for _, others := range [][]string{b.manifest.Scopes, need.Scopes} {
@@ -181,7 +182,7 @@ func (b *builder) tokenSource(need spec.Need, server *url.URL) (*tokenSource, er
 	key := address.String() + " " + strings.Join(scopes, " ")
 	if b.tokens[key] == nil {
 		b.tokens[key] = newTokenSource(b.config.ClientID, b.config.ClientSecret, address, scopes)
-		b.addAccess("gets tokens from " + apicall.Public(address).String())
+		b.addAccess("gets tokens from " + fetch.Public(address).String())
 	}
 	return b.tokens[key], nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 )
 
@@ -44,7 +45,7 @@ func (op *operation) run(ctx context.Context, call *troupe.Invocation) (troupe.R
 	if op.problem != nil {
 		return troupe.Result{}, fmt.Errorf("the call did not run, because the utility is not set up: %w", op.problem)
 	}
-	ctx, cancel := op.WithTimeout(ctx)
+	ctx, cancel := fetch.Within(ctx, op.Timeout)
 	defer cancel()
 	message, err := op.write(ctx, call)
 	if err != nil {
@@ -59,7 +60,7 @@ func (op *operation) run(ctx context.Context, call *troupe.Invocation) (troupe.R
 	if err != nil {
 		return troupe.Result{}, err
 	}
-	result.Text += op.tellingHeaders(response, result.Text == apicall.Status(response))
+	result.Text += op.tellingHeaders(response, result.Text == fetch.Status(response.StatusCode))
 	return result, nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe/internal/secret"
 	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 const defaultSearchThreshold = 40
@@ -90,7 +91,7 @@ func (c *Config) check() (*apicall.Options, error) {
 		}
 	}
 	switch address, err := url.Parse(c.TokenAddress); {
-	case c.TokenAddress != "" && (err != nil || !apicall.IsWebAddress(address)):
+	case c.TokenAddress != "" && (err != nil || !fetch.IsWeb(address)):
 		return nil, errors.New("tokenAddress: write a full address, like https://login.example.com/oauth/token")
 	case c.ClientID == "" && (c.ClientSecret != "" || c.TokenAddress != ""):
 		return nil, errors.New("clientId: set it, or remove clientSecret and tokenAddress")

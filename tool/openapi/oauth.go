@@ -13,7 +13,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/troupe/troupe/internal/secret"
-	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 // A tokenSource gets tokens by the client credentials flow. Unlike oauth2's own, it
@@ -50,9 +50,9 @@ func (s *tokenSource) header(ctx context.Context, client *http.Client, refused s
 	}
 	// The body of a refusal is left out, since it may repeat the secret.
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return "", fmt.Errorf("no OAuth token: %.80s; check clientId, clientSecret and scopes", cmp.Or(refusal.ErrorCode, apicall.Status(refusal.Response)))
+		return "", fmt.Errorf("no OAuth token: %.80s; check clientId, clientSecret and scopes", cmp.Or(refusal.ErrorCode, fetch.Status(refusal.Response.StatusCode)))
 	} else if err != nil {
-		return "", fmt.Errorf("no OAuth token: %w", apicall.WithoutURL(err))
+		return "", fmt.Errorf("no OAuth token: %w", fetch.WithoutURL(err))
 	}
 	secret.Add(token.AccessToken)
 	return "Bearer " + token.AccessToken, nil

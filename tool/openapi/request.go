@@ -14,6 +14,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 	"github.com/troupe/troupe/tool/openapi/internal/style"
 )
@@ -28,7 +29,7 @@ type message struct {
 func (m *message) request(ctx context.Context, method string) (*http.Request, error) {
 	request, err := http.NewRequestWithContext(ctx, method, m.address, bytes.NewReader(m.body))
 	if err != nil {
-		return nil, apicall.WithoutURL(err)
+		return nil, fetch.WithoutURL(err)
 	}
 	request.Header = m.header.Clone()
 	return request, nil
@@ -103,11 +104,11 @@ func (op *operation) address(values map[spec.Location][]value) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	address := strings.TrimRight(apicall.Public(op.server).String(), "/") + path
+	address := strings.TrimRight(fetch.Public(op.server).String(), "/") + path
 	if all := apicall.JoinQueries(op.Query, apicall.EscapeQuery(op.server.RawQuery), fixedQuery, style.Join(query, "&")); all != "" {
 		address += "?" + all
 	}
-	return address, apicall.CheckLength(address)
+	return address, fetch.CheckLength(address)
 }
 
 // path refuses a value that would change which resource is meant. Escaping is not

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/internal/netguard"
-	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 	"github.com/troupe/troupe/tool/openapi/internal/source"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 )
@@ -32,13 +32,13 @@ func (b *builder) route(op *operation, declared *spec.Operation) {
 	}
 	secret := op.forward || op.credentials != nil || len(op.Header) > 0
 	if op.problem == nil && secret && !b.hosts.Trusts(op.server) {
-		op.problem = fmt.Errorf("credentials and headers are not sent to %s, which only a download names; set baseAddress to it", apicall.Public(op.server))
+		op.problem = fmt.Errorf("credentials and headers are not sent to %s, which only a download names; set baseAddress to it", fetch.Public(op.server))
 	}
 	if op.problem != nil {
 		b.warnOnce("calls will fail: " + op.problem.Error())
 		return
 	}
-	line := "connects to " + apicall.Public(op.server).String()
+	line := "connects to " + fetch.Public(op.server).String()
 	if op.forward {
 		line += " with the caller's credential"
 	}

@@ -74,7 +74,7 @@ func newSearcher(config Config) (*searcher, error) {
 		return nil, errors.New("apiKey: remove the line break or control character")
 	}
 	s.address = fetch.Below(base, path)
-	if s.client, err = netguard.NewClient(netguard.Config{AllowHosts: []string{fetch.Shown(base)}}); err != nil {
+	if s.client, err = netguard.NewClient(netguard.Config{AllowHosts: []string{fetch.Public(base).String()}}); err != nil {
 		return nil, fmt.Errorf("searchAddress: %w", err)
 	}
 	return s, nil

@@ -58,7 +58,7 @@ func New(config Config) (*troupe.Utility, error) {
 		search := troupe.Func("web_search", "Search the web. Returns titles, URLs and snippets.", searcher.search)
 		search.ReadOnly, search.Indication = true, "Searching the web"
 		utility.Description = "Searches the web and reads its pages."
-		utility.Access = append(utility.Access, "connects to "+fetch.Shown(searcher.address))
+		utility.Access = append(utility.Access, "connects to "+fetch.Public(searcher.address).String())
 		utility.Tools = []*troupe.Tool{search, read}
 		prompt = "To find something on the web, call web_search. " + prompt
 	}

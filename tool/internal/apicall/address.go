@@ -5,37 +5,19 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
-
-const maxURLBytes = 16 << 10
-
-// IsWebAddress reports whether u is a full http or https address.
-func IsWebAddress(u *url.URL) bool {
-	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
-}
-
-// Public returns u without the parts that may hold a secret.
-func Public(u *url.URL) *url.URL {
-	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}
-}
 
 // Allowed describes the allowHosts setting as lines of a utility's Access.
 func Allowed(hosts []string) (lines []string) {
 	for _, host := range hosts {
-		if u, err := url.Parse(strings.TrimSpace(host)); err == nil && IsWebAddress(u) {
+		if u, err := url.Parse(strings.TrimSpace(host)); err == nil && fetch.IsWeb(u) {
 			host = u.Host
 		}
 		lines = append(lines, "may connect to "+host)
 	}
 	return lines
-}
-
-// CheckLength refuses an address that servers would not read.
-func CheckLength(address string) error {
-	if len(address) > maxURLBytes {
-		return fmt.Errorf("the URL and its query are longer than the limit of %d bytes", maxURLBytes)
-	}
-	return nil
 }
 
 // JoinQueries joins the queries that are not empty.

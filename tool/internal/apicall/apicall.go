@@ -3,7 +3,7 @@
 //
 //	options, err := apicall.Settings{BaseAddress: "https://api.example.com"}.Check()
 //	...
-//	ctx, cancel := options.WithTimeout(ctx)
+//	ctx, cancel := fetch.Within(ctx, options.Timeout)
 //	defer cancel()
 //	response, err := apicall.Send(client, request.WithContext(ctx), call.Key)
 //	...
@@ -13,7 +13,6 @@ package apicall
 
 import (
 	"cmp"
-	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -28,6 +27,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/secret"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 const (
@@ -72,11 +72,11 @@ func (s Settings) Check() (*Options, error) {
 	}
 	if address := strings.TrimSpace(s.BaseAddress); address != "" {
 		base, err := url.Parse(address)
-		if err != nil || !IsWebAddress(base) || strings.Contains(base.Host, "*") {
+		if err != nil || !fetch.IsWeb(base) || strings.Contains(base.Host, "*") {
 			return nil, errors.New("baseAddress: write a full address, like https://api.example.com/v1")
 		}
 		secret.Address(address)
-		o.Base, o.Query = Public(base.ResolveReference(base)), EscapeQuery(base.RawQuery)
+		o.Base, o.Query = fetch.Public(base.ResolveReference(base)), EscapeQuery(base.RawQuery)
 		if base.User != nil {
 			password, _ := base.User.Password()
 			o.Header.Set("Authorization", Basic(base.User.Username(), password))
@@ -123,11 +123,6 @@ func NewHeader() http.Header {
 	return http.Header{"Accept": {"application/json, */*;q=0.8"}, "User-Agent": {"troupe"}}
 }
 
-// WithTimeout limits a request, with its redirects and its response.
-func (o *Options) WithTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, o.Timeout, fmt.Errorf("no complete response within %s", o.Timeout))
-}
-
 // Send sends a request. One that may change something carries key as its
 // Idempotency-Key, and its error says whether it may have arrived.
 func Send(client *http.Client, request *http.Request, key string) (*http.Response, error) {
@@ -147,9 +142,9 @@ func Send(client *http.Client, request *http.Request, key string) (*http.Respons
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
 	response, err := client.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	if err != nil && changes && connected.Load() {
-		return nil, Unanswered(fmt.Errorf("%w; the %s may have taken effect", WithoutURL(err), request.Method))
+		return nil, Unanswered(fmt.Errorf("%w; the %s may have taken effect", fetch.WithoutURL(err), request.Method))
 	} else if err != nil {
-		return nil, Harmless(WithoutURL(err))
+		return nil, Harmless(fetch.WithoutURL(err))
 	}
 	return response, nil
 }
@@ -175,11 +170,3 @@ type harmless struct{ error }
 
 func (e harmless) Unwrap() error { return e.error }
 func (harmless) Timeout() bool   { return false }
-
-// WithoutURL removes the URL, which may hold a key, from an error of net/http or net/url.
-func WithoutURL(err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return wrapper.Err
-	}
-	return err
-}

@@ -17,14 +17,10 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/secret"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 const maxFileBytes = 32 << 20 // the most that a result's file may have
-
-// Status returns a line such as "HTTP 404 Not Found".
-func Status(response *http.Response) string {
-	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
-}
 
 // ReadText returns the body as text, or the status if there is none. Any status
 // but 2xx is an error that holds the body.
@@ -50,11 +46,11 @@ func (o *Options) ReadResult(response *http.Response) (troupe.Result, error) {
 		return troupe.Result{}, err
 	}
 	if len(body) > maxFileBytes {
-		return troupe.Result{Text: fmt.Sprintf("%s. The response is a file of more than %d MiB, which is too large to keep.", Status(response), maxFileBytes>>20)}, nil
+		return troupe.Result{Text: fmt.Sprintf("%s. The response is a file of more than %d MiB, which is too large to keep.", fetch.Status(response.StatusCode), maxFileBytes>>20)}, nil
 	}
 	file := fileOf(response, body)
 	return troupe.Result{
-		Text:  fmt.Sprintf("%s. The response is the attached file %s (%s, %d bytes).", Status(response), file.Name, file.MediaType, len(body)),
+		Text:  fmt.Sprintf("%s. The response is the attached file %s (%s, %d bytes).", fetch.Status(response.StatusCode), file.Name, file.MediaType, len(body)),
 		Parts: []troupe.Part{file},
 	}, nil
 }
@@ -63,7 +59,7 @@ func (o *Options) ReadResult(response *http.Response) (troupe.Result, error) {
 func readBody(response *http.Response, start []byte, limit int) ([]byte, error) {
 	body := bytes.NewBuffer(start)
 	if _, err := body.ReadFrom(io.LimitReader(response.Body, int64(limit+1-len(start)))); err != nil {
-		err = fmt.Errorf("%s, but the response broke off: %w", Status(response), err)
+		err = fmt.Errorf("%s, but the response broke off: %w", fetch.Status(response.StatusCode), err)
 		if changesThings(response.Request) {
 			return nil, Unanswered(err)
 		}
@@ -81,7 +77,7 @@ func (o *Options) text(response *http.Response, body []byte) (string, error) {
 		}
 		text = fmt.Sprintf("%s\n[The response was cut after %d bytes.]", text, o.textLimit)
 	}
-	status := Status(response)
+	status := fetch.Status(response.StatusCode)
 	if response.StatusCode/100 == 2 {
 		return cmp.Or(text, status), nil
 	}

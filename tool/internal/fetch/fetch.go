@@ -8,7 +8,6 @@ package fetch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,8 +15,6 @@ import (
 	"strings"
 	"time"
 )
-
-const maxURLBytes = 16 << 10
 
 // A File is the body of a successful response.
 type File struct {
@@ -34,15 +31,10 @@ func Within(ctx context.Context, limit time.Duration) (context.Context, context.
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("no complete response within %s", limit))
 }
 
-// IsWeb reports whether u is a full HTTP or HTTPS address.
-func IsWeb(u *url.URL) bool {
-	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
-}
-
 // Get downloads up to limit bytes, counted after decompression.
 func Get(ctx context.Context, client *http.Client, address, accept string, limit int) (*File, error) {
-	if len(address) > maxURLBytes {
-		return nil, fmt.Errorf("the URL is longer than the limit of %d bytes", maxURLBytes)
+	if err := CheckLength(address); err != nil {
+		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil || !IsWeb(request.URL) {
@@ -64,10 +56,7 @@ func Get(ctx context.Context, client *http.Client, address, accept string, limit
 func do(client *http.Client, request *http.Request) (*http.Response, error) {
 	request.Header.Set("User-Agent", "troupe")
 	response, err := client.Do(request)
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapper.Err // without the URL, which may hold a key
-	}
-	return response, err
+	return response, WithoutURL(err)
 }
 
 func read(response *http.Response, limit int) (*File, error) {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 )
 
@@ -13,6 +12,11 @@ const (
 	maxErrorBytes = 16 << 10
 	maxQuoted     = 400
 )
+
+// Status returns a line such as "HTTP 404 Not Found".
+func Status(code int) string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", code, http.StatusText(code)))
+}
 
 // A StatusError is a response with any status but 2xx.
 type StatusError struct {
@@ -22,7 +26,7 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string {
-	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))
+	status := Status(e.Status)
 	if e.Said == "" {
 		return status
 	}
@@ -71,14 +75,4 @@ func reason(body []byte, key string) string {
 		text = strings.ReplaceAll(text, key, "[key]")
 	}
 	return Line(text, maxQuoted)
-}
-
-// Shown returns an address without the parts that could hold a secret.
-func Shown(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPath() }
-
-// Below returns a service's endpoint, whether base is the server or the endpoint itself.
-func Below(base *url.URL, path string) *url.URL {
-	endpoint := *base
-	endpoint.Path, endpoint.RawPath = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/"+path)+"/"+path, ""
-	return &endpoint
 }

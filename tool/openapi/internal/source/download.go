@@ -13,6 +13,7 @@ import (
 	"github.com/troupe/troupe/internal/fault"
 	"github.com/troupe/troupe/internal/netguard"
 	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 	"github.com/troupe/troupe/tool/openapi/internal/tree"
 )
 
@@ -47,7 +48,7 @@ func (l *Loader) download(ctx context.Context, address *url.URL, accept func(*tr
 			return nil, err
 		}
 		d := &download{
-			address: address, name: apicall.Public(address).String(), header: apicall.NewHeader(),
+			address: address, name: fetch.Public(address).String(), header: apicall.NewHeader(),
 			client: client, cache: cacheFor(l.CacheDir, address), limit: maxBytes - l.bytes, accept: accept,
 		}
 		if l.Base != nil && netguard.SameOrigin(l.Base, address) {
@@ -139,7 +140,7 @@ func (d *download) get(ctx context.Context, kept *savedCopy) (*savedCopy, error)
 	target.RawQuery = apicall.EscapeQuery(target.RawQuery)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
-		return nil, apicall.WithoutURL(err)
+		return nil, fetch.WithoutURL(err)
 	}
 	request.Header = d.header.Clone()
 	if kept != nil && kept.ETag != "" {
@@ -154,15 +155,15 @@ func (d *download) get(ctx context.Context, kept *savedCopy) (*savedCopy, error)
 	case status == http.StatusNotModified && kept != nil:
 		return nil, nil
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return nil, fmt.Errorf("%s; headers, a token or a password are sent for it only if baseAddress is on its host", apicall.Status(response))
+		return nil, fmt.Errorf("%s; headers, a token or a password are sent for it only if baseAddress is on its host", fetch.Status(response.StatusCode))
 	case status/100 != 2:
-		return nil, fmt.Errorf("%s; check the address", apicall.Status(response))
+		return nil, fmt.Errorf("%s; check the address", fetch.Status(response.StatusCode))
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, int64(d.limit)+1))
 	if len(body) > d.limit {
 		err = errTooLarge
 	}
-	return &savedCopy{Address: apicall.Public(response.Request.URL).String(), ETag: response.Header.Get("ETag"), body: body}, err
+	return &savedCopy{Address: fetch.Public(response.Request.URL).String(), ETag: response.Header.Get("ETag"), body: body}, err
 }
 
 func (d *download) parse(c *savedCopy) (*tree.Document, error) {

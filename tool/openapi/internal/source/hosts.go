@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/internal/netguard"
-	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 )
 
@@ -88,7 +88,7 @@ func (h *Hosts) Resolve(written spec.Address, base *url.URL) (*url.URL, error) {
 	if base != nil {
 		address = base.ResolveReference(address)
 	}
-	if !apicall.IsWebAddress(address) {
+	if !fetch.IsWeb(address) {
 		return nil, errors.New("it has no address that starts with https:// or http://")
 	}
 	if written.From.Address == nil && absolute {

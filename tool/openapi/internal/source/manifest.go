@@ -14,7 +14,7 @@ import (
 
 	"github.com/troupe/troupe/internal/fault"
 	"github.com/troupe/troupe/internal/jsonx"
-	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 	"github.com/troupe/troupe/tool/openapi/internal/tree"
 )
@@ -147,7 +147,7 @@ func (l *Loader) savedBeside(manifest *tree.Document, address *url.URL) *tree.Do
 	api, err := spec.Read(document, func(*tree.Document, string) (*tree.Document, error) { return nil, errors.ErrUnsupported })
 	if err != nil || !slices.ContainsFunc(api.Servers(nil, nil), func(server spec.Address) bool {
 		u, err := url.Parse(server.Text)
-		return err == nil && apicall.IsWebAddress(u) && strings.EqualFold(u.Host, address.Host)
+		return err == nil && fetch.IsWeb(u) && strings.EqualFold(u.Host, address.Host)
 	}) {
 		return nil
 	}

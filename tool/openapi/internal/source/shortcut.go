@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
 // readShortcut returns the address in a .url file, and its line or that of the fault.
@@ -55,7 +55,7 @@ func addressIn(row string) *url.URL {
 	}
 	row = strings.TrimFunc(row, func(r rune) bool { return isPadding(r) || strings.ContainsRune("\"'<>“”‘’`,", r) })
 	address, err := url.Parse(WithScheme(row))
-	if err != nil || !apicall.IsWebAddress(address) && address.Scheme != "file" {
+	if err != nil || !fetch.IsWeb(address) && address.Scheme != "file" {
 		return nil
 	}
 	return address

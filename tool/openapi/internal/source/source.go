@@ -20,7 +20,7 @@ import (
 
 	"github.com/troupe/troupe/internal/fault"
 	"github.com/troupe/troupe/internal/textfile"
-	"github.com/troupe/troupe/tool/internal/apicall"
+	"github.com/troupe/troupe/tool/internal/fetch"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
 	"github.com/troupe/troupe/tool/openapi/internal/tree"
 )
@@ -82,7 +82,7 @@ func (l *Loader) Load(ctx context.Context, source string) (*tree.Document, *Mani
 func (l *Loader) first(ctx context.Context, source string) (*tree.Document, error) {
 	if IsAddress(source) {
 		address, err := url.Parse(strings.TrimSpace(source))
-		if err != nil || !apicall.IsWebAddress(address) {
+		if err != nil || !fetch.IsWeb(address) {
 			return nil, errors.New("the address is not valid; write it like https://example.com/openapi.json")
 		}
 		return l.site(ctx, address)
