@@ -16,14 +16,14 @@ func parameterOf(p piece, params []Param) int {
 
 // isWhole reports whether a word is $ARGS_NAME and nothing else. As a program's whole
 // text, that has no quotes to break out of: the author has chosen to run the model's code.
-func (f *flow) isWhole(w word) bool {
+func (j *judge) isWhole(w word) bool {
 	w = slices.DeleteFunc(slices.Clone(w), func(p piece) bool { return p.kind == literal && strings.TrimSpace(p.text) == "" })
-	return len(w) == 1 && parameterOf(w[0], f.params) >= 0
+	return len(w) == 1 && parameterOf(w[0], j.params) >= 0
 }
 
 // spliced returns the values of a program's text, unless one is the whole of it.
-func (f *flow) spliced(text ...word) set {
-	if len(text) == 1 && f.isWhole(text[0]) {
+func (j *judge) spliced(text ...word) set {
+	if len(text) == 1 && j.isWhole(text[0]) {
 		return 0
 	}
 	return valuesOf(text)
@@ -45,23 +45,23 @@ func (f *flow) printsWhole(command syntax.Command) bool {
 var sqlStatement = regexp.MustCompile(`(?is)^\s*(select\s.+\sfrom\s.+\swhere\s|insert\s+into\s|update\s+\S+\s+set\s|delete\s+from\s+\S+\s+where\s)`)
 
 // refuseSQL looks for a query among the arguments of a program that is not known.
-func (f *flow) refuseSQL(args []word) {
+func (j *judge) refuseSQL(args []word) {
 	for _, arg := range args {
 		text := arg.outline("?")
 		if arg.isOption() {
 			_, text, _ = strings.Cut(text, "=")
 		}
 		if sqlStatement.MatchString(text) {
-			f.codeValues(program{name: "SQL", takesNumbers: true}, arg.values(), "part of an SQL statement")
+			j.codeValues(program{name: "SQL", takesNumbers: true}, arg.values(), "part of an SQL statement")
 		}
 	}
 }
 
 // guardMinus refuses a negative number after a minus sign, which starts a comment in SQL.
-func (f *flow) guardMinus(text word) {
+func (j *judge) guardMinus(text word) {
 	for i := 1; i < len(text); i++ {
 		if strings.HasSuffix(text[i-1].text, "-") {
-			f.guardValues(text[i].values, "follows a minus sign, so it cannot be negative", func(value string) bool { return strings.HasPrefix(value, "-") })
+			j.guardValues(text[i].values, "follows a minus sign, so it cannot be negative", func(value string) bool { return strings.HasPrefix(value, "-") })
 		}
 	}
 }
@@ -69,7 +69,7 @@ func (f *flow) guardMinus(text word) {
 var jsonStart = regexp.MustCompile(`^(--[\w-]+=|-d)?[\s\[]*\{\s*"`)
 
 // guardJSON refuses a value that would add fields to a JSON text of the author's.
-func (f *flow) guardJSON(w word) {
+func (j *judge) guardJSON(w word) {
 	if prefix, _ := w.prefix(); !jsonStart.MatchString(prefix) {
 		return
 	}
@@ -77,13 +77,13 @@ func (f *flow) guardJSON(w word) {
 	for _, p := range w {
 		quotes += strings.Count(p.text, `"`) - strings.Count(p.text, `\"`)
 		switch {
-		case p.kind != placeholder && parameterOf(p, f.params) < 0:
+		case p.kind != placeholder && parameterOf(p, j.params) < 0:
 		case quotes%2 == 1:
-			f.guardValues(p.values, `is part of a JSON string, so write its quotes, backslashes and line breaks as \", \\ and \n`, func(value string) bool {
+			j.guardValues(p.values, `is part of a JSON string, so write its quotes, backslashes and line breaks as \", \\ and \n`, func(value string) bool {
 				return !json.Valid([]byte(`"` + value + `"`))
 			})
 		default:
-			f.guardValues(p.values, "is part of a JSON text, so it must be one JSON value", func(value string) bool { return !json.Valid([]byte(value)) })
+			j.guardValues(p.values, "is part of a JSON text, so it must be one JSON value", func(value string) bool { return !json.Valid([]byte(value)) })
 		}
 	}
 }

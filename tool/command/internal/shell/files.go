@@ -39,7 +39,7 @@ func unknownAccess() access {
 func searchAccess() access { return access{[]protect.Use{protect.Read}, []protect.Use{protect.Search}} }
 
 // guardFiles keeps a program's arguments from naming troupe's own files.
-func (f *flow) guardFiles(name string, args []word) {
+func (j *judge) guardFiles(name string, args []word) {
 	hasOption := func(letters string, long ...string) bool {
 		return slices.ContainsFunc(args, func(arg word) bool {
 			option, _ := arg.prefix()
@@ -49,7 +49,7 @@ func (f *flow) guardFiles(name string, args []word) {
 	use := unknownAccess()
 	switch name {
 	case "cd", "pushd":
-		f.moves = append(f.moves, args...)
+		j.moves = append(j.moves, args...)
 		return
 	case "echo", "printf", "test", "[", ":", "true", "set", "read", "basename", "dirname", "ls", "stat", "du", "df", "realpath", "readlink", "tr", "expr":
 		return
@@ -77,12 +77,12 @@ func (f *flow) guardFiles(name string, args []word) {
 			use.maybe = []protect.Use{protect.Search, protect.Remove}
 		}
 	case "cp", "mv", "ln", "install", "rsync":
-		f.guardCopy(name, args)
+		j.guardCopy(name, args)
 		return
 	}
 	if _, isLauncher := launcher(name); !isLauncher {
 		for _, arg := range args {
-			f.guardPath(arg, use)
+			j.guardPath(arg, use)
 		}
 	}
 }
@@ -106,7 +106,7 @@ func withoutPatterns(args []word) (files []word) {
 	return files
 }
 
-func (f *flow) guardCopy(name string, args []word) {
+func (j *judge) guardCopy(name string, args []word) {
 	if len(args) == 0 {
 		return
 	}
@@ -117,11 +117,11 @@ func (f *flow) guardCopy(name string, args []word) {
 	case "ln": // A link can be written through later.
 		source = unknownAccess()
 	}
-	f.guardPath(target, access{[]protect.Use{protect.Read}, []protect.Use{protect.Write}})
+	j.guardPath(target, access{[]protect.Use{protect.Read}, []protect.Use{protect.Write}})
 	for _, arg := range args[:len(args)-1] {
-		f.guardPath(arg, source)
+		j.guardPath(arg, source)
 		for param := range (arg.values() | target.values()).all() {
-			f.guards = append(f.guards, func(c call) error { // The target may be a folder.
+			j.guards = append(j.guards, func(c call) error { // The target may be a folder.
 				from, _ := c.spell(arg, param)
 				to, _ := c.spell(target, param)
 				if c.site.Watched || arg.isOption() || to == "" {
@@ -133,14 +133,14 @@ func (f *flow) guardCopy(name string, args []word) {
 	}
 }
 
-func (f *flow) guardPath(w word, use access) {
+func (j *judge) guardPath(w word, use access) {
 	values := w.values()
-	for _, move := range f.moves { // After cd {{dir}}, a value chooses the author's files too.
+	for _, move := range j.moves { // After cd {{dir}}, a value chooses the author's files too.
 		values |= move.values()
 	}
-	f.named |= values
+	j.named |= values
 	for param := range values.all() {
-		f.guards = append(f.guards, func(c call) error {
+		j.guards = append(j.guards, func(c call) error {
 			text, _ := c.spell(w, param)
 			if c.site.Watched {
 				return c.checkPaths(pathsIn(text), param, use.surely)
@@ -166,10 +166,10 @@ func (f *flow) guardPath(w word, use access) {
 }
 
 // guardUnnamed covers the values that a script of the author's may read from its environment.
-func (f *flow) guardUnnamed() {
-	for param := range f.params {
-		if f.runsScript && f.named&(1<<param) == 0 {
-			f.guardPath(word{{kind: placeholder, content: content{values: 1 << param}}}, access{maybe: unknownAccess().maybe})
+func (j *judge) guardUnnamed() {
+	for param := range j.params {
+		if j.runsScript && j.named&(1<<param) == 0 {
+			j.guardPath(word{{kind: placeholder, content: content{values: 1 << param}}}, access{maybe: unknownAccess().maybe})
 		}
 	}
 }

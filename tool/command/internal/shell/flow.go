@@ -33,24 +33,34 @@ var errIntricate = errors.New("the command is too intricate to check; move it to
 // A flow follows values through a command. It ignores the order of statements: a
 // variable holds whatever is assigned to it anywhere.
 type flow struct {
-	params []Param
-	// variablesToo follows $ARGS_NAME as well. It may stand where a placeholder cannot: as
-	// a program's whole text, or in any code if it is a number or one of the author's choices.
-	variablesToo bool
-	// separators part the names in a path.
-	separators string
-	variables  map[string]content
+	scope
+	// functions are those declared so far in this pass.
+	functions map[string]bool
+	nesting   int
+	// wholeInput holds the value that is all of the present command's input.
+	wholeInput set
+}
+
+// A scope remembers which values a script's variables and files may hold.
+type scope struct {
+	judge
+	variables map[string]content
 	// evaluated variables have an attribute under which bash runs what they are given.
 	evaluated map[string]bool
 	arrays    map[string]bool
 	// learned is set when one of those grew, so that another pass is needed.
 	learned bool
-	// functions are those declared so far in this pass.
-	functions map[string]bool
-	nesting   int
+}
 
-	// wholeInput holds the value that is all of the present command's input.
-	wholeInput set
+// A judge decides what a value may be in the place where it is used. It refuses
+// the script, or adds a guard that checks the value in each call.
+type judge struct {
+	params []Param
+	// variablesToo follows $ARGS_NAME as well. It may stand where a placeholder cannot: as
+	// a program's whole text, or in any code if it is a number or one of the author's choices.
+	variablesToo bool
+	// separators are the characters that divide a path into names.
+	separators string
 	// named holds the values that are checked as paths, and runsScript says that a script may use the rest so.
 	named      set
 	runsScript bool
@@ -60,10 +70,10 @@ type flow struct {
 }
 
 func analyse(file *syntax.File, params []Param, dialect Dialect, variablesToo bool) (findings, error) {
-	f := &flow{
-		params: params, variablesToo: variablesToo, separators: "/", variables: map[string]content{},
-		evaluated: map[string]bool{}, arrays: map[string]bool{},
-	}
+	f := &flow{scope: scope{
+		judge:     judge{params: params, variablesToo: variablesToo, separators: "/"},
+		variables: map[string]content{}, evaluated: map[string]bool{}, arrays: map[string]bool{},
+	}}
 	if dialect == Windows {
 		f.separators = `/\`
 	}
@@ -83,40 +93,40 @@ func analyse(file *syntax.File, params []Param, dialect Dialect, variablesToo bo
 }
 
 // refuse fails the command if any values would be taken as role, which is code.
-func (f *flow) refuse(values set, role string) {
-	f.refuseWith(values, role, generalAdvice)
+func (j *judge) refuse(values set, role string) {
+	j.refuseWith(values, role, generalAdvice)
 }
 
-func (f *flow) refuseWith(values set, role, advice string) {
+func (j *judge) refuseWith(values set, role, advice string) {
 	for param := range values.all() {
-		p := f.params[param]
+		p := j.params[param]
 		written := "{{" + p.Name + "}}"
-		if f.variablesToo {
+		if j.variablesToo {
 			written = "$" + p.Variable
 		}
 		switch {
-		case f.variablesToo && p.Choices != nil:
-			f.guardValues(1<<param, "is not one of those allowed", func(text string) bool { return !slices.Contains(p.Choices, text) })
-		case f.variablesToo && p.Numeric:
-			f.guardNumbers(1 << param)
-		case f.err == nil:
-			f.err = fmt.Errorf("%s would be %s, where a value can run as code; %s", written, role, p.fillIn(advice))
+		case j.variablesToo && p.Choices != nil:
+			j.guardValues(1<<param, "is not one of those allowed", func(text string) bool { return !slices.Contains(p.Choices, text) })
+		case j.variablesToo && p.Numeric:
+			j.guardNumbers(1 << param)
+		case j.err == nil:
+			j.err = fmt.Errorf("%s would be %s, where a value can run as code; %s", written, role, p.fillIn(advice))
 		}
 	}
 }
 
-func (f *flow) learn(facts map[string]bool, name string) {
-	f.learned = f.learned || !facts[name]
+func (sc *scope) learn(facts map[string]bool, name string) {
+	sc.learned = sc.learned || !facts[name]
 	facts[name] = true
 }
 
-func (f *flow) assign(name string, c content) {
-	if f.evaluated[name] || isCodeVariable(name) {
-		f.refuse(c.values, "the value of "+name)
+func (sc *scope) assign(name string, c content) {
+	if sc.evaluated[name] || isCodeVariable(name) {
+		sc.refuse(c.values, "the value of "+name)
 	}
-	before := f.variables[name]
+	before := sc.variables[name]
 	c.add(before)
-	f.variables[name], f.learned = c, f.learned || c != before
+	sc.variables[name], sc.learned = c, sc.learned || c != before
 }
 
 // visit follows values through a node whose input holds stdin, and returns those
@@ -203,25 +213,25 @@ func (f *flow) statement(stmt *syntax.Stmt, stdin set) (out set) {
 
 func fileKey(file word) string { return fileNamed + path.Clean(file.outline("$")) }
 
-func (f *flow) write(file word, values set, whole bool) {
+func (sc *scope) write(file word, values set, whole bool) {
 	if strings.HasPrefix(file.text(), "/dev/") {
 		return
 	}
-	f.outputs = append(f.outputs, file)
-	if f.assign(fileKey(file), content{values: values}); !whole {
-		f.assign(scriptNamed+fileKey(file), content{values: values})
+	sc.outputs = append(sc.outputs, file)
+	if sc.assign(fileKey(file), content{values: values}); !whole {
+		sc.assign(scriptNamed+fileKey(file), content{values: values})
 	}
 }
 
 // scriptFile notes a file that is run, and returns the values that are part of its name or text.
-func (f *flow) scriptFile(file word) set {
-	f.scripts, f.runsScript = append(f.scripts, file), true
-	return f.spliced(file) | f.variables[scriptNamed+fileKey(file)].values
+func (sc *scope) scriptFile(file word) set {
+	sc.scripts, sc.runsScript = append(sc.scripts, file), true
+	return sc.spliced(file) | sc.variables[scriptNamed+fileKey(file)].values
 }
 
 // contentsOf returns the values that choose a file or were written to it.
-func (f *flow) contentsOf(file word) set {
-	return file.values() | f.variables[fileKey(file)].values
+func (sc *scope) contentsOf(file word) set {
+	return file.values() | sc.variables[fileKey(file)].values
 }
 
 func (f *flow) simpleCommand(call *syntax.CallExpr, stdin set) set {
@@ -334,13 +344,13 @@ func (f *flow) declaration(decl *syntax.DeclClause, stdin set) {
 }
 
 // setting follows a word of the form NAME=VALUE, and reports whether it is one.
-func (f *flow) setting(w word) bool {
+func (sc *scope) setting(w word) bool {
 	prefix, _ := w.prefix()
 	name, _, found := strings.Cut(prefix, "=")
 	if !found || !syntax.ValidName(name) {
 		return false
 	}
-	f.assign(name, w.after(len(name)+1).content())
+	sc.assign(name, w.after(len(name)+1).content())
 	return true
 }
 

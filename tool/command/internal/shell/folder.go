@@ -40,16 +40,16 @@ func (c call) spell(w word, via int) (text string, exact bool) {
 }
 
 // guardFolders keeps each value that follows a folder, as in docs/{{file}}, inside it.
-func (f *flow) guardFolders(w word) {
+func (j *judge) guardFolders(w word) {
 	for i, p := range w {
-		cut := strings.LastIndexAny(p.text, f.separators) + 1
+		cut := strings.LastIndexAny(p.text, j.separators) + 1
 		if cut == 0 || strings.ContainsAny(p.text[cut:], " \t\n\"'<>") {
 			continue
 		}
 		folder := append(slices.Clone(w[:i]), piece{text: p.text[:cut], bare: p.bare})
 		name := word{{text: p.text[cut:]}}
 		for _, next := range w[i+1:] {
-			if end := strings.IndexAny(next.text, f.separators+" \t\n"); end >= 0 {
+			if end := strings.IndexAny(next.text, j.separators+" \t\n"); end >= 0 {
 				name = append(name, piece{text: next.text[:end]})
 				break
 			}
@@ -60,7 +60,7 @@ func (f *flow) guardFolders(w word) {
 			return
 		}
 		for param := range name.values().all() {
-			f.guards = append(f.guards, func(c call) error {
+			j.guards = append(j.guards, func(c call) error {
 				if reason := c.leaves(folder, name, param); reason != "" {
 					return c.refusal(param, reason)
 				}

@@ -51,22 +51,22 @@ func (c call) text(w word, via int) string {
 const dashReason = `starts with "-", so the command could take it for an option; leave out the dash, or write a file's name as ./NAME`
 
 // guardOptions guards the arguments up to "--".
-func (f *flow) guardOptions(args []word, evenQuoted bool) {
+func (j *judge) guardOptions(args []word, evenQuoted bool) {
 	for _, arg := range args {
 		if arg.text() == "--" {
 			return
 		}
-		f.guardOption(arg, evenQuoted)
+		j.guardOption(arg, evenQuoted)
 	}
 }
 
 // guardOption refuses a value that would start an argument with a dash.
-func (f *flow) guardOption(arg word, evenQuoted bool) {
+func (j *judge) guardOption(arg word, evenQuoted bool) {
 	head := arg.head()
 	if head.values() == 0 {
 		return
 	}
-	f.guards = append(f.guards, func(c call) error {
+	j.guards = append(j.guards, func(c call) error {
 		for _, p := range head {
 			for param := range p.leads.all() {
 				value := c.value(param)
@@ -83,13 +83,13 @@ func (f *flow) guardOption(arg word, evenQuoted bool) {
 }
 
 // guardWords refuses values with a word that xargs would give to command as an option.
-func (f *flow) guardWords(values set, command []word) {
+func (j *judge) guardWords(values set, command []word) {
 	if slices.ContainsFunc(command, func(arg word) bool { return arg.text() == "--" }) {
 		return
 	}
 	for param := range values.all() {
-		if !f.params[param].AllowDash {
-			f.guardValues(1<<param, `has a word that starts with "-", which the command could take for an option`, func(text string) bool {
+		if !j.params[param].AllowDash {
+			j.guardValues(1<<param, `has a word that starts with "-", which the command could take for an option`, func(text string) bool {
 				return slices.ContainsFunc(strings.Fields(strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(text)), isOption)
 			})
 		}
@@ -97,34 +97,34 @@ func (f *flow) guardWords(values set, command []word) {
 }
 
 // guardEcho refuses a quoted value that echo would swallow as its option.
-func (f *flow) guardEcho(args []word) {
+func (j *judge) guardEcho(args []word) {
 	isFlag := func(text string) bool { return len(text) > 1 && text[0] == '-' && strings.Trim(text[1:], "neE") == "" }
 	for _, arg := range args {
 		if text, whole := arg.prefix(); whole && !isFlag(text) {
 			return
 		}
-		if values := arg.values(); values != 0 && !f.params[values.first()].AllowDash {
-			f.guardWord(arg, "would be an option of echo", isFlag)
+		if values := arg.values(); values != 0 && !j.params[values.first()].AllowDash {
+			j.guardWord(arg, "would be an option of echo", isFlag)
 		}
 	}
 }
 
 // guardFile refuses a value that would turn a redirection into a connection, or aim it at
 // one of troupe's own files.
-func (f *flow) guardFile(target word, use protect.Use) {
-	f.guardPath(target, sure(use))
+func (j *judge) guardFile(target word, use protect.Use) {
+	j.guardPath(target, sure(use))
 	isSocket := func(text string) bool {
 		return strings.HasPrefix(text, "/dev/tcp/") || strings.HasPrefix(text, "/dev/udp/")
 	}
 	if prefix, _ := target.prefix(); !isSocket(prefix) {
-		f.guardWord(target, "names a network address, where a file is expected", isSocket)
+		j.guardWord(target, "names a network address, where a file is expected", isSocket)
 	}
 }
 
 // guardWord refuses values that would make a word bad.
-func (f *flow) guardWord(w word, reason string, bad func(text string) bool) {
+func (j *judge) guardWord(w word, reason string, bad func(text string) bool) {
 	for param := range w.values().all() {
-		f.guards = append(f.guards, func(c call) error {
+		j.guards = append(j.guards, func(c call) error {
 			if bad(c.text(w, param)) {
 				return c.refusal(param, reason)
 			}
@@ -134,9 +134,9 @@ func (f *flow) guardWord(w word, reason string, bad func(text string) bool) {
 }
 
 // guardValues refuses bad values.
-func (f *flow) guardValues(values set, reason string, bad func(value string) bool) {
+func (j *judge) guardValues(values set, reason string, bad func(value string) bool) {
 	for param := range values.all() {
-		f.guards = append(f.guards, func(c call) error {
+		j.guards = append(j.guards, func(c call) error {
 			if c.has(param) && bad(c.value(param)) {
 				return c.refusal(param, reason)
 			}
@@ -147,12 +147,12 @@ func (f *flow) guardValues(values set, reason string, bad func(value string) boo
 
 // require refuses a call that lacks an argument, if the next would take its place
 // and so shift a value to where code is expected.
-func (f *flow) require(arg word) {
+func (j *judge) require(arg word) {
 	if !arg.mayVanish() {
 		return
 	}
 	values := arg.values()
-	f.guards = append(f.guards, func(c call) error {
+	j.guards = append(j.guards, func(c call) error {
 		if slices.ContainsFunc(slices.Collect(values.all()), c.has) {
 			return nil
 		}

@@ -121,23 +121,23 @@ func (f *flow) start(p program, args []word, stdin set) {
 	f.guardOperands(v)
 }
 
-func (f *flow) guardOperands(v *invocation) {
+func (j *judge) guardOperands(v *invocation) {
 	// The arguments of the author's own script are that script's to read.
 	ownScript := v.role == asFile && (v.optionsEnded || !v.has(v.code))
 	for _, operand := range v.operands {
 		switch {
 		case v.name == "perl" && v.has("-n -p -a -F"):
-			f.guardWord(operand, "would make perl open a pipe or write a file", func(text string) bool {
+			j.guardWord(operand, "would make perl open a pipe or write a file", func(text string) bool {
 				text = strings.TrimSpace(text)
 				return strings.HasSuffix(text, "|") || strings.IndexAny(text, "|>+") == 0
 			})
 		case v.name == "make":
-			f.guardValues(operand.values(), "is read by make, so it cannot hold =, $ or shell syntax", func(text string) bool {
+			j.guardValues(operand.values(), "is read by make, so it cannot hold =, $ or shell syntax", func(text string) bool {
 				return strings.ContainsAny(text, "=$`;&|<>()'\"\\\n")
 			})
 		}
 	}
-	f.guardOptions(v.exposed, !ownScript)
+	j.guardOptions(v.exposed, !ownScript)
 }
 
 // sort reads a program's options as getopt would.
@@ -249,18 +249,18 @@ func (f *flow) codeInput(p program, stdin set) {
 	f.codeValues(p, stdin&^f.wholeInput, "part of the script that "+p.name+" reads")
 }
 
-func (f *flow) codeValues(p program, values set, role string) {
+func (j *judge) codeValues(p program, values set, role string) {
 	for param := range values.all() {
-		if p.takesNumbers && f.params[param].Numeric {
-			f.guardNumbers(1 << param)
+		if p.takesNumbers && j.params[param].Numeric {
+			j.guardNumbers(1 << param)
 		} else {
-			f.refuseWith(1<<param, role, p.advice())
+			j.refuseWith(1<<param, role, p.advice())
 		}
 	}
 }
 
-func (f *flow) guardNumbers(values set) {
-	f.guardValues(values, "must be a number", func(text string) bool { return !isNumber(text) })
+func (j *judge) guardNumbers(values set) {
+	j.guardValues(values, "must be a number", func(text string) bool { return !isNumber(text) })
 }
 
 // codeFile handles the name of a file of code, and reports whether it is a real file.

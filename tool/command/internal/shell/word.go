@@ -188,12 +188,12 @@ func (f *flow) parts(parts []syntax.WordPart, bare bool, stdin set) (w word) {
 	return w
 }
 
-func (f *flow) pieces(text string, bare bool) (w word) {
+func (j *judge) pieces(text string, bare bool) (w word) {
 	for before, param := range segments(text) {
 		if before != "" {
 			w = append(w, piece{text: before, bare: bare})
 		}
-		if param >= 0 && param < len(f.params) {
+		if param >= 0 && param < len(j.params) {
 			w = append(w, piece{kind: placeholder, content: content{1 << param, 1 << param}, bare: bare})
 		}
 	}

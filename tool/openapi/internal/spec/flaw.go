@@ -13,27 +13,34 @@ type flaw struct {
 	more          int
 }
 
+// A flawLog collects the flaws of a document while it is read.
+type flawLog struct {
+	// place holds the keys that lead to what is being read.
+	place []string
+	flaws []*flaw
+}
+
 // note records a flaw in what is being read. Its format is its kind.
-func (a *API) note(format string, args ...any) {
-	for _, f := range a.flaws {
+func (log *flawLog) note(format string, args ...any) {
+	for _, f := range log.flaws {
 		if f.kind == format {
 			f.more++
 			return
 		}
 	}
-	a.flaws = append(a.flaws, &flaw{kind: format, message: fmt.Sprintf(format, args...), place: a.place})
+	log.flaws = append(log.flaws, &flaw{kind: format, message: fmt.Sprintf(format, args...), place: log.place})
 }
 
-func (a *API) noteUnknown(key string) {
+func (log *flawLog) noteUnknown(key string) {
 	if !strings.HasPrefix(strings.ToLower(key), "x-") {
-		a.note("the unknown key %.60q is ignored", key)
+		log.note("the unknown key %.60q is ignored", key)
 	}
 }
 
-func (a *API) checkKeys(n node, known ...string) {
+func (log *flawLog) checkKeys(n node, known ...string) {
 	for key := range n.All() {
 		if !slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, key) }) {
-			a.noteUnknown(key)
+			log.noteUnknown(key)
 		}
 	}
 }

@@ -16,7 +16,7 @@ const (
 
 // readKeyword keeps a keyword that holds no schema, as JSON Schema 2020-12 spells it.
 // Providers refuse a whole request for one that is malformed.
-func (a *API) readKeyword(s *Schema, keyword string, value, parent node) {
+func (sr *schemaReader) readKeyword(s *Schema, keyword string, value, parent node) {
 	keep := func(name string, v jsonx.Value) {
 		if !slices.ContainsFunc(s.keywords, func(m jsonx.Member) bool { return m.Name == name }) {
 			s.keywords = append(s.keywords, jsonx.Member{Name: name, Value: v})
@@ -25,7 +25,7 @@ func (a *API) readKeyword(s *Schema, keyword string, value, parent node) {
 	switch keyword {
 	case "type":
 		for _, name := range value.list() {
-			a.readType(s, name)
+			sr.readType(s, name)
 		}
 	case "description":
 		s.description = strings.TrimSpace(value.Text)
@@ -52,7 +52,7 @@ func (a *API) readKeyword(s *Schema, keyword string, value, parent node) {
 			keep("examples", value.Items[0])
 		}
 	case "pattern":
-		if len(value.Text) <= maxLiteralBytes && a.compiles(value.Text) {
+		if len(value.Text) <= maxLiteralBytes && sr.compiles(value.Text) {
 			keep(keyword, jsonx.NewString(value.Text))
 		}
 	case "uniqueitems":
@@ -64,7 +64,7 @@ func (a *API) readKeyword(s *Schema, keyword string, value, parent node) {
 		if name, ok := boundName(keyword, value.Text, parent); ok {
 			keep(name, jsonx.Value{Kind: jsonx.Number, Text: value.Text})
 		} else if value.Kind != jsonx.Bool {
-			a.note("%s has the unusable value %.40q, and is ignored", name, value.Text)
+			sr.note("%s has the unusable value %.40q, and is ignored", name, value.Text)
 		}
 	case "$ref", "$id", "id", "$schema", "$comment", "$defs", "definitions", "$anchor", "$dynamicref", "$dynamicanchor",
 		"title", "deprecated", "writeonly", "xml", "externaldocs", "contentencoding", "contentschema",
@@ -72,7 +72,7 @@ func (a *API) readKeyword(s *Schema, keyword string, value, parent node) {
 		"contains", "mincontains", "maxcontains", "additionalitems", "unevaluateditems", "unevaluatedproperties",
 		"name", "in", "collectionformat", "allowemptyvalue", "style", "explode": // a Swagger parameter is its own schema
 	default:
-		a.noteUnknown(keyword)
+		sr.noteUnknown(keyword)
 	}
 }
 
@@ -92,7 +92,7 @@ func boundName(keyword, number string, parent node) (name string, usable bool) {
 	return keyword[:3] + strings.ToUpper(keyword[3:4]) + keyword[4:], usable && strings.Trim(number, "0123456789") == ""
 }
 
-func (a *API) readType(s *Schema, written node) {
+func (sr *schemaReader) readType(s *Schema, written node) {
 	name := strings.ToLower(strings.TrimSpace(written.Text))
 	switch name {
 	case "string", "integer", "number", "boolean", "array", "object":
@@ -108,7 +108,7 @@ func (a *API) readType(s *Schema, written node) {
 	case "bool":
 		name = "boolean"
 	default:
-		a.note("the unknown type %.40q is ignored", written.Text)
+		sr.note("the unknown type %.40q is ignored", written.Text)
 		return
 	}
 	if !s.is(name) {
@@ -116,20 +116,20 @@ func (a *API) readType(s *Schema, written node) {
 	}
 }
 
-func (a *API) compiles(pattern string) bool {
-	ok, seen := a.patterns[pattern]
+func (sr *schemaReader) compiles(pattern string) bool {
+	ok, seen := sr.patterns[pattern]
 	if !seen {
 		_, err := syntax.Parse(pattern, syntax.Perl)
 		if ok = err == nil; !ok {
-			a.note("the pattern %.60q is not one that Go can check, and is ignored", pattern)
+			sr.note("the pattern %.60q is not one that Go can check, and is ignored", pattern)
 		}
-		a.patterns[pattern] = ok
+		sr.patterns[pattern] = ok
 	}
 	return ok && pattern != ""
 }
 
 // settle works out a missing type, and makes the listed values agree with it.
-func (a *API) settle(s *Schema) {
+func (sr *schemaReader) settle(s *Schema) {
 	switch enum := jsonx.NewObject(s.keywords...).Get("enum").Items; {
 	case s.types != nil:
 	case s.properties != nil, s.extra != nil && s.variants == nil:
@@ -144,9 +144,9 @@ func (a *API) settle(s *Schema) {
 		ok := true
 		switch keyword.Name {
 		case "enum":
-			keyword.Value, ok = a.settleEnum(s, keyword.Value)
+			keyword.Value, ok = sr.settleEnum(s, keyword.Value)
 		case "default", "examples":
-			keyword.Value, ok = a.settleSample(s, keyword)
+			keyword.Value, ok = sr.settleSample(s, keyword)
 		}
 		if ok {
 			kept = append(kept, keyword)
@@ -155,7 +155,7 @@ func (a *API) settle(s *Schema) {
 	s.keywords = kept
 }
 
-func (a *API) settleEnum(s *Schema, enum jsonx.Value) (jsonx.Value, bool) {
+func (sr *schemaReader) settleEnum(s *Schema, enum jsonx.Value) (jsonx.Value, bool) {
 	if spend(enum, maxEnumBytes) < 0 {
 		return enum, false // the server checks it
 	}
@@ -168,14 +168,14 @@ func (a *API) settleEnum(s *Schema, enum jsonx.Value) (jsonx.Value, bool) {
 		}
 	}
 	if values == nil && len(enum.Items) > 0 && !s.nullable {
-		a.note("an enum has no value of its own type, and is ignored")
+		sr.note("an enum has no value of its own type, and is ignored")
 	}
 	return jsonx.NewArray(values...), values != nil
 }
 
 // settleSample checks a default or an example. Examples of objects and lists repeat
 // what the schema says, so they are not kept.
-func (a *API) settleSample(s *Schema, keyword jsonx.Member) (jsonx.Value, bool) {
+func (sr *schemaReader) settleSample(s *Schema, keyword jsonx.Member) (jsonx.Value, bool) {
 	if spend(keyword.Value, maxLiteralBytes) < 0 {
 		return keyword.Value, false
 	}
@@ -186,9 +186,9 @@ func (a *API) settleSample(s *Schema, keyword jsonx.Member) (jsonx.Value, bool) 
 	switch {
 	case ok:
 	case keyword.Name == "default":
-		a.note("the default %.40s does not fit its schema, and is ignored", keyword.Value.String())
+		sr.note("the default %.40s does not fit its schema, and is ignored", keyword.Value.String())
 	default:
-		a.note("the example %.40s does not fit its schema, and is ignored", keyword.Value.String())
+		sr.note("the example %.40s does not fit its schema, and is ignored", keyword.Value.String())
 	}
 	return v, ok && (keyword.Name == "default" || v.Kind < jsonx.Array)
 }

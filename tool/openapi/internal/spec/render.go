@@ -59,30 +59,30 @@ func newLevel(entries []entry) *level {
 	return l
 }
 
-func (a *API) levelBelow(s *Schema) *level {
+func (sr *schemaReader) levelBelow(s *Schema) *level {
 	if s.below != nil {
 		return s.below
 	}
 	var entries []entry
 	if s.is("object") {
-		entries = a.writableProperties(s)
+		entries = sr.writableProperties(s)
 		if s.extra != nil {
-			entries = append(entries, entry{role: asExtra, schema: a.resolve(s.extra)})
+			entries = append(entries, entry{role: asExtra, schema: sr.resolve(s.extra)})
 		}
 	}
 	if s.is("array") && s.items != nil {
-		entries = append(entries, entry{role: asItems, schema: a.resolve(s.items)})
+		entries = append(entries, entry{role: asItems, schema: sr.resolve(s.items)})
 	}
-	s.below = newLevel(append(entries, a.tellingVariants(s)...))
+	s.below = newLevel(append(entries, sr.tellingVariants(s)...))
 	s.below.least = newLevel(slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !e.required && e.role != asItems }))
 	return s.below
 }
 
-func (a *API) writableProperties(s *Schema) (entries []entry) {
+func (sr *schemaReader) writableProperties(s *Schema) (entries []entry) {
 	undeclared := maps.Clone(s.required)
 	for _, p := range s.properties {
 		delete(undeclared, p.name)
-		if schema := a.resolve(p.subschema); !schema.readOnly {
+		if schema := sr.resolve(p.subschema); !schema.readOnly {
 			entries = append(entries, entry{asProperty, p.name, s.required[p.name], schema})
 		}
 	}
@@ -96,9 +96,9 @@ func (a *API) writableProperties(s *Schema) (entries []entry) {
 
 // tellingVariants returns none if one of them would be shown as allowing anything,
 // as one does that only lists what is required.
-func (a *API) tellingVariants(s *Schema) (entries []entry) {
+func (sr *schemaReader) tellingVariants(s *Schema) (entries []entry) {
 	for _, variant := range s.variants {
-		schema := a.resolve(variant)
+		schema := sr.resolve(variant)
 		if !schema.hasStructure() && schema.keywords == nil && (schema.types == nil || slices.Equal(schema.types, s.types)) {
 			return nil
 		}
@@ -136,7 +136,7 @@ func (a Argument) TellName() {
 // does what lies below them, which is shown level by level while it fits. An
 // object that does not fit, or that lies within itself, shows only the properties
 // that it requires and accepts any others. If extra is nil, no other arguments are allowed.
-func (a *API) Render(arguments []Argument, extra *Schema, budget int) []byte {
+func (sr *schemaReader) Render(arguments []Argument, extra *Schema, budget int) []byte {
 	top := draft{entry: entry{schema: &Schema{types: []string{"object"}, closed: extra == nil}}}
 	for _, argument := range arguments {
 		top.below = append(top.below, draft{entry: entry{asProperty, argument.Key, argument.Required, argument.schema}})
@@ -154,7 +154,7 @@ func (a *API) Render(arguments []Argument, extra *Schema, budget int) []byte {
 	}
 
 	// Names come before descriptions: a call can be made without the second.
-	nested, spent := a.unfold(top.below, budget)
+	nested, spent := sr.unfold(top.below, budget)
 	left = budget - spent
 	for _, d := range nested {
 		text := Shorten(d.schema.description, maxNestedDescription)
@@ -166,7 +166,7 @@ func (a *API) Render(arguments []Argument, extra *Schema, budget int) []byte {
 }
 
 // unfold returns the drafts that it added below the roots, the shallowest first.
-func (a *API) unfold(roots []draft, budget int) (nested []*draft, spent int) {
+func (sr *schemaReader) unfold(roots []draft, budget int) (nested []*draft, spent int) {
 	queue := make([]*draft, len(roots))
 	for i := range roots {
 		queue[i] = &roots[i]
@@ -181,7 +181,7 @@ func (a *API) unfold(roots []draft, budget int) (nested []*draft, spent int) {
 			d.repeats = d.repeats || above.schema.origin == d.schema.origin && !isList
 			withinRepeat = withinRepeat || above.repeats
 		}
-		below := a.levelBelow(d.schema)
+		below := sr.levelBelow(d.schema)
 		if d.partial = d.repeats || withinRepeat || spent+below.size > budget*2/3; d.partial {
 			below = below.least
 		}

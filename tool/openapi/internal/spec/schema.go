@@ -60,45 +60,54 @@ func (s *Schema) hasStructure() bool {
 	return s.properties != nil || s.items != nil || s.extra != nil || s.variants != nil
 }
 
-func (a *API) resolve(sub *subschema) *Schema {
+// A schemaReader reads each of a document's schemas once, and renders them for a model.
+type schemaReader struct {
+	resolver
+	flawLog
+	schemas  map[*jsonx.Member]*Schema
+	nesting  int
+	patterns map[string]bool
+}
+
+func (sr *schemaReader) resolve(sub *subschema) *Schema {
 	switch {
 	case sub.schema != nil:
 	case sub.both[0] == nil:
-		sub.schema = a.schema(sub.node)
+		sub.schema = sr.schema(sub.node)
 	default:
 		sub.schema = new(Schema)
-		sub.schema.inherit(a.resolve(sub.both[0]))
-		sub.schema.inherit(a.resolve(sub.both[1]))
+		sub.schema.inherit(sr.resolve(sub.both[0]))
+		sub.schema.inherit(sr.resolve(sub.both[1]))
 		sub.schema.origin = cmp.Or(sub.schema.origin, sub.schema)
 	}
 	return sub.schema
 }
 
 // schema reads a node once, however often it is referred to.
-func (a *API) schema(n node) *Schema {
+func (sr *schemaReader) schema(n node) *Schema {
 	id := n.identity()
-	if known := a.schemas[id]; known != nil {
+	if known := sr.schemas[id]; known != nil {
 		return known
 	}
-	if id == nil || a.nesting == maxNesting {
+	if id == nil || sr.nesting == maxNesting {
 		return &Schema{readOnly: n.Kind == jsonx.Bool && !n.IsTrue()} // false allows no value
 	}
-	a.schemas[id] = new(Schema) // what a schema that is made of itself finds
-	a.nesting++
-	s := a.readSchema(n)
-	a.nesting--
-	a.schemas[id] = s
+	sr.schemas[id] = new(Schema) // what a schema that is made of itself finds
+	sr.nesting++
+	s := sr.readSchema(n)
+	sr.nesting--
+	sr.schemas[id] = s
 	return s
 }
 
-func (a *API) readSchema(n node) *Schema {
+func (sr *schemaReader) readSchema(n node) *Schema {
 	var bases []*Schema
 	if n.Get("$ref").Kind == jsonx.String {
-		target, err := a.target(n)
+		target, err := sr.target(n)
 		if err != nil {
-			a.note("any value is accepted for a schema: %v", err)
+			sr.note("any value is accepted for a schema: %v", err)
 		}
-		if bases = append(bases, a.schema(target)); len(n.Members) == 1 {
+		if bases = append(bases, sr.schema(target)); len(n.Members) == 1 {
 			return bases[0]
 		}
 	}
@@ -108,12 +117,12 @@ func (a *API) readSchema(n node) *Schema {
 		case value.Kind == jsonx.Null:
 		case keyword == "allof":
 			for _, part := range value.list() {
-				bases = append(bases, a.parentOf(n, part))
+				bases = append(bases, sr.parentOf(n, part))
 			}
 		case keyword == "oneof", keyword == "anyof":
-			bases = append(bases, a.readVariants(value, n.get("discriminator")))
-		case !a.readStructure(s, keyword, value):
-			a.readKeyword(s, keyword, value, n)
+			bases = append(bases, sr.readVariants(value, n.get("discriminator")))
+		case !sr.readStructure(s, keyword, value):
+			sr.readKeyword(s, keyword, value, n)
 		}
 	}
 	if s.hasStructure() {
@@ -123,16 +132,16 @@ func (a *API) readSchema(n node) *Schema {
 		s.inherit(base)
 	}
 	s.origin = cmp.Or(s.origin, s)
-	a.settle(s)
+	sr.settle(s)
 	return s
 }
 
 // parentOf reads a part of child's allOf. A parent that lists its children as
 // variants does not pass them on.
-func (a *API) parentOf(child, part node) *Schema {
-	parent := a.schema(part)
+func (sr *schemaReader) parentOf(child, part node) *Schema {
+	parent := sr.schema(part)
 	if !slices.ContainsFunc(parent.variants, func(variant *subschema) bool {
-		target, _ := a.follow(variant.node)
+		target, _ := sr.follow(variant.node)
 		return target.identity() == child.identity()
 	}) {
 		return parent
@@ -143,7 +152,7 @@ func (a *API) parentOf(child, part node) *Schema {
 }
 
 // readVariants takes oneOf for anyOf: variants that are cut short may overlap.
-func (a *API) readVariants(list, discriminator node) *Schema {
+func (sr *schemaReader) readVariants(list, discriminator node) *Schema {
 	s := new(Schema)
 	var variants []*subschema
 	for _, variant := range list.list() {
@@ -154,7 +163,7 @@ func (a *API) readVariants(list, discriminator node) *Schema {
 		}
 	}
 	if len(variants) == 1 {
-		s.inherit(a.resolve(variants[0]))
+		s.inherit(sr.resolve(variants[0]))
 	} else {
 		s.variants = variants
 	}
@@ -186,7 +195,7 @@ func tagged(variant, discriminator node) *subschema {
 	return &subschema{node: variant, both: [2]*subschema{plain, {schema: holder}}}
 }
 
-func (a *API) readStructure(s *Schema, keyword string, value node) (known bool) {
+func (sr *schemaReader) readStructure(s *Schema, keyword string, value node) (known bool) {
 	switch keyword {
 	case "properties":
 		seen := make(map[string]bool, len(value.Members))

@@ -36,14 +36,7 @@ type API struct {
 
 	root    node
 	swagger bool
-	resolver
-	schemas  map[*jsonx.Member]*Schema
-	nesting  int
-	patterns map[string]bool
-
-	// place holds the keys that lead to what is being read.
-	place []string
-	flaws []*flaw
+	schemaReader
 }
 
 // An Operation is a method on a path.
@@ -68,13 +61,11 @@ func IsDocument(root jsonx.Value) bool {
 func Read(document *tree.Document, open Opener) (*API, error) {
 	root := node{document.Root, document}
 	a := &API{
-		Title:       root.get("info").text("title"),
-		Description: root.get("info").text("description"),
-		root:        root,
-		swagger:     root.has("swagger") || !root.has("openapi") && (root.has("definitions") || root.has("host")),
-		resolver:    newResolver(open),
-		schemas:     map[*jsonx.Member]*Schema{},
-		patterns:    map[string]bool{},
+		Title:        root.get("info").text("title"),
+		Description:  root.get("info").text("description"),
+		root:         root,
+		swagger:      root.has("swagger") || !root.has("openapi") && (root.has("definitions") || root.has("host")),
+		schemaReader: schemaReader{resolver: newResolver(open), schemas: map[*jsonx.Member]*Schema{}, patterns: map[string]bool{}},
 	}
 	if version := cmp.Or(root.text("openapi"), root.text("swagger")); !strings.HasPrefix(version, "2") && !strings.HasPrefix(version, "3") {
 		a.note(`the version is %q, not 2 or 3; start the document with "openapi: 3.1.0"`, version)
