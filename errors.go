@@ -34,8 +34,8 @@ var (
 // ErrFull is a [Dispatcher] that is running as many turns as its limit allows.
 var ErrFull = errors.New("the limit on turns at once is reached")
 
-// ErrUnknownOutcome, in a tool's error, says that the call may have taken effect although
-// no answer came, as when a connection breaks. So does any error that is a timeout.
+// ErrUnknownOutcome is wrapped by a tool whose call may have taken effect although no
+// answer came, as when a connection breaks. Any error that is a timeout counts as the same.
 // A person then decides before the tool runs again.
 var ErrUnknownOutcome = errors.New("the outcome is unknown")
 

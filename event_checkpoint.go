@@ -15,7 +15,7 @@ const (
 	firstPage = checkpointGap + 24
 )
 
-// A Checkpoint, in the end of a turn, spares later turns the events before that one.
+// A Checkpoint is stored in the end of a turn, so that later turns need not read older events.
 // Only the runner writes and reads it: see [ReadRecent].
 type Checkpoint struct {
 	// From is the seq of the turn's first message.

@@ -14,15 +14,21 @@ import (
 func TestWhateverAToolReturnsIsMasked(t *testing.T) {
 	const key = "Jj42-configured-key"
 	secret.Add(key)
-	for name, run := range map[string]func() (troupe.Result, error){
-		"text":  func() (troupe.Result, error) { return troupe.Result{Text: key}, nil },
-		"error": func() (troupe.Result, error) { return troupe.Result{}, errors.New(key) },
-		"panic": func() (troupe.Result, error) { panic(key) },
-		"file": func() (troupe.Result, error) {
-			return troupe.Result{Parts: []troupe.Part{troupe.File("a.txt", []byte(key))}}, nil
-		},
+	for name, gives := range map[string]struct {
+		result troupe.Result
+		err    error
+	}{
+		"text":  {result: troupe.Result{Text: key}},
+		"error": {err: errors.New(key)},
+		"panic": {},
+		"file":  {result: troupe.Result{Parts: []troupe.Part{troupe.File("a.txt", []byte(key))}}},
 	} {
-		result := troupe.Func("show", "", func(context.Context, struct{}) (troupe.Result, error) { return run() }).Invoke(t.Context(), "{}", nil)
+		result := troupe.Func("show", "", func(context.Context, struct{}) (troupe.Result, error) {
+			if name == "panic" {
+				panic(key)
+			}
+			return gives.result, gives.err
+		}).Invoke(t.Context(), "{}", nil)
 		got := result.Text
 		for _, part := range result.Parts {
 			got += part.Text + string(part.Data)

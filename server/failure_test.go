@@ -73,7 +73,9 @@ func TestALostStatelessRequestDoesNotRunItsToolAgain(t *testing.T) {
 	r.eventually("three tools run", func() bool { return started.Load() == 3 })
 	giveUp()
 	<-results
-	r.eventually("the server sees Ann leave", func() bool { return strings.Contains(string(r.admin.do("GET /metrics", "").body), `status="cancelled"`) })
+	r.eventually("the server sees Ann leave", func() bool {
+		return strings.Contains(string(r.admin.do("GET /metrics", "").body), `status="cancelled"`)
+	})
 	close(r.gate)
 	r.check(errors.Join(<-results, <-results))
 

@@ -65,7 +65,6 @@ func (s *Section) Unknown(report func(v *Value, format string, args ...any)) {
 	}
 }
 
-// alternatives lists the known keys, if they are few enough to read in a line.
 // Peek returns a key's value, or nil, and leaves the key unknown.
 func (s *Section) Peek(key string) *Value {
 	for _, v := range slices.Concat(s.values, s.taken) {
@@ -76,6 +75,7 @@ func (s *Section) Peek(key string) *Value {
 	return nil
 }
 
+// alternatives lists the known keys, if they are few enough to read in a line.
 func (s *Section) alternatives() string {
 	const most = 24
 	known := slices.Compact(slices.Sorted(slices.Values(s.known)))

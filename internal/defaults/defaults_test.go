@@ -91,8 +91,8 @@ func TestNothingThatUsersCopyNamesADeprecatedModel(t *testing.T) {
 
 func TestTheManualAndTheStarterNameTheDefaults(t *testing.T) {
 	for path, names := range map[string][]string{
-		"docs/models.md":                   {defaults.OpenAI, defaults.Anthropic, defaults.Gemini, defaults.OpenRouter, defaults.DeepSeek, defaults.Groq, defaults.Azure},
-		"docs/tools/built-in.md":           {defaults.Image},
+		"docs/models.md":         {defaults.OpenAI, defaults.Anthropic, defaults.Gemini, defaults.OpenRouter, defaults.DeepSeek, defaults.Groq, defaults.Azure},
+		"docs/tools/built-in.md": {defaults.Image},
 		"cmd/troupe/internal/scaffold/starter/troupe.yaml": {defaults.Example},
 	} {
 		text, err := os.ReadFile(filepath.Join(root, path))

@@ -163,7 +163,7 @@ func TestDeletionsDuringABackupWaitOnlyOnce(t *testing.T) {
 func TestAnEarlierReleasesFileAllowsDeletingOnAFullDisk(t *testing.T) {
 	disktest.Run(t, 24, func(dir string) {
 		ctx, path := t.Context(), filepath.Join(dir, "troupe.db")
-		check(t, os.WriteFile(path, []byte(readFile(t, "../testdata/format1.db")), 0o600))
+		check(t, os.WriteFile(path, readFile(t, "../testdata/format1.db"), 0o600))
 		s := open(t, path)
 		check(t, say(ctx, s, "gone", "hello"))
 		for step := range 3 {
