@@ -78,6 +78,7 @@ func (f *fixture) fullEvent(text string) troupe.Event {
 		Output: output, Usage: &troupe.Usage{Model: text, Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4, Reasoning: 5},
 		ReadOnly: true, Idempotent: true, Approve: true, Credential: true,
 		Meta: troupe.Meta{
+			Activates: true, Public: true, Contained: true,
 			By: text, Finish: troupe.FinishStopped, Untrusted: true, Lasting: true,
 			Checkpoint: &troupe.Checkpoint{From: 6, Kept: []troupe.Event{{Seq: 2, Type: "kept", State: troupe.State{text: text}, Data: object}}, Calls: []byte{0, 0xff}},
 		},
