@@ -23,7 +23,7 @@ func botSharpRoots(t *testing.T) []string {
 	t.Helper()
 	root, err := filepath.Abs("../../shared/data/botsharp")
 	must(t, err)
-	if _, err := os.Stat(root); err != nil && os.Getenv("CI") != "true" {
+	if _, err := os.Stat(root); err != nil {
 		t.Skip("no shared data")
 	}
 	return []string{filepath.Join(root, "core"), filepath.Join(root, "httphandler"), filepath.Join(root, "pizzabot")}

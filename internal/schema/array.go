@@ -35,7 +35,7 @@ func (c *checker) checkUnique(items []jsonx.Value) {
 	slices.SortFunc(sorted, jsonx.Compare)
 	for i := 1; i < len(sorted); i++ {
 		if jsonx.Equal(sorted[i-1], sorted[i]) {
-			c.fail(func() string { return c.subject() + " must not have " + show(sorted[i]) + " more than once" })
+			c.fail(func() string { return c.path.subject() + " must not have " + show(sorted[i]) + " more than once" })
 			return
 		}
 	}
@@ -54,9 +54,9 @@ func (c *checker) checkContains(wanted *contains, items []jsonx.Value) {
 	}
 	const what = ` of the items that "contains" describes`
 	if jsonx.Compare(jsonx.NewInt(count), wanted.least) < 0 {
-		c.fail(func() string { return c.subject() + " must have at least " + wanted.least.Text + what + reason })
+		c.fail(func() string { return c.path.subject() + " must have at least " + wanted.least.Text + what + reason })
 	}
 	if wanted.most.Kind == jsonx.Number && jsonx.Compare(jsonx.NewInt(count), wanted.most) > 0 {
-		c.fail(func() string { return c.subject() + " must have at most " + wanted.most.Text + what })
+		c.fail(func() string { return c.path.subject() + " must have at most " + wanted.most.Text + what })
 	}
 }

@@ -12,7 +12,7 @@ type checker struct {
 	mode
 	outcome
 	steps     int // left to take; negative once the check is given up
-	path      []step
+	path      valuePath
 	shortPath [4]step
 	following []visit // references being followed
 }
@@ -66,7 +66,7 @@ func (c *checker) check(n *node, v jsonx.Value) jsonx.Value {
 		return v
 	}
 	if n.never {
-		c.fail(func() string { return c.subject() + " is not allowed" })
+		c.fail(func() string { return c.path.subject() + " is not allowed" })
 		return v
 	}
 	before := c.failures

@@ -106,6 +106,6 @@ func (c *checker) checkEnum(allowed []jsonx.Value, v jsonx.Value) jsonx.Value {
 			return reading
 		}
 	}
-	c.fail(func() string { return c.subject() + " must be " + choices(allowed, v) })
+	c.fail(func() string { return c.path.subject() + " must be " + choices(allowed, v) })
 	return v
 }

@@ -36,9 +36,9 @@ func (c *checker) checkLogic(n *node, v jsonx.Value) jsonx.Value {
 	if n.not != nil && c.fits(n.not, v) {
 		c.fail(func() string {
 			if v.Kind == jsonx.Object && len(n.not.required) > 0 && n.not.properties == nil {
-				return c.subject() + ` must not have "` + strings.Join(n.not.required, `" together with "`) + `"`
+				return c.path.subject() + ` must not have "` + strings.Join(n.not.required, `" together with "`) + `"`
 			}
-			return c.subject() + " must not be " + show(v)
+			return c.path.subject() + " must not be " + show(v)
 		})
 	}
 	return v
@@ -54,7 +54,7 @@ func (c *checker) checkUnion(forms []*node, exclusive bool, v jsonx.Value) jsonx
 			continue
 		}
 		if match != nil {
-			c.fail(func() string { return c.subject() + " fits several of its allowed forms, but must fit exactly one" })
+			c.fail(func() string { return c.path.subject() + " fits several of its allowed forms, but must fit exactly one" })
 			return v
 		}
 		if match = form; !exclusive {
@@ -157,7 +157,7 @@ func (c *checker) explainUnion(forms []*node, v jsonx.Value) {
 		}
 	}
 	c.fail(func() string {
-		return c.subject() + " fits none of its allowed forms: " + shorten(strings.Join(reasons, ", or "), 600)
+		return c.path.subject() + " fits none of its allowed forms: " + shorten(strings.Join(reasons, ", or "), 600)
 	})
 }
 

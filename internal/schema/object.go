@@ -14,7 +14,7 @@ func (c *checker) checkObject(n *node, v jsonx.Value) jsonx.Value {
 	}
 	for _, name := range n.required {
 		if !v.Has(name) {
-			c.fail(func() string { return c.member(name) + " is required" + n.misspelling(name, v) })
+			c.fail(func() string { return c.path.member(name) + " is required" + n.misspelling(name, v) })
 		}
 	}
 	shared := true
@@ -68,7 +68,7 @@ func (c *checker) checkExtra(n *node, m jsonx.Member) jsonx.Value {
 		if hint == "" && len(known) > 0 && !slices.Contains(known, m.Name) {
 			hint = " (the properties are " + shorten(strings.Join(known, ", "), 200) + ")"
 		}
-		return "unknown property " + c.member(m.Name) + hint
+		return "unknown property " + c.path.member(m.Name) + hint
 	})
 	return m.Value
 }
@@ -112,7 +112,7 @@ func (c *checker) mendNames(n *node, v jsonx.Value) jsonx.Value {
 			continue
 		}
 		if slices.ContainsFunc(seen, func(j int) bool { return members[j].Name == name }) {
-			c.fail(func() string { return c.member(name) + " is given twice; give it once, spelled like this" })
+			c.fail(func() string { return c.path.member(name) + " is given twice; give it once, spelled like this" })
 			continue
 		}
 		seen = append(seen, i)
@@ -141,7 +141,7 @@ func (c *checker) declaredName(n *node, given string) (name string, declared boo
 		return "", false
 	}
 	if len(spellings) > 1 {
-		c.fail(func() string { return c.member(given) + ` must be spelled "` + strings.Join(spellings, `" or "`) + `"` })
+		c.fail(func() string { return c.path.member(given) + ` must be spelled "` + strings.Join(spellings, `" or "`) + `"` })
 		return "", false
 	}
 	return spellings[0], true

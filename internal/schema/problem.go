@@ -25,7 +25,7 @@ func (c *checker) fail(words func() string) {
 }
 
 func (c *checker) mustBe(wanted func() string, v jsonx.Value) {
-	c.fail(func() string { return c.subject() + " must be " + wanted() + ", not " + show(v) })
+	c.fail(func() string { return c.path.subject() + " must be " + wanted() + ", not " + show(v) })
 }
 
 func (o outcome) err() error {
@@ -35,17 +35,20 @@ func (o outcome) err() error {
 	return errors.New(strings.Join(o.problems, "; "))
 }
 
+// A valuePath leads to the value that is being checked.
+type valuePath []step
+
 // subject names the current value.
-func (c *checker) subject() string {
-	if len(c.path) == 0 {
+func (p valuePath) subject() string {
+	if len(p) == 0 {
 		return "the value"
 	}
-	return quotePath(c.path)
+	return quotePath(p)
 }
 
 // member names a member of the current value.
-func (c *checker) member(name string) string {
-	return quotePath(append(slices.Clone(c.path), step{name, -1}))
+func (p valuePath) member(name string) string {
+	return quotePath(append(slices.Clone(p), step{name, -1}))
 }
 
 func quotePath(path []step) string {

@@ -70,7 +70,7 @@ func (c *checker) checkBound(b bound, v jsonx.Value) {
 			unit += "s"
 		}
 		c.fail(func() string {
-			return c.subject() + " must have " + relation + b.limit.Text + " " + unit + ", not " + v.Text
+			return c.path.subject() + " must have " + relation + b.limit.Text + " " + unit + ", not " + v.Text
 		})
 	}
 }

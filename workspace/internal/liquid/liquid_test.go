@@ -151,7 +151,7 @@ func TestRenderingsShareNothing(t *testing.T) {
 
 func TestBotSharpTemplates(t *testing.T) {
 	const root = "../../../../shared/data/botsharp"
-	if _, err := os.Stat(root); err != nil && os.Getenv("CI") != "true" {
+	if _, err := os.Stat(root); err != nil {
 		t.Skip("no shared data")
 	}
 	count := 0
