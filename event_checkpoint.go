@@ -50,17 +50,17 @@ func readToCheckpoint(ctx context.Context, store Store, id string, seq int64) ([
 		if start > 0 && len(events) == 0 {
 			return nil, nil, fmt.Errorf("conversation %q has no event %d: %w", id, seq, ErrNotFound)
 		}
-		earlier := max(start-int64(len(events)), 0)
 		checkpoint := lastCheckpoint(before(events, seq+1))
-		if checkpoint != nil {
-			earlier = checkpoint.From - 1
-		}
-		if earlier >= start {
+		switch {
+		case checkpoint == nil && start > 0: // to read these again is cheaper than to copy them
+			start = max(start-7*int64(len(events)), 0)
+			events, err = store.Read(ctx, id, start, 0)
+		case checkpoint != nil && checkpoint.From <= start:
+			page, err := readRange(ctx, store, id, checkpoint.From-1, start)
+			return slices.Concat(page, events), checkpoint, err
+		default:
 			return events, checkpoint, nil
 		}
-		var page []Event
-		page, err = readRange(ctx, store, id, earlier, start)
-		events, start = slices.Concat(page, events), earlier
 	}
 	return nil, nil, err
 }
@@ -86,26 +86,42 @@ func lastCheckpoint(events []Event) *Checkpoint {
 // checkpoint returns the one that is due at the end of the last turn, or nil.
 func (l *eventLog) checkpoint() *Checkpoint {
 	from := originOf(l.recent).Takes[0]
-	if from-l.from < checkpointGap {
+	if from-l.from < checkpointGap && !l.lacksCheckpoint {
 		return nil
 	}
-	old := before(l.recent, from)
-	next := &Checkpoint{From: from, Kept: keep(old), Calls: slices.Clone(l.calls)}
+	next := newCheckpoint(l.recent, from, l.calls)
 	// Checkpoints of a large state must not outgrow the log itself.
-	passed := after(old, l.from-1)
-	if sizeOf(next.Kept) > sizeOf(passed)-l.keptSize() {
+	kept, passed := before(l.recent, l.from), after(before(l.recent, from), l.from-1)
+	if !l.lacksCheckpoint && sizeOf(next.Kept) > sizeOf(passed)-sizeOf(kept) {
 		return nil
 	}
-	for i := range passed {
-		for _, call := range passed[i].Calls {
+	l.lacksCheckpoint = false
+	return next
+}
+
+// missingCheckpoint works one out for a long log that has none, as of the event seq.
+func missingCheckpoint(log []Event, seq int64) *Checkpoint {
+	log = before(log, seq+1)
+	for len(log) > 0 && log[len(log)-1].Type != EventTurnEnd {
+		log = log[:len(log)-1]
+	}
+	if origin := originOf(log); origin != nil && origin.Takes[0] > 2*checkpointGap {
+		return newCheckpoint(log, origin.Takes[0], nil)
+	}
+	return nil
+}
+
+// newCheckpoint takes the filter of the calls that log no longer has.
+func newCheckpoint(log []Event, from int64, calls callFilter) *Checkpoint {
+	old := before(log, from)
+	next := &Checkpoint{From: from, Kept: keep(old), Calls: slices.Clone(calls)}
+	for i := range old {
+		for _, call := range old[i].Calls {
 			next.Calls.add(call.ID)
 		}
 	}
 	return next
 }
-
-// keptSize is that of the checkpoint from which the log was loaded.
-func (l *eventLog) keptSize() int { return sizeOf(before(l.recent, l.from)) }
 
 func sizeOf(events []Event) (size int) {
 	for i := range events {
@@ -128,6 +144,9 @@ func keep(events []Event) []Event {
 	var kept []Event
 	for i := len(events) - 1; i >= 0; i-- {
 		e := &events[i]
+		if (e.Type == EventMessage || e.has(byRunner)) && e.State == nil && e.Switches == nil && e.Usage == nil {
+			continue // most are like that
+		}
 		k := Event{Seq: e.Seq, Type: e.Type, Path: e.Path, Message: Message{Agent: e.Agent, Name: e.Name, CallID: e.CallID}}
 		inBranch, counts := strings.Contains(e.Path, "#"), false
 		switch {

@@ -16,13 +16,25 @@ import (
 	"github.com/troupe/troupe/model/modeltest"
 )
 
-// withoutCheckpoints keeps a log as the first release did, so that every turn folds it whole.
-type withoutCheckpoints struct{ troupe.Store }
+// replacing ends each turn with one checkpoint in place of the runner's.
+type replacing struct {
+	troupe.Store
+	checkpoint *troupe.Checkpoint
+}
 
-func (s withoutCheckpoints) Append(ctx context.Context, lease troupe.Lease, events ...troupe.Event) (int64, error) {
-	events = slices.Clone(events)
-	events[len(events)-1].Checkpoint = nil
+func (s replacing) Append(ctx context.Context, lease troupe.Lease, events ...troupe.Event) (int64, error) {
+	if events = slices.Clone(events); events[len(events)-1].Type == troupe.EventTurnEnd {
+		events[len(events)-1].Checkpoint = s.checkpoint
+	}
 	return s.Store.Append(ctx, lease, events...)
+}
+
+// withoutCheckpoints keeps a log as the first release did.
+func withoutCheckpoints(store troupe.Store) troupe.Store { return replacing{store, nil} }
+
+// foldedWhole has every turn read its log from the start.
+func foldedWhole(store troupe.Store) troupe.Store {
+	return replacing{store, &troupe.Checkpoint{From: 1}}
 }
 
 // counted counts the events that are read, and fails the reads that start before failBefore.
@@ -149,7 +161,11 @@ func TestCheckpointPlusTailEqualsTheFullFold(t *testing.T) {
 	checkpoints := 0
 	rapid.Check(t, func(t *rapid.T) {
 		window := rapid.SampledFrom([]int{0, 500, 500, 1500}).Draw(t, "window")
-		short, whole := newLife(troupe.NewMemoryStore(), window), newLife(withoutCheckpoints{troupe.NewMemoryStore()}, window)
+		store := troupe.NewMemoryStore()
+		if rapid.IntRange(0, 3).Draw(t, "release") == 0 {
+			store = withoutCheckpoints(store)
+		}
+		short, whole := newLife(store, window), newLife(foldedWhole(troupe.NewMemoryStore()), window)
 		for _, act := range rapid.SliceOfN(rapid.SampledFrom(acts), 60, 100).Draw(t, "acts") {
 			short.act(act)
 			if whole.act(act); !slices.Equal(short.trace, whole.trace) {
@@ -175,7 +191,7 @@ func TestCheckpointPlusTailEqualsTheFullFold(t *testing.T) {
 func TestATurnReadsWhatItsModelSees(t *testing.T) {
 	for name, first := range map[string]func(troupe.Store) troupe.Store{
 		"a new log":                 func(s troupe.Store) troupe.Store { return s },
-		"a log without checkpoints": func(s troupe.Store) troupe.Store { return withoutCheckpoints{s} },
+		"a log without checkpoints": withoutCheckpoints,
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, store := newRig(t), &counted{Store: troupe.NewMemoryStore()}

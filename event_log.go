@@ -18,6 +18,8 @@ type eventLog struct {
 	// from is the seq from which recent has no gaps, or 0 until the log is loaded.
 	from  int64
 	calls callFilter
+	// lacksCheckpoint says that the store has no checkpoint yet, although the log is long.
+	lacksCheckpoint bool
 
 	olderMu sync.Mutex
 	// older ends just before from, and joined is a copy of it with the events from there on.
@@ -28,6 +30,10 @@ func (l *eventLog) load(ctx context.Context, store Store, id string, seq int64) 
 	events, checkpoint, err := readToCheckpoint(ctx, store, id, seq)
 	if err != nil {
 		return err
+	}
+	if checkpoint == nil {
+		checkpoint = missingCheckpoint(events, seq)
+		l.lacksCheckpoint = checkpoint != nil
 	}
 	if l.from = 1; checkpoint != nil {
 		l.from, l.calls, l.older = checkpoint.From, checkpoint.Calls, before(events, checkpoint.From)

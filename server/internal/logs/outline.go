@@ -18,8 +18,8 @@ type outliner struct {
 	troupe.Store
 	// The events after smallAfter are few enough to be read as they are, perhaps from a cache.
 	smallAfter int64
-	// messages has the seq and the full size of each message and offer that a caller sent.
-	messages []sized
+	// messages has, by seq, the full size of each message and offer that a caller sent.
+	messages map[int64]int64
 	// setters has, for each variable, the latest event that was seen to set it.
 	setters map[string]setter
 }
@@ -32,7 +32,7 @@ type setter struct {
 }
 
 func newOutliner(store troupe.Store, smallAfter int64) *outliner {
-	return &outliner{Store: store, smallAfter: smallAfter, setters: map[string]setter{}}
+	return &outliner{Store: store, smallAfter: smallAfter, messages: map[int64]int64{}, setters: map[string]setter{}}
 }
 
 func (o *outliner) Read(ctx context.Context, id string, after int64, limit int) (events []troupe.Event, err error) {
@@ -63,7 +63,7 @@ func eachPage(ctx context.Context, store troupe.Store, id string, after int64, l
 
 func (o *outliner) strip(e *troupe.Event) {
 	if IsUserMessage(e) || e.Type == chat.EventOffer {
-		o.messages = append(o.messages, sized{e.Seq, logpage.Size(e)})
+		o.messages[e.Seq] = logpage.Size(e)
 	}
 	if e.Type != troupe.EventToolWait {
 		e.Text = ""

@@ -53,9 +53,9 @@ func (l *Reader) Queued(r *api.Request, c troupe.Conversation) (size int64, err 
 			taken = takes[len(takes)-1]
 		}
 	}
-	for _, message := range o.messages {
-		if message.seq > taken {
-			size += message.size
+	for seq, bytes := range o.messages {
+		if seq > taken {
+			size += bytes
 		}
 	}
 	return size, err
