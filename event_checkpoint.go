@@ -30,7 +30,8 @@ type Checkpoint struct {
 // conversation. It has every event from the turn that seq is in, and perhaps some turns
 // before. Ahead of those are the older events that still count, with gaps in their seqs:
 //
-//   - the state, switches, takeover, usage and revealed tools that they add up to;
+//   - the state, switches, takeover, active agent, usage and revealed tools that they add up to;
+//   - the start of the last turn among them;
 //   - in each scope, the last summary, and the last event of each type of an agent's own.
 //
 // So [StateOf], [SwitchesOf], [StatusOf], [Waiting] and [TakenOverBy] give what they give
@@ -144,7 +145,8 @@ func keep(events []Event) []Event {
 	var kept []Event
 	for i := len(events) - 1; i >= 0; i-- {
 		e := &events[i]
-		if (e.Type == EventMessage || e.has(byRunner)) && e.State == nil && e.Switches == nil && e.Usage == nil {
+		opens := len(e.Takes) > 0 && !seen[kind{what: "a turn"}]
+		if (e.Type == EventMessage || e.has(byRunner)) && e.State == nil && e.Switches == nil && e.Usage == nil && !e.Activates && !opens {
 			continue // most are like that
 		}
 		k := Event{Seq: e.Seq, Type: e.Type, Path: e.Path, Message: Message{Agent: e.Agent, Name: e.Name, CallID: e.CallID}}
@@ -155,6 +157,8 @@ func keep(events []Event) []Event {
 				k = *e
 				k.State, k.Switches, k.Usage, k.Reveal, k.Checkpoint = nil, nil, nil, nil, nil
 			}
+		case opens: // it tells what was set in the turn before from what is older
+			counts, k.Takes = first(kind{what: "a turn"}), e.Takes
 		case e.Type == EventTakeover:
 			counts = first(kind{what: "a takeover"})
 		case e.Type == EventToolWait: // it may yet be approved, which ends a doubt
@@ -167,6 +171,9 @@ func keep(events []Event) []Event {
 			if e.Reveal != nil && !inBranch && first(kind{"a search", "", e.Path}) {
 				counts, k.Reveal = true, revealedAt(events, e.Path)
 			}
+		}
+		if e.Activates && !inBranch && first(kind{what: "an active agent"}) {
+			counts, k.Activates = true, true
 		}
 		for key, value := range e.State {
 			// What a caller has once set, no model may set.

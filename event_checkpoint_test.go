@@ -96,7 +96,8 @@ func newLife(store troupe.Store, window int) *life {
 		spoke, _ := turn.Child("rarely").Last(troupe.EventMessage)
 		l.trace = append(l.trace, fmt.Sprint(choice.Seq, string(choice.Data), spoke.Seq, turn.State()))
 		want := map[bool]string{false: "often", true: "rarely"}[turn.State()["b"] == "2"]
-		if choice.Name == want || yield(troupe.Event{Type: "choice", Message: troupe.Message{Name: want}, Data: fmt.Appendf(nil, `{"at":%d}`, turn.Since())}, nil) {
+		choose := troupe.Event{Type: "choice", Message: troupe.Message{Name: want}, Data: fmt.Appendf(nil, `{"at":%d}`, turn.Since())}
+		if choose.Activates = want == "rarely"; choice.Name == want || yield(choose, nil) {
 			turn.Delegate(ctx, members[want])(yield)
 		}
 	})
@@ -143,7 +144,13 @@ func (l *life) act(act string) {
 
 func foldsOf(log []troupe.Event) []any {
 	tokens, setByCaller := map[string]int{}, map[string]bool{}
+	turnsSinceSet := 0
 	for _, e := range log {
+		if _, sets := e.State["b"]; sets {
+			turnsSinceSet = 0
+		} else if len(e.Takes) > 0 {
+			turnsSinceSet = min(turnsSinceSet+1, 2)
+		}
 		if e.Usage != nil {
 			tokens[e.Usage.Model] += e.Usage.Input
 		}
@@ -153,7 +160,10 @@ func foldsOf(log []troupe.Event) []any {
 			}
 		}
 	}
-	return []any{troupe.StateOf(log), troupe.SwitchesOf(log), troupe.StatusOf(log), troupe.Waiting(log), troupe.TakenOverBy(log), tokens, setByCaller}
+	return []any{
+		troupe.StateOf(log), troupe.SwitchesOf(log), troupe.StatusOf(log), troupe.Waiting(log), troupe.TakenOverBy(log),
+		troupe.ActiveAgent(log), tokens, setByCaller, turnsSinceSet,
+	}
 }
 
 func TestCheckpointPlusTailEqualsTheFullFold(t *testing.T) {

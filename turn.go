@@ -52,8 +52,8 @@ func (t *Turn) Log() []Event { return t.run.eventsAfter(0) }
 // LogAfter yields the part of [Turn.Log] that follows a seq, and reads no older events.
 func (t *Turn) LogAfter(seq int64) iter.Seq[*Event] { return t.run.spanAfter(seq).all() }
 
-// Recent returns the log in the short form of [ReadRecent]. It has at least this turn and
-// the one before. The caller must not change it.
+// Recent returns the log in the short form of [ReadRecent]. It has all of this turn and,
+// unless this turn has waited, the one before. The caller must not change it.
 func (t *Turn) Recent() []Event { return t.run.log.snapshot() }
 
 // task returns the events since the agent's present task began.

@@ -39,6 +39,9 @@ func Size(e *troupe.Event) int64 {
 	for key, value := range e.State {
 		size += len(key) + len(value)
 	}
+	if e.Checkpoint != nil {
+		size += int(Sum(e.Checkpoint.Kept))
+	}
 	if e.Native != nil {
 		size += len(e.Native.Data)
 	}

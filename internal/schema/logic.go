@@ -54,7 +54,9 @@ func (c *checker) checkUnion(forms []*node, exclusive bool, v jsonx.Value) jsonx
 			continue
 		}
 		if match != nil {
-			c.fail(func() string { return c.path.subject() + " fits several of its allowed forms, but must fit exactly one" })
+			c.fail(func() string {
+				return c.path.subject() + " fits several of its allowed forms, but must fit exactly one"
+			})
 			return v
 		}
 		if match = form; !exclusive {

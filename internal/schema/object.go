@@ -141,7 +141,9 @@ func (c *checker) declaredName(n *node, given string) (name string, declared boo
 		return "", false
 	}
 	if len(spellings) > 1 {
-		c.fail(func() string { return c.path.member(given) + ` must be spelled "` + strings.Join(spellings, `" or "`) + `"` })
+		c.fail(func() string {
+			return c.path.member(given) + ` must be spelled "` + strings.Join(spellings, `" or "`) + `"`
+		})
 		return "", false
 	}
 	return spellings[0], true

@@ -76,6 +76,7 @@ func (l *Reader) outline(r *api.Request, c troupe.Conversation, seq int64, o *ou
 		return nil, err
 	}
 	defer hold.Release()
+	o.needsCheckpoints = seq > 0
 	return troupe.ReadRecent(r.Context(), o, c.ID, seq)
 }
 

@@ -18,6 +18,8 @@ type outliner struct {
 	troupe.Store
 	// The events after smallAfter are few enough to be read as they are, perhaps from a cache.
 	smallAfter int64
+	// needsCheckpoints is false for a reading from the start, where they would only repeat state.
+	needsCheckpoints bool
 	// messages has, by seq, the full size of each message and offer that a caller sent.
 	messages map[int64]int64
 	// setters has, for each variable, the latest event that was seen to set it.
@@ -69,6 +71,9 @@ func (o *outliner) strip(e *troupe.Event) {
 		e.Text = ""
 	}
 	e.Reasoning, e.Parts, e.Native, e.Data, e.Output = "", nil, nil, nil, nil
+	if !o.needsCheckpoints {
+		e.Checkpoint = nil
+	}
 	if e.Type == troupe.EventClientResult { // it counts only as the tool_result that copies it
 		e.State = nil
 	}

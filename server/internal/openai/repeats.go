@@ -45,11 +45,19 @@ type try struct {
 	fingerprint
 	// caller ends when the client goes away.
 	caller context.Context
+	began  time.Time
+}
+
+// countedAt reports whether the try is among those that the store is asked about at a time.
+func (t *try) countedAt(now time.Time) bool {
+	const day = 24 * time.Hour
+	return !t.began.Before(now.Truncate(repeatPeriod).Add(-repeatPeriod)) && t.began.Truncate(day).Equal(now.Truncate(day))
 }
 
 // begin is called before a request's first side effect, and end after its reply was written.
 func (g *repeats) begin(caller context.Context, f fingerprint) (end func(), err error) {
-	now, own, shard := time.Now(), &try{f, caller}, &g.shards[f[0]]
+	now, shard := time.Now(), &g.shards[f[0]]
+	own := &try{f, caller, now}
 	count := func(at time.Time, n int64) (int64, error) {
 		return g.store.Tally(context.WithoutCancel(caller), fmt.Sprintf("request %x %d", f[:16], at.Truncate(repeatPeriod).Unix()), at, n)
 	}
@@ -65,7 +73,7 @@ func (g *repeats) begin(caller context.Context, f fingerprint) (end func(), err 
 	}
 	lost += tries - 1
 	for _, other := range shard.waiting {
-		if other.fingerprint == f && other.caller.Err() == nil {
+		if other.fingerprint == f && other.caller.Err() == nil && other.countedAt(now) {
 			lost--
 		}
 	}
