@@ -24,6 +24,7 @@ func TestUsersReachOnlyTheirAgents(t *testing.T) {
 	listings := func(who caller) []string {
 		tools, err := who.mcp(nil).ListTools(t.Context(), nil)
 		r.check(err)
+		equal(t, tools.CacheScope, "private")
 		var names []string
 		for _, tool := range tools.Tools {
 			names = append(names, tool.Name)

@@ -303,6 +303,7 @@ func TestWhileTheConfigIsBrokenTheStricterHolds(t *testing.T) {
 		"emptied":                    {[]string{""}, old},
 		"null":                       {[]string{"null\n"}, old},
 		"only its first key":         {[]string{"utilities:\n"}, old},
+		"cut after a key":            {[]string{shopSettings[:strings.Index(shopSettings, "shop:")+6]}, old},
 		"commented out":              {[]string{"# utilities:\n"}, old},
 		"removed":                    {[]string{removed}, old},
 		"cut off":                    {[]string{"utilities: {shop: {"}, old},

@@ -32,6 +32,8 @@ func Routes(n *node.Node) []api.Route {
 func (h handler) serveMCP(r *api.Request) error {
 	offered := mcp.NewServer(&mcp.Implementation{Name: "troupe", Version: "1"}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}, SchemaCache: h.schemas,
+		// The list of tools depends on the caller.
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	agents := h.Agents.ListFor(r)
 	names := make([]string, len(agents))

@@ -20,9 +20,15 @@ func readTexts(t *source.Tree, seen []source.Version) (texts []source.Version) {
 			now.Text = f.Read()
 			now.Problems, f.Problems, f.WasRead = f.Problems, nil, false
 		}
-		if i := slices.IndexFunc(seen, func(old source.Version) bool { return old.Entry.Layer == layer }); i >= 0 && isBlank(now.Text) && now.Problems == nil && !isBlank(seen[i].Text) {
+		switch i := slices.IndexFunc(seen, func(old source.Version) bool { return old.Entry.Layer == layer }); {
+		case i < 0 || now.Problems != nil || isBlank(seen[i].Text):
+		case isBlank(now.Text):
 			now = seen[i]
 			t.Open(now.Entry).Warnf(1, "the file is empty or gone, so its last settings stay in use; to clear them, write {} in it or restart")
+		case isCutAfterAKey(now.Text, seen[i].Text):
+			line := strings.Count(strings.TrimSpace(now.Text), "\n") + 1
+			now = seen[i]
+			t.Open(now.Entry).Warnf(line, "the file ends in a key with no value, as if it were half saved, so its last settings stay in use; remove that key")
 		}
 		if now.Entry == nil {
 			now = misnamedFile(t, layer, dir)
@@ -60,6 +66,13 @@ func misnamedFile(t *source.Tree, layer int, dir string) source.Version {
 		}
 	}
 	return source.Version{}
+}
+
+// isCutAfterAKey reports whether text is the start of an earlier text, up to a key that had a value there.
+func isCutAfterAKey(text, earlier string) bool {
+	text = strings.TrimRight(text, " \t\r\n")
+	rest, isStart := strings.CutPrefix(earlier, text)
+	return isStart && strings.HasSuffix(text, ":") && !isBlank(rest)
 }
 
 // isBlank reports whether a text has nothing but comments, fences, nulls and a key that was left without its value.
