@@ -2,12 +2,10 @@ package conversations
 
 import (
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/server/internal/api"
 	"github.com/troupe/troupe/server/internal/logs"
 )
@@ -57,14 +55,8 @@ func mayHaveStored(err error) bool {
 
 // Send admits and stores inputs that end in a message. To repeat a key is no error.
 func (s *Service) Send(r *api.Request, key string, message troupe.Event, before ...troupe.Input) (int64, error) {
-	if err := s.Agents.CheckStillOpen(r); err != nil {
+	if err := s.Agents.CheckTakesMessages(r); err != nil {
 		return 0, err
-	}
-	if _, refusal := s.Agents.AgentFor(r, r.Conversation.Agent, http.StatusConflict); refusal != nil {
-		// An agent that is unknown here may be another process's.
-		if _, err := s.Agents.Agent(r.Conversation.Agent); !errors.Is(err, catalog.ErrUnknownAgent) {
-			return 0, refusal
-		}
 	}
 	var seq int64
 	done, err := s.Limits.Admit(r)

@@ -57,12 +57,10 @@ func (c *Roster) AgentFor(r *api.Request, name string, ifUnknown int) (troupe.Ag
 	switch {
 	case r.Caller.Admin && unknown:
 		return nil, api.Refuse(ifUnknown, "%v", err)
-	case r.Caller.Admin && err != nil:
-		return nil, api.Refuse(http.StatusConflict, "the agent cannot run: %v", err)
+	case err != nil && !unknown && (r.Caller.Admin || name == "" || name == r.Conversation.Agent):
+		return nil, brokenAgent(r, err)
 	case r.Caller.Admin:
 		return agent, nil
-	case err != nil && !unknown && (name == "" || name == r.Conversation.Agent):
-		return nil, api.Refuse(http.StatusConflict, "the agent cannot run until an admin mends its file")
 	}
 	names := c.NamesFor(r)
 	if err == nil && slices.Contains(names, agent.Describe().Name) {
@@ -78,13 +76,40 @@ func (c *Roster) AgentFor(r *api.Request, name string, ifUnknown int) (troupe.Ag
 	return nil, api.Refuse(ifUnknown, "%v %.80q%s", catalog.ErrUnknownAgent, name, advice)
 }
 
+func brokenAgent(r *api.Request, cause error) error {
+	if r.Caller.Admin {
+		return api.Refuse(http.StatusConflict, "the agent cannot run: %v", cause)
+	}
+	return api.Refuse(http.StatusConflict, "the agent cannot run until an admin mends its file")
+}
+
+// CheckTakesMessages refuses a message for a conversation whose agent is broken or is now
+// for admins. An agent that is unknown here may be another process's.
+func (c *Roster) CheckTakesMessages(r *api.Request) error {
+	agent, err := c.Agent(r.Conversation.Agent)
+	switch {
+	case err == nil:
+		return c.checkOpen(r, agent)
+	case errors.Is(err, catalog.ErrUnknownAgent):
+		return nil
+	}
+	return brokenAgent(r, err)
+}
+
 // CheckStillOpen keeps a user from running, in an old conversation, an agent that is now for admins.
 func (c *Roster) CheckStillOpen(r *api.Request) error {
 	if r.Caller.Admin {
 		return nil
 	}
-	if agent, err := c.Agent(r.Conversation.Agent); err == nil && !slices.Contains(c.NamesFor(r), agent.Describe().Name) {
-		return api.Forbidden("the agent %s is now only for admins; start a new conversation", r.Conversation.Agent)
+	if agent, err := c.Agent(r.Conversation.Agent); err == nil {
+		return c.checkOpen(r, agent)
 	}
 	return nil
+}
+
+func (c *Roster) checkOpen(r *api.Request, agent troupe.Agent) error {
+	if r.Caller.Admin || slices.Contains(c.NamesFor(r), agent.Describe().Name) {
+		return nil
+	}
+	return api.Forbidden("the agent %s is now only for admins; start a new conversation", r.Conversation.Agent)
 }
