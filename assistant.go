@@ -28,6 +28,10 @@ type Assistant struct {
 	// MergeUtilities adds those of the conversation's entry agent.
 	MergeUtilities bool
 
+	// ReadFile turns a file into text for the model: set it to document.Read. Without
+	// it, the model gets only UTF-8 text and the files that its provider takes.
+	ReadFile func(ctx context.Context, file Part) (FileText, error)
+
 	Settings Settings
 	// MaxSteps limits the replies in a turn; the last may call no tool. The
 	// default is 20, and the least is 2.
@@ -175,6 +179,14 @@ func (l *loop) notifyOnce(text string) error {
 	}
 	l.told[text] = true
 	return l.emit(notice(text))
+}
+
+// report stores a notice of something that was lost, once in a turn.
+func (l *loop) report(text string) error {
+	if slices.ContainsFunc(l.turn.task(), func(e Event) bool { return e.Type == EventNotice && e.Text == text }) {
+		return nil
+	}
+	return l.emit(Event{Type: EventNotice, Message: Message{Text: text}, Meta: Meta{Lasting: true}})
 }
 
 // adviceFor says what the model must hear about its replies so far, and whether it

@@ -41,7 +41,7 @@ func checkReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (ch
 		return v, nil
 	}
 
-	blank := isBlank(m.Text)
+	blank := isBlank(m.Text) && (len(m.Parts) == 0 || output != nil)
 	switch {
 	case v.finish != "" && (blank || output != nil):
 		return v, &IncompleteError{Finish: v.finish, limit: sent.MaxTokens}

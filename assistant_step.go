@@ -171,7 +171,11 @@ func (l *loop) take(reply *Reply, chunk *Chunk) (err error) {
 		err = reply.Add(*chunk)
 	}
 	if err == nil && chunk.Notice != "" {
-		err = l.emit(notice(chunk.Notice))
+		if chunk.Lasting {
+			err = l.report(chunk.Notice)
+		} else {
+			err = l.emit(notice(chunk.Notice))
+		}
 	}
 	if err == nil && (chunk.Text != "" || chunk.Reasoning != "") {
 		err = l.emit(Event{Type: EventDelta, Message: Message{Text: chunk.Text, Reasoning: chunk.Reasoning}})

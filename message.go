@@ -79,6 +79,15 @@ func File(name string, data []byte) Part {
 	return Part{MediaType: kind, Name: filepath.Base(name), Data: data}
 }
 
+// FileText is what a person would read in a file.
+type FileText struct {
+	// Text is plain text or Markdown. A form feed ("\f") ends each page, slide or sheet but the last.
+	Text string
+	// Notes tell the sender what was left out or guessed. Each is a clause without the
+	// file's name, such as "its 3 pictures were not read".
+	Notes []string
+}
+
 // IsImage reports whether the part is a picture that a vision model could look at.
 func (p Part) IsImage() bool {
 	return strings.HasPrefix(p.MediaType, "image/") && p.MediaType != "image/svg+xml"

@@ -133,6 +133,8 @@ type Chunk struct {
 	Text      string
 	Reasoning string
 	Call      *CallChunk
+	// Part is a whole file that the model made, such as an image.
+	Part *Part
 	// Native, Usage and Finish replace what earlier chunks said.
 	Native *Native
 	Usage  *Usage
@@ -143,6 +145,9 @@ type Chunk struct {
 	Model *ModelInfo
 	// Notice is a line for whoever watches, and no part of the reply.
 	Notice string
+	// Lasting says that the Notice tells of something that was left out or guessed. It is
+	// then stored and shown to the user, so it must not quote the provider.
+	Lasting bool
 }
 
 // A CallChunk is a piece of a call. Pieces of several calls may interleave.

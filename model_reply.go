@@ -14,6 +14,7 @@ type Reply struct {
 
 	text, reasoning []byte
 	calls           []Call
+	parts           []Part
 	native          *Native
 	size            int
 }
@@ -43,6 +44,10 @@ func (r *Reply) Add(chunk Chunk) error {
 	r.native = cmp.Or(chunk.Native, r.native)
 	r.Usage = cmp.Or(chunk.Usage, r.Usage)
 	r.Finish = cmp.Or(chunk.Finish, r.Finish)
+	if part := chunk.Part; part != nil {
+		r.parts = append(r.parts, *part)
+		r.size += len(part.Data) + len(part.URL) + len(part.Text)
+	}
 	if piece := chunk.Call; piece != nil {
 		if piece.Index < 0 || piece.Index >= maxReplyCalls {
 			return fmt.Errorf("the model's reply has more than %d calls", maxReplyCalls)
@@ -68,5 +73,5 @@ func (r *Reply) Message() Message {
 	calls := slices.DeleteFunc(slices.Clone(r.calls), func(c Call) bool {
 		return c.ID == "" && c.Name == "" && c.Problem == "" && len(c.Arguments) == 0
 	})
-	return Message{Role: RoleAssistant, Text: string(r.text), Reasoning: string(r.reasoning), Calls: calls, Native: r.native}
+	return Message{Role: RoleAssistant, Text: string(r.text), Parts: r.parts, Reasoning: string(r.reasoning), Calls: calls, Native: r.native}
 }

@@ -83,7 +83,7 @@ func (s *stream) stop() {
 
 func (s *stream) take(chunk *troupe.Chunk) {
 	if chunk.Reset || chunk.Notice != "" {
-		s.send(troupe.Chunk{Reset: chunk.Reset, Model: chunk.Model, Notice: chunk.Notice})
+		s.send(troupe.Chunk{Reset: chunk.Reset, Model: chunk.Model, Notice: chunk.Notice, Lasting: chunk.Lasting})
 	}
 	if chunk.Reasoning != "" {
 		s.OpenReasoning = false
@@ -94,6 +94,9 @@ func (s *stream) take(chunk *troupe.Chunk) {
 			s.parser = parser.New(s.Config)
 		}
 		s.use(s.parser.Feed(chunk.Text))
+	}
+	if chunk.Part != nil {
+		s.send(troupe.Chunk{Part: chunk.Part})
 	}
 	if chunk.Call != nil {
 		s.call(chunk.Call, s.nativeFirst)
