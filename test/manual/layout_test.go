@@ -52,7 +52,7 @@ func packages(t *testing.T) (all []listed) {
 
 // layers are those of docs/architecture.md, from the bottom up.
 var layers = [][]string{
-	{"."}, {"server/catalog", "server/settings"}, {"store"}, {"toolcall"}, {"model"}, {"tool"}, {"middleware", "tracing"}, {"route", "group", "guide"},
+	{"."}, {"server/catalog", "server/settings"}, {"store"}, {"toolcall"}, {"model"}, {"document"}, {"tool"}, {"middleware", "tracing"}, {"route", "group", "guide"},
 	{"workspace", "schemas"}, {"eval"}, {"server"}, {"cmd", "examples", "test"},
 }
 
