@@ -3,6 +3,7 @@ package troupe
 import (
 	"cmp"
 	"context"
+	"time"
 )
 
 // ModelInfo is what a model says about itself. A zero field is not known.
@@ -12,11 +13,39 @@ type ModelInfo struct {
 	Provider, Name string
 	// ContextWindow is how many tokens the model can hold.
 	ContextWindow int
+	// MaxOutput is how many tokens one reply can have.
+	MaxOutput int
+	// Images and PDFs say whether the model reads such files itself, Tools whether it has
+	// native tool calls, and Sampling whether it takes a temperature and a top-p.
+	Images, PDFs, Tools, Sampling Support
+	// Reasoning lists the values of [Settings.Reasoning] that the model takes, from the lowest.
+	Reasoning []string
+	// Price is the provider's list price.
+	Price Price
+	// Shutdown is the day on which the provider stops serving the model.
+	Shutdown time.Time
 	// Grammar says that the model can hold its reply to a grammar. Its requests then
 	// have [Request.TextCalls] whenever it is to write tool calls as text.
 	Grammar bool
 	// Preview, if set, returns a request as the model would rewrite it, for [Runner.Preview].
 	Preview func(context.Context, *Request) *Request
+}
+
+// Support says whether a model has an ability. Its zero value means that this is not known.
+type Support uint8
+
+// The known values of [Support].
+const (
+	Supported Support = iota + 1
+	Unsupported
+)
+
+// A Price is in US dollars for a million tokens. Where CacheRead or CacheWrite is
+// zero, such tokens cost as much as other input.
+type Price struct {
+	Input, Output, CacheRead, CacheWrite float64
+	// LongPrompt, if set, is the number of input tokens above which a request costs more.
+	LongPrompt int
 }
 
 // DescribeModel returns what a model says about itself. A model does that with the method
