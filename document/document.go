@@ -30,6 +30,13 @@ func Read(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
 	case bytes.HasPrefix(part.Data, []byte("PK\x03\x04")):
 		return troupe.FileText{}, errors.New("it is an archive; unpack it and send the files")
 	}
-	text, err := textfile.Decode(part.Data)
-	return troupe.FileText{Text: text}, err
+	text := textfile.Decode(part.Data, part.MediaType)
+	if text.Binary() {
+		return troupe.FileText{}, errors.New("it is not text")
+	}
+	read := troupe.FileText{Text: text.String()}
+	if note := text.Note("It"); note != "" {
+		read.Notes = []string{note}
+	}
+	return read, nil
 }

@@ -18,8 +18,8 @@ func New(path string, data []byte) troupe.Part {
 	if part.IsImage() || part.MediaType == "application/pdf" {
 		return part
 	}
-	if text, err := textfile.Decode(data); err == nil {
-		part.Data = []byte(text)
+	if text := textfile.Decode(data, ""); text.Err() == nil {
+		part.Data = []byte(text.String())
 		if !strings.HasPrefix(part.MediaType, "text/") {
 			part.MediaType = "text/plain"
 		}

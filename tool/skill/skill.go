@@ -66,9 +66,12 @@ func Load(dir string, config Config) (*troupe.Utility, error) {
 	if err == nil {
 		text, err = s.readManifest()
 	}
-	if encoding, ok := errors.AsType[*textfile.EncodingError](err); ok {
+	switch encoding, inDoubt := errors.AsType[*textfile.EncodingError](err); {
+	case inDoubt && !encoding.Guessed:
 		return nil, fault.At(path, encoding.Line, "%v", err)
-	} else if err != nil {
+	case inDoubt && config.Warn != nil:
+		config.Warn(fault.At(path, encoding.Line, "%v", err))
+	case !inDoubt && err != nil:
 		return nil, fault.At(path, 0, "%v", err)
 	}
 	if err := s.parse(path, text, config.Warn); err != nil {
@@ -102,7 +105,8 @@ func (s *skill) readManifest() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return textfile.Decode(data)
+	text := textfile.Decode(data, "")
+	return text.String(), text.Err()
 }
 
 type skillsKey struct{}

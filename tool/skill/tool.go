@@ -50,11 +50,15 @@ func load(ctx context.Context, in arguments) (troupe.Result, error) {
 		part.Name = path.Base(file)
 		return troupe.Result{Text: file + " is attached.", Parts: []troupe.Part{part}}, nil
 	}
-	text, err := textfile.Decode(data)
-	if err != nil {
-		return troupe.Result{}, fmt.Errorf("%s is not UTF-8 or UTF-16 text, an image or a PDF", file)
+	text := textfile.Decode(data, "")
+	if text.Binary() {
+		return troupe.Result{}, fmt.Errorf("%s is not text, an image or a PDF", file)
 	}
-	return page(text, in.Offset)
+	result, err := page(text.String(), in.Offset)
+	if note := text.Note(file); note != "" && err == nil {
+		result.Text += "\n[" + note + "]"
+	}
+	return result, err
 }
 
 func find(skills []*skill, name string) (*skill, error) {

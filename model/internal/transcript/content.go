@@ -69,8 +69,8 @@ func FileText(part *troupe.Part) (text string, ok bool) {
 	case text == "" || part.IsImage() || part.MediaType == "application/pdf":
 		return "", false
 	case strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") || declared && strings.Contains(text, "\x00"):
-		text, err := textfile.Decode(part.Data)
-		return text, err == nil
+		text := textfile.Decode(part.Data, part.MediaType)
+		return text.String(), !text.Binary()
 	}
 	return strings.TrimPrefix(text, "\ufeff"), declared || utf8.ValidString(text) && !strings.Contains(text, "\x00")
 }

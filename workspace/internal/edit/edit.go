@@ -87,7 +87,7 @@ func (d *draft) normalize(change catalog.Edit) (_ catalog.Edit, err error) {
 		if !utf8.ValidString(*text) || strings.Contains(*text, "\x00") || len(*text) > source.MaxFileSize {
 			err = invalid("the %s must be UTF-8 text without NUL, of at most %d KiB", field, source.MaxFileSize>>10)
 		}
-		clean, _ := textfile.Decode([]byte(*text))
+		clean := textfile.Decode([]byte(*text), "").String()
 		if *text == old || tidy(clean) == old {
 			return nil
 		}

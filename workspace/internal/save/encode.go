@@ -1,12 +1,8 @@
 package save
 
 import (
-	"bytes"
-	"encoding/binary"
 	"regexp"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/troupe/troupe/internal/textfile"
 )
@@ -14,40 +10,20 @@ import (
 // Encode undoes textfile.Decode: it writes a text with the encoding, the byte order
 // mark and the line ends of old. Each line that old has too keeps its own end.
 func Encode(text string, old []byte) []byte {
-	order, original := widen(old)
-	unmarked := strings.TrimLeft(original, "\ufeff")
-	encode := func(text string) []byte {
-		if text = original[:len(original)-len(unmarked)] + text; order == nil {
-			return []byte(text)
-		}
-		if first, _ := utf8.DecodeRuneInString(text); unmarked == original && first > 0xff { // nothing else would tell its encoding
-			text = "\ufeff" + text
-		}
-		data, _ := binary.Append(nil, order, utf16.Encode([]rune(text))) // Its size is fixed.
-		return data
-	}
+	original := textfile.Decode(old, "")
+	unmarked := strings.TrimLeft(original.Raw, "\ufeff")
+	mark := strings.TrimSuffix(original.Raw, unmarked)
 	lines, usual := splitLines(unmarked)
-	data := encode(withEnds(text, lines, usual))
-	if decoded, _ := textfile.Decode(data); decoded != text { // a lone CR has met a lone LF
-		return encode(strings.ReplaceAll(text, "\n", usual))
+	var data []byte
+	// A lone CR may meet a lone LF, and short UTF-16 is not recognized without a mark.
+	plain := strings.ReplaceAll(text, "\n", usual)
+	for _, written := range []string{mark + withEnds(text, lines, usual), mark + plain, "\ufeff" + plain} {
+		data, _ = original.Encoding.NewEncoder().Bytes([]byte(written)) // Unicode holds any text.
+		if again := textfile.Decode(data, ""); again.String() == text && again.Err() == nil {
+			break
+		}
 	}
 	return data
-}
-
-// widen returns data as UTF-8, with its byte order if it was UTF-16.
-func widen(data []byte) (binary.ByteOrder, string) {
-	var order binary.ByteOrder
-	switch zero := bytes.IndexByte(data[:min(len(data), 2)], 0); {
-	case zero == 1, bytes.HasPrefix(data, []byte("\xff\xfe")):
-		order = binary.LittleEndian
-	case zero == 0, bytes.HasPrefix(data, []byte("\xfe\xff")):
-		order = binary.BigEndian
-	default:
-		return nil, string(data)
-	}
-	units := make([]uint16, len(data)/2)
-	_, _ = binary.Decode(data, order, units) // data is long enough.
-	return order, string(utf16.Decode(units))
 }
 
 type line struct{ text, end string }

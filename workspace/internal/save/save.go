@@ -30,7 +30,7 @@ type File struct {
 	Data []byte
 	// Text is Data as textfile decodes it, until With replaces it.
 	Text string
-	// Err says why a file that is there has no Text.
+	// Err says why Text may be wrong or missing, so that the file cannot be rewritten.
 	Err error
 
 	limit   int64
@@ -49,7 +49,8 @@ func Read(path string, limit int64) File {
 		f.Err = fmt.Errorf("it is not a text file of at most %d KiB", limit>>10)
 	default:
 		if f.Data, f.Err = os.ReadFile(path); f.Err == nil {
-			f.Text, f.Err = textfile.Decode(f.Data)
+			text := textfile.Decode(f.Data, "")
+			f.Text, f.Err = text.String(), text.Err()
 		}
 	}
 	return f
@@ -96,6 +97,9 @@ type draft struct {
 }
 
 func (d *draft) prepare() error {
+	if d.Err != nil {
+		return d.Err
+	}
 	old, err := d.findTarget()
 	if err != nil {
 		return err

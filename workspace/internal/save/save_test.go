@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/troupe/troupe/internal/textfile"
@@ -55,15 +54,15 @@ func FuzzEncode(f *testing.F) {
 		f.Add([]byte(old), "a\n\né\n")
 	}
 	f.Fuzz(func(t *testing.T, old []byte, text string) {
-		oldText, err := textfile.Decode(old)
-		if clean, _ := textfile.Decode([]byte(text)); err != nil || clean != text || strings.Contains(oldText, "\ufffd") {
+		oldText := textfile.Decode(old, "")
+		if oldText.Err() != nil || textfile.Decode([]byte(text), "").String() != text {
 			t.Skip()
 		}
-		if same := save.Encode(oldText, old); !bytes.Equal(same, old) {
+		if same := save.Encode(oldText.String(), old); !bytes.Equal(same, old) {
 			t.Errorf("%q became %q", old, same)
 		}
-		if got, err := textfile.Decode(save.Encode(text, old)); got != text {
-			t.Errorf("%q reads as %q, %v", text, got, err)
+		if got := textfile.Decode(save.Encode(text, old), ""); got.String() != text || got.Err() != nil {
+			t.Errorf("%q reads as %q, %v", text, got, got.Err())
 		}
 	})
 }

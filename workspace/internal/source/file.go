@@ -82,12 +82,14 @@ func (f *File) Read() string {
 	if err == nil && !f.IsDraft {
 		f.Text, err = textfile.Read(f.Entry.Path, MaxFileSize)
 	}
-	if err != nil {
-		line := 1
-		if encoding, ok := errors.AsType[*textfile.EncodingError](err); ok {
-			line = encoding.Line
-		}
-		f.Errorf(line, "%v", err)
+	switch encoding, inDoubt := errors.AsType[*textfile.EncodingError](err); {
+	case inDoubt && encoding.Guessed:
+		f.Warnf(encoding.Line, "%v", err)
+	case inDoubt:
+		f.Text = ""
+		f.Errorf(encoding.Line, "%v", err)
+	case err != nil:
+		f.Errorf(1, "%v", err)
 	}
 	return f.Text
 }

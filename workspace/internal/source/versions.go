@@ -1,8 +1,6 @@
 package source
 
 import (
-	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -67,11 +65,7 @@ func RestrictionsIn(path string) []conf.Restriction { return conf.Restrictions(R
 
 // RoughText returns what can be made out of a file, even if its encoding is broken.
 func RoughText(path string) string {
-	text, err := textfile.Read(path, MaxFileSize)
-	if _, miscoded := errors.AsType[*textfile.EncodingError](err); miscoded {
-		data, _ := os.ReadFile(path) // it was readable, and within the limit
-		return strings.ReplaceAll(string(data), "\x00", "")
-	}
+	text, _ := textfile.Read(path, MaxFileSize)
 	return text
 }
 

@@ -39,6 +39,9 @@ func (c *Console) Note(attribute term.Attribute, format string, args ...any) {
 	fmt.Fprintln(c.Stderr, c.ErrStyle.Paint(attribute, printable.Line(fmt.Sprintf(format, args...))))
 }
 
+// Warn tells of something that was left out or guessed.
+func (c *Console) Warn(note string) { c.Note(term.Yellow, "%s", note) }
+
 // Hint prints a command to copy.
 func (c *Console) Hint(label, command string) { c.Note(term.Dim, "%s: %s", label, command) }
 
@@ -69,10 +72,13 @@ func (c *Console) ReadStdin(ctx context.Context) (string, error) {
 		if len(data) > term.MaxInput {
 			return "", Usagef("stdin is over %d MiB; send less at once", term.MaxInput>>20)
 		}
-		text, err := textfile.Decode(data)
-		if err != nil {
-			return "", Usagef("stdin is not UTF-8 or UTF-16 text; convert it, or send a file with --attach")
+		text := textfile.Decode(data, "")
+		if text.Binary() {
+			return "", Usagef("stdin is not text; send a file with --attach")
 		}
-		return strings.TrimRight(text, "\n"), nil
+		if note := text.Note("stdin"); note != "" {
+			c.Warn(note)
+		}
+		return strings.TrimRight(text.String(), "\n"), nil
 	})
 }

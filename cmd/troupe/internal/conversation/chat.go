@@ -52,7 +52,7 @@ From a pipe, each line is a message.`,
 			}
 			defer s.close()
 			c := &chat{session: s, editor: term.NewEditor(a.Stdin, a.Stderr), interactive: term.IsTerminal(a.Stdin)}
-			c.editor.Complete = c.completions
+			c.editor.Complete, c.editor.Warn = c.completions, a.Warn
 			return c.talk(cmd.Context())
 		},
 	}

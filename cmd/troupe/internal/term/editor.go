@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/troupe/troupe/internal/textfile"
 )
 
 // MaxInput is the most bytes in a paste, or in a line from a pipe.
@@ -23,12 +25,15 @@ var ErrInterrupt = errors.New("interrupted")
 type Editor struct {
 	// Complete returns the whole lines that Tab chooses from.
 	Complete func() []string
+	// Warn, if set, is told when piped text may not have been read rightly.
+	Warn func(note string)
 
 	in, out *os.File // set when lines are edited
 	keys    *keys
 	history history
 
-	lines   *bufio.Scanner
+	blocks  *bufio.Scanner
+	lines   []string  // the rest of the last block
 	prompts io.Writer // where a plain prompt goes, if a person is there to read it
 }
 
@@ -37,8 +42,9 @@ func NewEditor(in io.Reader, out io.Writer) *Editor {
 	if IsTerminal(in) && understandsEscapes(out) {
 		return &Editor{in: in.(*os.File), out: out.(*os.File), keys: &keys{in: bufio.NewReader(in)}}
 	}
-	e := &Editor{lines: bufio.NewScanner(Decode(in)), prompts: io.Discard}
-	e.lines.Buffer(nil, MaxInput)
+	e := &Editor{blocks: bufio.NewScanner(in), prompts: io.Discard}
+	e.blocks.Buffer(nil, MaxInput)
+	e.blocks.Split(wholeLines)
 	if IsTerminal(in) {
 		e.prompts = out
 	}
@@ -92,13 +98,22 @@ func (e *Editor) ReadLine(ctx context.Context, prompt string) (string, error) {
 }
 
 func (e *Editor) scan() (string, error) {
+	if len(e.lines) == 0 && e.blocks.Scan() {
+		text := textfile.Decode(e.blocks.Bytes(), "")
+		if note := text.Note("stdin"); note != "" && e.Warn != nil {
+			e.Warn(note)
+		}
+		e.lines = strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")
+	}
 	switch {
-	case e.lines.Scan():
-		return e.lines.Text(), nil
-	case errors.Is(e.lines.Err(), bufio.ErrTooLong):
+	case len(e.lines) > 0:
+		line := e.lines[0]
+		e.lines = e.lines[1:]
+		return line, nil
+	case errors.Is(e.blocks.Err(), bufio.ErrTooLong):
 		return "", fmt.Errorf("a line of input is over %d MiB; send less at once", MaxInput>>20)
-	case e.lines.Err() != nil:
-		return "", e.lines.Err()
+	case e.blocks.Err() != nil:
+		return "", e.blocks.Err()
 	}
 	return "", io.EOF
 }

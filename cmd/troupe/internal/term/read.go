@@ -1,12 +1,8 @@
 package term
 
 import (
-	"bufio"
+	"bytes"
 	"context"
-	"io"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Await returns what read returns, or the cause of ctx if that ends first. A read
@@ -27,24 +23,18 @@ func Await(ctx context.Context, read func() (string, error)) (string, error) {
 	}
 }
 
-// Decode reads text as UTF-8, or as its byte order mark says.
-func Decode(in io.Reader) io.Reader { return &decoder{source: in} }
-
-// decoder looks at one byte before it chooses, since a transformer would wait for
-// three, and hang on a short first line.
-type decoder struct{ source, text io.Reader }
-
-func (d *decoder) Read(p []byte) (int, error) {
-	if d.text == nil {
-		buffered := bufio.NewReader(d.source)
-		first, err := buffered.Peek(1)
-		if err != nil {
-			return 0, err
-		}
-		d.text = buffered
-		if first[0] >= 0xEF {
-			d.text = transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
-		}
+// wholeLines splits a pipe into blocks of the lines that have arrived, to be decoded
+// together. A line end with a NUL in it is wider than a byte, so such input is one block.
+func wholeLines(data []byte, atEOF bool) (advance int, block []byte, err error) {
+	end := bytes.LastIndexByte(data, '\n') + 1
+	switch {
+	case atEOF:
+		end = len(data)
+	case bytes.Contains(data, []byte("\n\x00")), bytes.Contains(data, []byte("\x00\n")):
+		end = 0
 	}
-	return d.text.Read(p)
+	if end == 0 {
+		return 0, nil, nil
+	}
+	return end, data[:end], nil
 }

@@ -125,18 +125,21 @@ func readToolList(path string) ([]*troupe.Tool, error) {
 	return tools, nil
 }
 
-// readReply keeps line ends and stray bytes, which may be data.
+// readReply keeps line ends and NULs, which may be data.
 func readReply(ctx context.Context, c *console.Console) (string, error) {
 	if term.IsTerminal(c.Stdin) {
 		c.Note(term.Dim, "paste the model's text, then Ctrl-D on a line of its own")
 	}
 	return term.Await(ctx, func() (string, error) {
-		var text strings.Builder
-		_, err := io.Copy(&text, io.LimitReader(term.Decode(c.Stdin), maxParseInput+1))
-		if text.Len() > maxParseInput {
-			err = console.Usagef("stdin is over %d MiB; send less at once", maxParseInput>>20)
+		data, err := io.ReadAll(io.LimitReader(c.Stdin, maxParseInput+1))
+		if len(data) > maxParseInput {
+			return "", console.Usagef("stdin is over %d MiB; send less at once", maxParseInput>>20)
 		}
-		return text.String(), err
+		text := textfile.Decode(data, "")
+		if note := text.Note("stdin"); note != "" {
+			c.Warn(note)
+		}
+		return strings.TrimPrefix(text.Raw, "\ufeff"), err
 	})
 }
 

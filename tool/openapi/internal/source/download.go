@@ -12,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe/internal/fault"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/internal/textfile"
 	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/internal/fetch"
 	"github.com/troupe/troupe/tool/openapi/internal/tree"
@@ -167,11 +168,11 @@ func (d *download) get(ctx context.Context, kept *savedCopy) (*savedCopy, error)
 }
 
 func (d *download) parse(c *savedCopy) (*tree.Document, error) {
-	text, err := decode(c.body)
-	if err != nil {
+	text := textfile.Decode(c.body, "")
+	if text.Binary() {
 		return nil, fault.At(d.name, 0, "it is not text; use the API's JSON or YAML document")
 	}
-	document, err := tree.Parse(d.name, text)
+	document, err := tree.Parse(d.name, text.String())
 	if err != nil {
 		return nil, err
 	}

@@ -16,8 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"github.com/troupe/troupe/internal/fault"
 	"github.com/troupe/troupe/internal/textfile"
 	"github.com/troupe/troupe/tool/internal/fetch"
@@ -157,45 +155,32 @@ func (l *Loader) once(key string, read func() (*tree.Document, error)) (*tree.Do
 
 func (l *Loader) file(path string) (*tree.Document, error) {
 	return l.once(filepath.Clean(path), func() (*tree.Document, error) {
-		text, guessed, err := l.readText(path)
+		text, doubt, err := l.readText(path)
 		if err != nil {
 			return nil, err
 		}
 		document, err := tree.Parse(path, text)
-		if guessed && err == nil {
-			l.Warn(fault.At(path, 0, "the file is not UTF-8, and was read as Windows-1252; save it as UTF-8"))
+		if doubt != nil && err == nil {
+			l.Warn(doubt)
 		}
 		return document, err
 	})
 }
 
-// readText takes a file that is not Unicode for Windows-1252, as Windows saves its shortcuts.
-func (l *Loader) readText(path string) (text string, guessed bool, err error) {
+// readText also returns a warning if the text may not have been read rightly.
+func (l *Loader) readText(path string) (text string, doubt, err error) {
 	l.OnFile(path)
 	if info, err := os.Stat(path); err == nil && info.Size() > int64(maxBytes-l.bytes) {
-		return "", false, fault.At(path, 0, "%v", errTooLarge)
+		return "", nil, fault.At(path, 0, "%v", errTooLarge)
 	}
 	text, err = textfile.Read(path, maxBytes)
-	if _, guessed = errors.AsType[*textfile.EncodingError](err); guessed {
-		var data []byte
-		if data, err = os.ReadFile(path); err == nil {
-			text, err = decode(data)
-		}
-	}
-	if err != nil {
-		return "", false, fault.At(path, 0, "%v", err)
+	if encoding, ok := errors.AsType[*textfile.EncodingError](err); ok {
+		doubt = fault.At(path, encoding.Line, "%v", err)
+	} else if err != nil {
+		return "", nil, fault.At(path, 0, "%v", err)
 	}
 	l.bytes += len(text)
-	return text, guessed, nil
-}
-
-func decode(data []byte) (string, error) {
-	text, err := textfile.Decode(data)
-	if err != nil {
-		data, _ = charmap.Windows1252.NewDecoder().Bytes(data) // every byte has a meaning
-		return textfile.Decode([]byte(strings.TrimRight(strings.TrimPrefix(string(data), "ï»¿"), "\x00")))
-	}
-	return text, nil
+	return text, doubt, nil
 }
 
 // localPath reads a path or a file: address that stands in the file from.

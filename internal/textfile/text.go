@@ -1,0 +1,92 @@
+package textfile
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"golang.org/x/text/encoding"
+)
+
+// A Text is what [Decode] read.
+type Text struct {
+	// Raw is valid UTF-8, with the line ends, NULs and byte order mark of the data.
+	Raw string
+	// Encoding writes text as the data was written.
+	Encoding encoding.Encoding
+
+	name    string
+	guessed bool
+	data    []byte
+}
+
+var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\x00", "")
+
+// String returns the text with "\n" line ends, and without NULs or a byte order mark.
+func (t Text) String() string { return strings.TrimLeft(tidy.Replace(t.Raw), "\ufeff") }
+
+// Binary reports whether the data has too many control characters to be text.
+func (t Text) Binary() bool {
+	start := strings.TrimRight(t.Raw[:min(len(t.Raw), 8<<10)], "\x00") // NULs pad some files
+	controls := 0
+	for _, b := range []byte(start) {
+		if b < '\a' || b > '\r' && b < 0x1a {
+			controls++
+		}
+	}
+	return controls > 1+len(start)/32 || start == "" && t.Raw != ""
+}
+
+// An EncodingError says why a text may not have been read rightly, and what to do.
+type EncodingError struct {
+	// Line is the first line in doubt.
+	Line int
+	// Guessed is set if all was read, but in an encoding that had to be guessed.
+	Guessed bool
+	// Cause follows the file's name in a sentence: "is not UTF-8, and was read as GB18030".
+	Cause string
+}
+
+func (e *EncodingError) Error() string { return "the file " + e.Cause + "; save it as UTF-8" }
+
+// Err returns an [*EncodingError], or nil if the text is certain and whole.
+func (t Text) Err() error {
+	if doubt := t.doubt(); doubt != nil {
+		return doubt
+	}
+	return nil
+}
+
+// Note is like Err, but returns a sentence for the sender, or "". The subject starts it.
+func (t Text) Note(subject string) string {
+	if doubt := t.doubt(); doubt != nil {
+		return fmt.Sprintf("%s %s. If it reads wrongly, save it as UTF-8.", subject, doubt.Cause)
+	}
+	return ""
+}
+
+func (t Text) doubt() *EncodingError {
+	at := func(offset int, cause string) *EncodingError {
+		return &EncodingError{Line: 1 + strings.Count(tidy.Replace(t.Raw[:max(0, offset)]), "\n"), Cause: cause}
+	}
+	// A text may hold U+FFFD of its own.
+	own, _ := t.Encoding.NewEncoder().Bytes([]byte("\ufffd"))
+	lost := strings.Count(t.Raw, "\ufffd")
+	if lost > 0 && len(own) > 0 {
+		lost -= bytes.Count(t.data, own)
+	}
+	nul := strings.IndexByte(t.Raw, 0)
+	switch {
+	case nul >= 0 && t.Binary():
+		return at(nul, "is not text, or is UTF-16 without a byte order mark")
+	case lost > 0:
+		return at(strings.Index(t.Raw, "\ufffd"), fmt.Sprintf("has bytes that cannot be read as %s", t.name))
+	case t.guessed:
+		doubt := at(strings.IndexFunc(t.Raw, func(r rune) bool { return r > '~' }), fmt.Sprintf("is not UTF-8, and was read as %s, which is a guess", t.name))
+		doubt.Guessed = nul < 0
+		return doubt
+	case nul >= 0:
+		return at(nul, "has NUL bytes, which are not text")
+	}
+	return nil
+}
