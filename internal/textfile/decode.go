@@ -26,20 +26,34 @@ func Decode(data []byte, contentType string) Text {
 	if !strings.HasPrefix(name, "UTF-") { // a byte order mark outranks a declaration
 		decoder = unicode.BOMOverride(decoder)
 	}
-	decoded, _, _ := transform.Bytes(decoder, data) // a decoder writes U+FFFD, and never fails
-	text.Raw = strings.ToValidUTF8(string(decoded), "\ufffd")
+	decoded, _, _ := transform.String(decoder, string(data)) // a decoder writes U+FFFD, and never fails
+	text.Raw = strings.ToValidUTF8(decoded, "\ufffd")
+	return text
+}
+
+// DecodeStart is [Decode] for data that was cut off, perhaps inside a character.
+func DecodeStart(data []byte, contentType string) Text {
+	for end := len(data) - 1; end >= max(0, len(data)-utf8.UTFMax); end-- {
+		if !utf8.FullRune(data[end:]) {
+			data = data[:end]
+			break
+		}
+	}
+	text := Decode(data, contentType)
+	text.Raw = strings.TrimSuffix(text.Raw, "\ufffd")
 	return text
 }
 
 // encodingOf leaves to the detector what nobody has declared.
 func encodingOf(data []byte, contentType string) (name string, guessed bool) {
 	mediaType, parameters, _ := mime.ParseMediaType(contentType)
-	if _, declared := charset.Lookup(parameters["charset"]); declared != "" {
-		return declared, false
-	}
-	// Detectors take short UTF-8 for Latin-1. Many NULs are valid UTF-8 too, but mean UTF-16.
-	if utf8.Valid(data) && bytes.Count(data, []byte{0}) <= len(data)/4 {
+	_, declared := charset.Lookup(parameters["charset"])
+	// Detectors and servers both take UTF-8 for Latin-1. Many NULs are valid too, but mean UTF-16.
+	if utf8.Valid(data) && bytes.Count(data, []byte{0}) <= len(data)/4 && (declared == "" || utf8.RuneCount(data) < len(data)) {
 		return "UTF-8", false
+	}
+	if declared != "" {
+		return declared, false
 	}
 	if _, meta, marked := charset.DetermineEncoding(data, ""); mediaType == "text/html" && !marked && meta != "windows-1252" && meta != "utf-8" {
 		return meta, false

@@ -35,7 +35,7 @@ func TestValidUTF8IsNeverMisread(t *testing.T) {
 		"", "é", "It’s", "🍕", "a ~{ab~} b", "\x1b[31mred\x1b(B é", "its own \ufffd",
 		strings.Repeat("plain words\n", 9000) + "é", `<meta charset="koi8-r"> é`,
 	} {
-		for _, contentType := range []string{"", "text/plain", "text/html", "text/plain; charset=nonsense"} {
+		for _, contentType := range []string{"", "text/plain", "text/html", "text/plain; charset=nonsense", "text/plain; charset=iso-8859-1"} {
 			if got := Decode([]byte(text), contentType); got.String() != text || got.Err() != nil {
 				t.Errorf("%.30q as %q reads %.30q, %v", text, contentType, got, got.Err())
 			}
@@ -99,6 +99,15 @@ func TestWhatCannotBeReadIsReportedAtItsLine(t *testing.T) {
 		doubt, ok := errors.AsType[*EncodingError](got.Err())
 		if !ok || got.String() != c.want || doubt.Line != c.line || doubt.Guessed || !strings.Contains(doubt.Cause, c.cause) || got.Binary() != c.binary {
 			t.Errorf("%.30q reads %q, %+v, binary %v", c.data, got, doubt, got.Binary())
+		}
+	}
+}
+
+func TestACutCharacterDoesNotChangeTheEncoding(t *testing.T) {
+	for _, name := range []string{"UTF-8", "UTF-16LE"} {
+		data := encode(t, name, "The price of the cheese from the Café is 12 €")
+		if got := DecodeStart(data[:len(data)-1], ""); !strings.HasSuffix(got.Raw, "Café is 12 ") || got.Err() != nil {
+			t.Errorf("%s reads %q, %v", name, got, got.Err())
 		}
 	}
 }

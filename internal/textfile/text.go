@@ -3,6 +3,7 @@ package textfile
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -25,8 +26,13 @@ var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\x00",
 // String returns the text with "\n" line ends, and without NULs or a byte order mark.
 func (t Text) String() string { return strings.TrimLeft(tidy.Replace(t.Raw), "\ufeff") }
 
-// Binary reports whether the data has too many control characters to be text.
+// Binary reports whether the data is another kind of file, or has too many control characters to be text.
 func (t Text) Binary() bool {
+	// A text may start like a picture, as "BMW" does, but it has no NUL as well.
+	kind := http.DetectContentType(t.data)
+	if kind == "application/pdf" || strings.HasPrefix(kind, "image/") && strings.Contains(t.Raw, "\x00") {
+		return true
+	}
 	start := strings.TrimRight(t.Raw[:min(len(t.Raw), 8<<10)], "\x00") // NULs pad some files
 	controls := 0
 	for _, b := range []byte(start) {
@@ -57,10 +63,18 @@ func (t Text) Err() error {
 	return nil
 }
 
-// Note is like Err, but returns a sentence for the sender, or "". The subject starts it.
+// Note is like Err, but returns a clause for the sender, or "". The subject starts it.
 func (t Text) Note(subject string) string {
 	if doubt := t.doubt(); doubt != nil {
-		return fmt.Sprintf("%s %s. If it reads wrongly, save it as UTF-8.", subject, doubt.Cause)
+		return fmt.Sprintf("%s %s; if it reads wrongly, save it as UTF-8", subject, doubt.Cause)
+	}
+	return ""
+}
+
+// Remark is like Note, for a model that reads a tool's output: a line to append, or "".
+func (t Text) Remark(subject string) string {
+	if doubt := t.doubt(); doubt != nil {
+		return fmt.Sprintf("\n[%s %s.]", subject, doubt.Cause)
 	}
 	return ""
 }

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/secret"
+	"github.com/troupe/troupe/internal/textfile"
 )
 
 const stderrBytes = 4000
@@ -39,12 +41,16 @@ func (h *head) empty() bool {
 func (h *head) String() string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	text := readable(h.kept)
-	if len(text) <= h.limit && h.total == int64(len(h.kept)) {
-		return text
+	decode, whole := textfile.DecodeStart, h.total == int64(len(h.kept))
+	if whole {
+		decode = textfile.Decode
+	}
+	text, remark := readable(decode(h.kept, ""))
+	if len(text) <= h.limit && whole {
+		return text + remark
 	}
 	text = strings.ToValidUTF8(secret.Cut(text, 0, min(len(text), h.limit)), "")
-	return fmt.Sprintf("%s\n[The output was cut here; it had %d bytes.]", text, h.total)
+	return fmt.Sprintf("%s\n[The output was cut here; it had %d bytes.]%s", text, h.total, remark)
 }
 
 // A tail keeps the end of a stream.
@@ -57,23 +63,27 @@ func (t *tail) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.kept = append(t.kept, data...)
-	t.kept = t.kept[max(0, len(t.kept)-stderrBytes-secret.Margin):]
+	start := max(0, len(t.kept)-stderrBytes-secret.Margin)
+	for skipped := 1; start > 0 && skipped < utf8.UTFMax && !utf8.RuneStart(t.kept[start]); skipped++ {
+		start++
+	}
+	t.kept = t.kept[start:]
 	return len(data), nil
 }
 
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	text := readable(t.kept)
+	text, remark := readable(textfile.Decode(t.kept, ""))
 	if len(text) <= stderrBytes {
-		return text
+		return text + remark
 	}
-	return "[The start was cut.]\n" + strings.ToValidUTF8(secret.Cut(text, len(text)-stderrBytes, len(text)), "")
+	return "[The start was cut.]\n" + strings.ToValidUTF8(secret.Cut(text, len(text)-stderrBytes, len(text)), "") + remark
 }
 
 // readable makes output fit for a model and for a database, which may refuse NUL.
-func readable(output []byte) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(string(output), "\uFFFD"), "\x00", "\uFFFD")
+func readable(output textfile.Text) (text, remark string) {
+	return strings.ReplaceAll(strings.TrimPrefix(output.Raw, "\ufeff"), "\x00", "\uFFFD"), output.Remark("The output")
 }
 
 func (j *job) failure(summary string) troupe.Result {

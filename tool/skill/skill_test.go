@@ -108,7 +108,7 @@ func TestFilesInsideAndOutsideTheFolder(t *testing.T) {
 	for file, want := range map[string]string{
 		"../secret.txt": "inside", `..\b\SKILL.md`: "inside", "docs/../../secret.txt": "inside", filepath.Join(dir, "../secret.txt"): "inside",
 		"out": "inside", "up/secret.txt": "inside", "up/none": "inside", "absolute": "inside",
-		".env": "hidden", "docs": "not a file", "none": "no such file", "data.bin": "not UTF-8",
+		".env": "hidden", "docs": "not a file", "none": "no such file", "data.bin": "is not text",
 	} {
 		if result := read(file); !result.Error || !strings.Contains(result.Text, want) {
 			t.Errorf("%s: got %q, want %s", file, result.Text, want)
@@ -169,16 +169,17 @@ func TestEveryWayOfSavingTheFile(t *testing.T) {
 
 func TestFaultsNameTheLineAndTheRemedy(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                "SKILL.md:1: start the file",
-		"\n# Title":                       "SKILL.md:2: start the file",
-		"---\ndescription: d\nSteps":      "SKILL.md:1: the front matter is not closed",
-		"---\nname: a\n---\nSteps":        `SKILL.md:1: add "description`,
-		"---\nname: a\ndescription:\n---": `SKILL.md:3: add "description`,
-		"---\ndescription: caf\xe9\n---":  "SKILL.md:2: the file is not UTF-8",
-		strings.Repeat("x", 1<<20+1):      "limit of 1 MiB",
-		"---\ndescription: d\n---\n":      "no instructions",
-		manifest("other"):                 `SKILL.md:2: a skill has its folder's name, "a"`,
-		"---\ndescription: d\ndescription: e\n---\nSteps":                 "SKILL.md:3: description is already set on line 2",
+		"":                                                "SKILL.md:1: start the file",
+		"\n# Title":                                       "SKILL.md:2: start the file",
+		"---\ndescription: d\nSteps":                      "SKILL.md:1: the front matter is not closed",
+		"---\nname: a\n---\nSteps":                        `SKILL.md:1: add "description`,
+		"---\nname: a\ndescription:\n---":                 `SKILL.md:3: add "description`,
+		"---\ndescription: caf\x00\n---":                  "SKILL.md:2: the file has NUL bytes",
+		"---\ndescription: caf\xe9\n---\nSteps":           "SKILL.md:2: the file is not UTF-8",
+		strings.Repeat("x", 1<<20+1):                      "limit of 1 MiB",
+		"---\ndescription: d\n---\n":                      "no instructions",
+		manifest("other"):                                 `SKILL.md:2: a skill has its folder's name, "a"`,
+		"---\ndescription: d\ndescription: e\n---\nSteps": "SKILL.md:3: description is already set on line 2",
 		"---\ndescription: " + strings.Repeat("é", 3000) + "\n---\nSteps": "SKILL.md:2: the description is cut",
 	} {
 		var warning error

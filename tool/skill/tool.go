@@ -55,9 +55,7 @@ func load(ctx context.Context, in arguments) (troupe.Result, error) {
 		return troupe.Result{}, fmt.Errorf("%s is not text, an image or a PDF", file)
 	}
 	result, err := page(text.String(), in.Offset)
-	if note := text.Note(file); note != "" && err == nil {
-		result.Text += "\n[" + note + "]"
-	}
+	result.Text += text.Remark(file)
 	return result, err
 }
 

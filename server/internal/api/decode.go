@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -9,19 +8,34 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/internal/suggest"
+	"github.com/troupe/troupe/internal/textfile"
 )
 
-// Decode reads a JSON object, whatever the Content-Type says. No body is an empty object.
-func (r *Request) Decode(into any, strict bool) error {
-	data := bytes.TrimSpace(bytes.TrimPrefix(r.Data, []byte("\uFEFF")))
-	if r.Data, r.Body = nil, http.NoBody; len(data) == 0 { // a request may last as long as its turn
-		return nil
+// Text decodes a body or a field. It refuses to guess, since the client can say or mend the encoding.
+func Text(subject string, data []byte, contentType string) (string, error) {
+	text := textfile.Decode(data, contentType)
+	if doubt, ok := errors.AsType[*textfile.EncodingError](text.Err()); ok {
+		cause := doubt.Cause
+		if doubt.Guessed {
+			cause = "is not UTF-8"
+		}
+		return "", Invalid("%s %s; send UTF-8, or name the charset in its Content-Type", subject, cause)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	return strings.TrimPrefix(text.Raw, "\ufeff"), nil
+}
+
+// Decode reads a JSON object, whatever media type it has. No body is an empty object.
+func (r *Request) Decode(into any, strict bool) error {
+	text, err := Text("the body", r.Data, r.Header.Get("Content-Type"))
+	data := strings.TrimSpace(text)
+	if r.Data, r.Body = nil, http.NoBody; err != nil || data == "" { // a request may last as long as its turn
+		return err
+	}
+	decoder := json.NewDecoder(strings.NewReader(data))
 	if strict {
 		decoder.DisallowUnknownFields()
 	}
-	err := decoder.Decode(into)
+	err = decoder.Decode(into)
 	if err == nil && decoder.InputOffset() < int64(len(data)) {
 		return Invalid("the body has more after its JSON, at byte %d; send one object", decoder.InputOffset())
 	} else if err == nil {

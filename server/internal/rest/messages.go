@@ -109,7 +109,11 @@ func readForm(r *api.Request, boundary string, in *newMessage) error {
 		case field.FileName() != "":
 			in.Files = append(in.Files, attachment{field.FileName(), data})
 		case field.FormName() == "text":
-			in.Text += string(data)
+			text, err := api.Text("the field text", data, field.Header.Get("Content-Type"))
+			if err != nil {
+				return err
+			}
+			in.Text += text
 		default:
 			return api.Invalid(`unknown field %.80q; a form has "text", and files`, field.FormName())
 		}

@@ -10,13 +10,11 @@ import (
 	"net/http"
 	"path"
 	"strings"
-
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"unicode/utf8"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/secret"
+	"github.com/troupe/troupe/internal/textfile"
 	"github.com/troupe/troupe/tool/internal/fetch"
 )
 
@@ -38,7 +36,7 @@ func (o *Options) ReadResult(response *http.Response) (troupe.Result, error) {
 	if err != nil {
 		return troupe.Result{}, err
 	}
-	if response.StatusCode/100 != 2 || !isFile(body, response.Header.Get("Content-Type")) {
+	if response.StatusCode/100 != 2 || !o.isFile(response, body) {
 		text, err := o.text(response, body)
 		return troupe.Result{Text: text}, err
 	}
@@ -69,14 +67,7 @@ func readBody(response *http.Response, start []byte, limit int) ([]byte, error) 
 }
 
 func (o *Options) text(response *http.Response, body []byte) (string, error) {
-	text, isText := decode(body[:min(len(body), o.textLimit)], response.Header.Get("Content-Type"))
-	if isText && len(body) > o.textLimit {
-		text = strings.TrimSuffix(text, "\ufffd")
-		if longer, _ := decode(body, response.Header.Get("Content-Type")); strings.HasPrefix(longer, text) {
-			text = secret.Cut(longer, 0, len(text), response.Request.Header.Get("Authorization"))
-		}
-		text = fmt.Sprintf("%s\n[The response was cut after %d bytes.]", text, o.textLimit)
-	}
+	text := o.show(response, body)
 	status := fetch.Status(response.StatusCode)
 	if response.StatusCode/100 == 2 {
 		return cmp.Or(text, status), nil
@@ -93,37 +84,43 @@ func (o *Options) text(response *http.Response, body []byte) (string, error) {
 	return "", err
 }
 
-// decode returns a body as UTF-8, by its byte order mark or declared charset,
-// or else a notice that it is not text.
-func decode(body []byte, contentType string) (text string, isText bool) {
-	_, parameters, _ := mime.ParseMediaType(contentType)
-	encoding, err := htmlindex.Get(parameters["charset"])
-	if err != nil {
-		encoding = unicode.UTF8
+// show returns a body as a model should read it.
+func (o *Options) show(response *http.Response, body []byte) string {
+	decoded := o.decode(response, body)
+	text := strings.ReplaceAll(strings.TrimPrefix(decoded.Raw, "\ufeff"), "\x00", "\ufffd")
+	if decoded.Binary() {
+		return fmt.Sprintf("[The response is not text: %s.]", http.DetectContentType(body))
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), body)
-	sniffed := http.DetectContentType(body)
-	if err != nil || bytes.IndexByte(decoded, 0) >= 0 || sniffed == "application/pdf" {
-		return fmt.Sprintf("[The response is not text: %s.]", sniffed), false
+	if len(body) > o.textLimit {
+		end := min(o.textLimit, len(text)*o.textLimit/len(body)+utf8.UTFMax, len(text)) // UTF-16 shrinks
+		text = strings.ToValidUTF8(secret.Cut(text, 0, end, response.Request.Header.Get("Authorization")), "")
+		text = fmt.Sprintf("%s\n[The response was cut after %d bytes.]", text, o.textLimit)
 	}
-	return strings.ToValidUTF8(string(decoded), "\ufffd"), true
+	return text + decoded.Remark("The response")
+}
+
+func (o *Options) decode(response *http.Response, body []byte) textfile.Text {
+	if len(body) > o.textLimit {
+		return textfile.DecodeStart(body, response.Header.Get("Content-Type"))
+	}
+	return textfile.Decode(body, response.Header.Get("Content-Type"))
 }
 
 // isFile judges by the start of a body. Servers label any text as
-// application/octet-stream, so that type counts only if decoding loses bytes.
-func isFile(start []byte, contentType string) bool {
-	mediaType, _, _ := mime.ParseMediaType(contentType)
+// application/octet-stream, so that type counts only if the text is in doubt.
+func (o *Options) isFile(response *http.Response, start []byte) bool {
+	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	family, subtype, _ := strings.Cut(mediaType, "/")
-	text, isText := decode(start, contentType)
+	text := o.decode(response, start)
 	switch {
 	case len(start) == 0:
 		return false
-	case !isText, subtype == "pdf", family == "audio", family == "video", family == "image" && subtype != "svg+xml":
+	case text.Binary(), subtype == "pdf", family == "audio", family == "video", family == "image" && subtype != "svg+xml":
 		return true
 	case family == "text", strings.HasSuffix(subtype, "json"), strings.HasSuffix(subtype, "xml"):
 		return false
 	}
-	return strings.Contains(strings.TrimSuffix(text, "\ufffd"), "\ufffd")
+	return text.Err() != nil
 }
 
 func fileOf(response *http.Response, body []byte) troupe.Part {

@@ -25,6 +25,10 @@ func TestTextIsReadHoweverItWasSaved(t *testing.T) {
 			t.Errorf("%s attached: got %q as %s", name, got.Data, got.MediaType)
 		}
 	}
+	var stderr strings.Builder
+	if got, err := console.New(strings.NewReader("K\xe4se"), nil, &stderr).ReadStdin(t.Context()); err != nil || got != "Käse" || !strings.Contains(stderr.String(), "stdin is not UTF-8") {
+		t.Errorf("Windows-1252 on stdin: got %q, %v, and on stderr %q", got, err, &stderr)
+	}
 	const binary = "\x89PNG\r\n\x1a\n\x00"
 	if _, err := console.New(strings.NewReader(binary), nil, nil).ReadStdin(t.Context()); err == nil || !strings.Contains(err.Error(), "--attach") {
 		t.Errorf("a picture on stdin: got %v", err)
