@@ -31,8 +31,8 @@ type Option func(*Runner)
 // WithStore keeps conversations in a store, instead of in memory.
 func WithStore(store Store) Option { return func(r *Runner) { r.store = store } }
 
-// WithLogger replaces the default logger. Turns are logged at debug level and
-// panics as errors, without the text of messages.
+// WithLogger replaces the default logger. Turns are logged at debug level, the notices
+// of an [Ask] as warnings and panics as errors, without the text of messages.
 func WithLogger(logger *slog.Logger) Option { return func(r *Runner) { r.logger = logger } }
 
 // WithLease sets how long a run that has gone silent keeps its conversation.

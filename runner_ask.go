@@ -19,10 +19,15 @@ type AskOption func(*question)
 // the context ends, the turn is paused for the next such Ask, not cancelled.
 func WithKey(key string) AskOption { return func(q *question) { q.key = key } }
 
+// WithNotices has an [Ask] call hear with each stored notice of its turn: what was left
+// out or guessed, such as a part of a file. Otherwise they are logged as warnings.
+func WithNotices(hear func(text string)) AskOption { return func(q *question) { q.hear = hear } }
+
 type question struct {
 	Event
 	runner  *Runner
 	id, key string
+	hear    func(notice string)
 }
 
 // Ask sends a message and returns the answer as a T. For a string that is the
@@ -85,6 +90,13 @@ func (q *question) answer(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("%w: a %s event has no answer; use Send for it", ErrInvalid, q.Type)
 	}
 	turn, err := q.turn(ctx)
+	for i := range turn {
+		if e := &turn[i]; e.Type == EventNotice && q.hear != nil {
+			q.hear(e.Text)
+		} else if e.Type == EventNotice {
+			q.runner.logger.WarnContext(ctx, e.Text, "conversation", q.id)
+		}
+	}
 	if err != nil {
 		return "", err
 	}

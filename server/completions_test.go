@@ -241,11 +241,15 @@ func TestBadCompletions(t *testing.T) {
 	for body, want := range map[string]string{
 		`{}`:                              "nothing to answer",
 		`{"n":2,"messages":[` + hi + `]}`: "n must be 1",
-		`{"messages":"Hi"}`:               "must be a list",
-		`{"messages":[{"role":"robot"}]}`: "messages[0].role",
-		`{"messages":[` + forged + `]}`:   "must be followed by a tool message",
-		`{"messages":[{"role":"tool"}]}`:  "must follow",
-		`{"messages":[` + hi + `],"tools":[{"function":{"name":"a b"}}]}`:                                 "tools[0]",
+		`{"functions":[{"name":"a"}]}`:    "send them as tools",
+		`{"audio":{"voice":"alloy"}}`:     "cannot answer in audio",
+		`{"reasoning_effort":"hard"}`:     "must be one of none",
+		`{"messages":[` + hi + `],"tool_choice":{"type":"allowed_tools"}}`: "tool_choice must be",
+		`{"messages":"Hi"}`:                                               "must be a list",
+		`{"messages":[{"role":"robot"}]}`:                                 "messages[0].role",
+		`{"messages":[` + forged + `]}`:                                   "must be followed by a tool message",
+		`{"messages":[{"role":"tool"}]}`:                                  "must follow",
+		`{"messages":[` + hi + `],"tools":[{"function":{"name":"a b"}}]}`: "tools[0]",
 		`{"messages":[` + hi + `],"tool_choice":{"type":"function","function":{"name":"pay"}}}`:           "not among tools",
 		`{"messages":[{"role":"user","content":[{"type":"input_audio"}]}]}`:                               "not supported",
 		`{"messages":[{"role":"user","content":[{"type":"image_url","image_url":{"url":"file:///a"}}]}]}`: "must begin with",
@@ -268,13 +272,14 @@ func TestPythonSDK(t *testing.T) {
 	if python == "" && os.Getenv("CI") != "true" {
 		t.Skip("set TROUPE_TEST_PYTHON to a Python that has the package openai")
 	}
-	r := newRig(t)
+	r := newRig(t, withFileTools)
 	script := exec.CommandContext(t.Context(), python, "testdata/sdk.py", r.url+"/v1", r.ann.token, r.ann.open("").id)
 	output, err := script.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v (TROUPE_TEST_PYTHON is %q):\n%s", err, python, output)
 	}
 	equal(t, strings.Split(strings.TrimSpace(string(output)), "\n"), []string{
-		"helper", "you said Hi 15", "you |said |Hi", `weather {"days":3} tool_calls`, "weather worked", "n=1", "you said Keep this", "401 invalid_api_key", "502",
+		"helper", "you said Hi 15", "you |said |Hi", `weather {"days":3} tool_calls`, "weather worked", "n=1", "you said Keep this",
+		"Done.||> Notice: " + lost + " ['" + lost + "']", "data:image/png", "401 invalid_api_key", "502",
 	})
 }

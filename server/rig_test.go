@@ -41,6 +41,7 @@ import (
 const (
 	adminToken = "the-servers-own-token"
 	patience   = 30 * time.Second
+	lost       = "half of a.csv was left out"
 )
 
 var (
@@ -80,7 +81,7 @@ func tokenFor(user string, more jwt.MapClaims) string {
 }
 
 // A rig is a running server whose model does as it is told: "call NAME JSON" (several
-// with ";"), "hang" until the gate opens, "fail", "end with FINISH TEXT", or else it echoes.
+// with ";"), "hang" until the gate opens, "fail", "lose" something, "end with FINISH TEXT", or else it echoes.
 // It also fails after a tool named trip.
 type rig struct {
 	*testing.T
@@ -238,6 +239,11 @@ func (r *rig) generate(ctx context.Context, request *troupe.Request) iter.Seq2[t
 	case strings.HasPrefix(last.Text, "end with "):
 		finish, text, _ := strings.Cut(last.Text[len("end with "):], " ")
 		reply = modeltest.Reply{Chunks: []troupe.Chunk{{Text: text, Finish: troupe.Finish(finish)}}}
+	case last.Text == "lose", last.Text == "lose and fail":
+		reply = modeltest.Reply{Chunks: []troupe.Chunk{{Notice: "secret-retry"}, {Notice: lost, Lasting: true}, {Text: "Done."}}}
+		if last.Text != "lose" {
+			reply.Err = errors.New("secret-cause")
+		}
 	case last.Text == "hang":
 		return func(yield func(troupe.Chunk, error) bool) {
 			if yield(troupe.Chunk{Text: "Let me "}, nil) {

@@ -35,6 +35,10 @@ print(chat.create(**request).choices[0].message.content)
 
 print(chat.parse(**ask("Count"), response_format=Count).choices[0].message.parsed)
 print(chat.create(**ask("Keep this"), extra_headers={"X-Troupe-Conversation": conversation}).choices[0].message.content)
+lost = chat.create(**ask("lose"))
+print(lost.choices[0].message.content.replace("\n", "|"), lost.notices)
+with chat.stream(**ask("call draw")) as stream:
+    print(stream.get_final_completion().choices[0].message.images[0]["image_url"]["url"][:14])
 try:
     client.with_options(api_key="wrong").models.list()
 except openai.AuthenticationError as error:

@@ -55,7 +55,10 @@ func FuzzSeed(f *testing.F) {
 				return
 			}
 			request.ResponseFormat.Type = ""
-			_, _ = request.News()
+			request.NewReply()
+			_, _ = request.News(func() ([]troupe.Event, error) {
+				return []troupe.Event{{Type: troupe.EventMessage, Message: troupe.User("A")}}, nil
+			})
 			history, inputs, err := request.Seed("helper", flat)
 			if errors.Is(err, troupe.ErrInvalid) {
 				return

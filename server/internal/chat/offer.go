@@ -32,6 +32,7 @@ type offer struct {
 	TopP        *float64 `json:"top_p,omitempty"`
 	MaxTokens   int      `json:"max_tokens,omitempty"`
 	Stop        []string `json:"stop,omitempty"`
+	Reasoning   string   `json:"reasoning_effort,omitempty"`
 }
 
 type function struct {
@@ -53,6 +54,7 @@ func (r *Request) offer(system string) ([]troupe.Input, error) {
 	o := offer{
 		Instruction: system, Trusted: r.Trusted && system != "",
 		Temperature: r.Temperature, TopP: r.TopP, MaxTokens: max(cmp.Or(r.MaxCompletionTokens, r.MaxTokens), 0), Stop: r.Stop,
+		Reasoning: r.ReasoningEffort,
 	}
 	if len(r.Tools) > maxTools {
 		return nil, invalid("tools has %d items; the limit is %d", len(r.Tools), maxTools)
@@ -67,14 +69,17 @@ func (r *Request) offer(system string) ([]troupe.Input, error) {
 		o.Tools = append(o.Tools, tool.Function)
 	}
 	switch r.ToolChoice.Mode {
+	case "", "auto":
 	case "none":
 		o.Tools = nil
-	case "required":
+	case "required", "any":
 		o.Forced = "*"
 	case "function":
 		if o.Forced = r.ToolChoice.Function.Name; !r.Offers(o.Forced) {
 			return nil, invalid("tool_choice names %.80q, which is not among tools", o.Forced)
 		}
+	default:
+		return nil, invalid("tool_choice must be auto, none, required or a function, not %.40q; send only the tools that may be called", r.ToolChoice.Mode)
 	}
 	data, err := json.Marshal(o)
 	if err != nil || string(data) == "{}" {
@@ -135,6 +140,7 @@ func (o *offer) apply(request troupe.Request) *troupe.Request {
 		return &request
 	}
 	request.Temperature, request.TopP = cmp.Or(request.Temperature, o.Temperature), cmp.Or(request.TopP, o.TopP)
+	request.Reasoning = cmp.Or(request.Reasoning, o.Reasoning)
 	if o.MaxTokens > 0 {
 		request.MaxTokens = min(cmp.Or(request.MaxTokens, o.MaxTokens), o.MaxTokens)
 	}

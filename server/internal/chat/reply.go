@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
+	"encoding/base64"
 	"strings"
 	"time"
 
@@ -25,6 +26,11 @@ type Reply struct {
 	begun               bool
 	// Cut says why the answer is not whole, once the turn has ended.
 	Cut troupe.Finish
+	// Notices say what was left out or guessed. told are those that the content gets too.
+	Notices, told []string
+	// made are the files of models and tools, and images those that the client gets.
+	made   []troupe.Part
+	images []image
 
 	// draft is the message that is being written, and sent is what the client has of it.
 	// They differ only after a reset, since a stream cannot take anything back.
@@ -33,12 +39,13 @@ type Reply struct {
 	thought     bool // the draft's reasoning was streamed
 }
 
-// NewReply begins the reply to a request.
+// NewReply begins the reply to a request. Call it first: it hears of what the request loses.
 func (r *Request) NewReply() *Reply {
-	return &Reply{
+	r.reply = &Reply{
 		head:  Completion{ID: "chatcmpl-" + rand.Text(), Created: time.Now().Unix(), Model: r.Model},
 		exact: strings.HasPrefix(r.ResponseFormat.Type, "json"), includeUsage: r.StreamOptions.IncludeUsage,
 	}
+	return r.reply
 }
 
 // Add takes the turn's next event.
@@ -48,6 +55,7 @@ func (r *Reply) Add(e *troupe.Event) {
 		r.usage.Completion += e.Usage.Output
 		r.usage.Total = r.usage.Prompt + r.usage.Completion
 	}
+	r.gather(e)
 	switch {
 	case e.Type == troupe.EventTurnEnd:
 		r.Cut = e.Finish
@@ -117,6 +125,9 @@ func (r *Reply) stream(delta said, finish *string) {
 	}
 	chunk := r.head
 	chunk.Object, chunk.Choices = "chat.completion.chunk", []choice{{Delta: &delta, FinishReason: finish}}
+	if finish != nil {
+		chunk.Notices = r.Notices
+	}
 	r.Chunk(&chunk)
 }
 
@@ -127,6 +138,14 @@ func (r *Reply) Note(text string) {
 	}
 }
 
+// Show adds an image to the reply. OpenAI's API has no place for one, so it goes where OpenRouter's has.
+func (r *Reply) Show(part troupe.Part) {
+	shown := image{Type: "image_url"}
+	shown.ImageURL.URL = cmp.Or(part.URL, "data:"+part.MediaType+";base64,"+base64.StdEncoding.EncodeToString(part.Data))
+	r.images = append(r.images, shown)
+	r.Tell(describe(part) + ` is in this reply's field "images", which not every client shows`)
+}
+
 // Text returns the content so far.
 func (r *Reply) Text() string { return r.content.String() }
 
@@ -134,11 +153,14 @@ var finishReasons = map[troupe.Finish]string{troupe.FinishLength: "length", trou
 
 // Finish ends the stream with the calls that the client must run, and returns the whole.
 func (r *Reply) Finish(calls []troupe.Call) *Completion {
-	whole, finish := said{Role: string(troupe.RoleAssistant), Reasoning: r.reasoning.String()}, cmp.Or(finishReasons[r.Cut], "stop")
+	whole, finish := said{Role: string(troupe.RoleAssistant), Reasoning: r.reasoning.String(), Images: r.images}, cmp.Or(finishReasons[r.Cut], "stop")
 	if text := r.Text(); text != "" || len(calls) == 0 {
 		if whole.Content = &text; r.exact {
 			r.stream(said{Content: &text}, nil)
 		}
+	}
+	if len(r.images) > 0 {
+		r.stream(said{Images: r.images}, nil)
 	}
 	for i, call := range calls {
 		out := toolCall{ID: call.ID, Type: "function"}
@@ -155,6 +177,7 @@ func (r *Reply) Finish(calls []troupe.Call) *Completion {
 		r.Chunk(&completion)
 	}
 	completion.Object, completion.Choices = "chat.completion", []choice{{Message: &whole, FinishReason: &finish}}
+	completion.Notices = r.Notices
 	return &completion
 }
 

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"mime"
+	"path"
 	"strings"
 
 	"github.com/troupe/troupe"
@@ -17,7 +19,7 @@ const (
 	maxCalls    = 1000
 )
 
-// A Request has the fields that mean something here. Others are ignored.
+// A Request has the fields that mean something here. The reply names others that were set.
 type Request struct {
 	Model         string    `json:"model"`
 	Messages      []message `json:"messages"`
@@ -44,13 +46,18 @@ type Request struct {
 	MaxTokens           int      `json:"max_tokens"`
 	MaxCompletionTokens int      `json:"max_completion_tokens"`
 	Stop                texts    `json:"stop"`
+	ReasoningEffort     string   `json:"reasoning_effort"`
 
 	// Trusted lets system messages into the instruction, and images be named by URL.
 	Trusted bool `json:"-"`
+
+	ignored []string
+	reply   *Reply
 }
 
 type message struct {
 	Role       string     `json:"role"`
+	Name       string     `json:"name"`
 	Content    content    `json:"content"`
 	ToolCalls  []toolCall `json:"tool_calls"`
 	ToolCallID string     `json:"tool_call_id"`
@@ -120,8 +127,8 @@ func invalid(format string, args ...any) error {
 
 // dialogue returns the messages but for system ones, whose text it returns apart.
 func (r *Request) dialogue() (messages []troupe.Message, system string, err error) {
-	if r.N > 1 {
-		return nil, "", invalid("n must be 1, since an agent's tools would run once for each choice")
+	if err := r.checkFields(); err != nil {
+		return nil, "", err
 	}
 	if len(r.Messages) > maxMessages {
 		return nil, "", invalid("messages has %d items, and the limit is %d; leave out the oldest, or use a stored conversation", len(r.Messages), maxMessages)
@@ -139,19 +146,24 @@ func (r *Request) dialogue() (messages []troupe.Message, system string, err erro
 			return nil, "", invalid("messages[%d] is over the limit of %d tool calls or results for one assistant's message", i, maxCalls)
 		}
 		next := troupe.Message{Role: troupe.Role(m.Role), CallID: m.ToolCallID}
-		if next.Text, next.Parts, err = m.Content.split(r.Trusted); err != nil {
+		if next.Text, next.Parts, err = r.split(m.Content); err != nil {
 			return nil, "", invalid("messages[%d].content: %v", i, err)
 		}
 		switch next.Role {
 		case "system", "developer":
-			instructions = append(instructions, next.Text)
+			if instructions = append(instructions, next.Text); len(next.Parts) > 0 {
+				r.reply.Tell("the files in a system message were left out; send them in a user's message")
+			}
 			continue
 		case troupe.RoleAssistant:
+			next.Text = withoutNotices(next.Text)
 			for _, call := range m.ToolCalls {
 				next.Calls = append(next.Calls, troupe.Call{ID: call.ID, Name: call.Function.Name, Arguments: argumentsOf(call.Function.Arguments)})
 			}
 		case troupe.RoleUser:
-			next.CallID = ""
+			if next.CallID = ""; m.Name != "" {
+				r.reply.Mention("the names of users' messages were ignored; put them in the text")
+			}
 		case troupe.RoleTool:
 		default:
 			return nil, "", invalid("messages[%d].role must be system, developer, user, assistant or tool, not %.40q", i, m.Role)
@@ -173,7 +185,7 @@ func argumentsOf(text string) json.RawMessage {
 	return json.RawMessage(text)
 }
 
-func (c content) split(trusted bool) (text string, parts []troupe.Part, err error) {
+func (r *Request) split(c content) (text string, parts []troupe.Part, err error) {
 	var pieces []string
 	for _, part := range c {
 		address := cmp.Or(part.ImageURL.URL, part.File.Data)
@@ -183,24 +195,39 @@ func (c content) split(trusted bool) (text string, parts []troupe.Part, err erro
 		case part.Type != "image_url" && part.Type != "file":
 			return "", nil, fmt.Errorf("the type %.40q is not supported; send text, image_url or file", part.Type)
 		case part.Type == "file" || strings.HasPrefix(address, "data:"):
-			_, encoded, isURL := strings.Cut(address, ";base64,")
-			if !isURL {
-				encoded = address
+			file, err := fileAt(address, cmp.Or(part.File.Name, strings.TrimSuffix(part.Type, "_url")))
+			if err != nil {
+				return "", nil, err
 			}
-			data, err := base64.StdEncoding.DecodeString(encoded)
-			if err != nil || len(data) == 0 {
-				return "", nil, errors.New("a file must be given as a data URL in base64")
-			}
-			parts = append(parts, troupe.File(cmp.Or(part.File.Name, "image"), data))
+			parts = append(parts, file)
 		case !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://"):
 			return "", nil, errors.New("an image_url must begin with data:, https:// or http://")
-		case trusted:
+		case r.Trusted:
 			parts = append(parts, troupe.Part{MediaType: "image/jpeg", URL: address})
 		default: // a model's server would fetch it from inside the network
 			pieces = append(pieces, "[Image: "+address+"]")
+			r.reply.Tell("the model got only the address of an image; send the image itself, as a data URL")
 		}
 	}
 	return strings.Join(pieces, "\n"), parts, nil
+}
+
+// fileAt reads a data URL, or bare base64. The URL's type counts where the name tells nothing.
+func fileAt(address, name string) (troupe.Part, error) {
+	header, encoded, isURL := strings.Cut(address, ";base64,")
+	if !isURL {
+		header, encoded = "", address
+	}
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || len(data) == 0 {
+		return troupe.Part{}, errors.New("a file must be given as a data URL in base64")
+	}
+	file := troupe.File(name, data)
+	declared, _, err := mime.ParseMediaType(strings.TrimPrefix(header, "data:"))
+	if err == nil && path.Ext(name) == "" && file.MediaType == "text/plain" && strings.HasPrefix(declared, "text/") {
+		file.MediaType = declared
+	}
+	return file, nil
 }
 
 // output returns the schema that the answer must fit, or nil.

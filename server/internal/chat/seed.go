@@ -147,37 +147,3 @@ func (s *seed) retell(m troupe.Message, results []troupe.Message) {
 		s.hear(troupe.User(fmt.Sprintf("The tool %s was called with %s and returned:\n%s", call.Name, call.Arguments, results[i].Text), results[i].Parts...))
 	}
 }
-
-// News is what a request adds to a stored conversation: all that follows its last
-// assistant's message.
-type News struct {
-	Results []troupe.Event
-	// Message is nil if there are only results. Before goes just before it.
-	Message *troupe.Event
-	Before  []troupe.Input
-}
-
-// News takes only the last of several users' messages in a row: a client that resends
-// its history after a failure has sent the others already.
-func (r *Request) News() (news News, err error) {
-	messages, system, err := r.dialogue()
-	if err != nil {
-		return news, err
-	}
-	for _, m := range slices.Backward(messages) {
-		if m.Role == troupe.RoleAssistant {
-			break
-		}
-		if m.Role == troupe.RoleTool {
-			news.Results = append(news.Results, troupe.Complete(m.CallID, troupe.Result{Text: m.Text, Parts: m.Parts}))
-		} else if news.Message == nil {
-			news.Message = &troupe.Event{Type: troupe.EventMessage, Message: m}
-		}
-	}
-	if news.Message != nil {
-		news.Before, err = r.opening(system, news.Message)
-	} else if news.Results == nil {
-		err = invalid("messages must end in a user's message or in tool results")
-	}
-	return news, err
-}

@@ -10,6 +10,7 @@ type Completion struct {
 	Model   string   `json:"model"`
 	Choices []choice `json:"choices"`
 	Usage   *usage   `json:"usage,omitempty"`
+	Notices []string `json:"notices,omitempty" jsonschema:"what was left out, guessed or ignored"`
 }
 
 type choice struct {
@@ -24,6 +25,14 @@ type said struct {
 	Content   *string    `json:"content"`
 	Reasoning string     `json:"reasoning_content,omitempty"`
 	ToolCalls []toolCall `json:"tool_calls,omitempty"`
+	Images    []image    `json:"images,omitempty"`
+}
+
+type image struct {
+	Type     string `json:"type"`
+	ImageURL struct {
+		URL string `json:"url"`
+	} `json:"image_url"`
 }
 
 type usage struct {

@@ -4,6 +4,7 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe/internal/toolname"
 	"github.com/troupe/troupe/server/internal/api"
+	"github.com/troupe/troupe/server/internal/chat"
 	"github.com/troupe/troupe/server/internal/node"
 )
 
@@ -46,13 +48,12 @@ func (h handler) serveMCP(r *api.Request) error {
 			own := *r // a batch makes several calls at once
 			out, err := h.talk(&own, names[i], in, progressOf(ctx, call))
 			if err != nil && own.Acted {
-				return nil, out, fmt.Errorf("%w To read it, call this tool with an empty message. (conversation: %s)", own.Final(err), own.Conversation.ID)
+				failure := fmt.Sprintf("%v To read it, call this tool with an empty message. (conversation: %s)", own.Final(err), own.Conversation.ID)
+				return nil, out, errors.New(chat.Explain(failure, out.Notices))
 			} else if err != nil {
 				return nil, out, own.ProblemOf(err)
 			}
-			return &mcp.CallToolResult{Content: []mcp.Content{
-				&mcp.TextContent{Text: out.Text}, &mcp.TextContent{Text: "(conversation: " + out.Conversation + ")"},
-			}}, out, nil
+			return &mcp.CallToolResult{Content: out.content()}, out, nil
 		})
 	}
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return offered }, &mcp.StreamableHTTPOptions{

@@ -3,7 +3,11 @@ package mcpserver
 import (
 	"cmp"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/server/internal/api"
@@ -21,6 +25,9 @@ type mcpOutput struct {
 	Conversation string        `json:"conversation" jsonschema:"pass it back to go on"`
 	Status       troupe.Status `json:"status" jsonschema:"done, or waiting if a person must act first"`
 	Finish       troupe.Finish `json:"finish,omitempty" jsonschema:"length or filtered, if the answer is not whole"`
+	Notices      []string      `json:"notices,omitempty" jsonschema:"what was left out or guessed; tell the user"`
+
+	files []troupe.Part
 }
 
 var cutBecause = map[troupe.Finish]string{
@@ -44,6 +51,7 @@ func (h handler) talk(r *api.Request, name string, in mcpInput, progress func(st
 	out.Conversation = r.Conversation.ID
 	reply := new(chat.Request).NewReply()
 	reply.Named = agent.Describe().ManySpeakers
+	defer func() { out.Notices = reply.Notices }()
 	log, err := h.Conversations.Await(r, seq, func(event *troupe.Event) {
 		if event == nil {
 			return
@@ -52,14 +60,34 @@ func (h handler) talk(r *api.Request, name string, in mcpInput, progress func(st
 			progress(event.Text)
 		}
 	})
+	if err != nil {
+		return out, err
+	}
 	reply.Note(conversations.WaitsIn(r.View, log).Explain(out.Conversation))
 	if reply.Cut != "" {
 		reply.Note("(This answer is not complete: " + cutBecause[reply.Cut] + ".)")
 	}
+	hasData := func(part troupe.Part) bool { return part.Blob != "" }
+	out.files = reply.Files(out.Conversation, hasData, func(blob string) ([]byte, error) { return h.Store.Blob(r.Context(), out.Conversation, blob) })
+	reply.WriteNotices()
 	if out.Text, out.Status, out.Finish = reply.Text(), troupe.StatusDone, reply.Cut; troupe.StatusOf(log) == troupe.StatusWaiting {
 		out.Status = troupe.StatusWaiting
 	}
-	return out, err
+	return out, nil
+}
+
+// content is the result for a client that does not read the structured one.
+func (out *mcpOutput) content() []mcp.Content {
+	content := []mcp.Content{&mcp.TextContent{Text: out.Text}, &mcp.TextContent{Text: "(conversation: " + out.Conversation + ")"}}
+	for _, file := range out.files {
+		if file.IsImage() {
+			content = append(content, &mcp.ImageContent{MIMEType: file.MediaType, Data: file.Data})
+			continue
+		}
+		address := url.URL{Scheme: "troupe", Path: path.Join("/", out.Conversation, file.Blob, path.Base("/"+file.Name))}
+		content = append(content, &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: address.String(), MIMEType: file.MediaType, Blob: file.Data}})
+	}
+	return content
 }
 
 // open stores the message, in a new conversation unless it names one. Without a message,

@@ -48,14 +48,16 @@ func (h handler) complete(r *api.Request) error {
 	if err != nil && c.Acted {
 		err = r.Final(err)
 	}
+	if err != nil {
+		err = c.explain(err)
+	} else {
+		c.reply.WriteNotices()
+	}
 	switch {
 	case err != nil && c.body.Stream && c.stream.Close():
 		p := r.ProblemOf(err)
 		c.send(chat.ErrorOf(p.Status, p.Detail))
 	case err != nil:
-		if api.HasEnded(err) { // the model has had its retries
-			r.Out.Header().Set("X-Should-Retry", "false")
-		}
 		return err
 	case c.body.Stream:
 		c.reply.Finish(calls)
@@ -87,6 +89,24 @@ func (h handler) prepare(c *completion) (err error) {
 	c.reply = c.body.NewReply()
 	c.reply.Named = c.agent.Describe().ManySpeakers
 	return nil
+}
+
+// explain returns the problem for a failure, with the notices, which may hold its cause.
+func (c *completion) explain(err error) error {
+	if api.HasEnded(err) && !c.reply.Begun() { // the model has had its retries
+		c.Out.Header().Set("X-Should-Retry", "false")
+	}
+	p := c.ProblemOf(err)
+	p.Detail = chat.Explain(p.Detail, c.reply.Notices)
+	return p
+}
+
+// showImages adds the turn's images to the reply. kept is the conversation's id, if it is stored.
+func (c *completion) showImages(store troupe.Store, kept string) {
+	read := func(blob string) ([]byte, error) { return store.Blob(c.Context(), c.Conversation.ID, blob) }
+	for _, part := range c.reply.Files(kept, troupe.Part.IsImage, read) {
+		c.reply.Show(part)
+	}
 }
 
 func (c *completion) send(body any) {

@@ -2,6 +2,9 @@ package openai
 
 import (
 	"context"
+	"errors"
+	"math"
+	"net/http"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/server/internal/api"
@@ -35,23 +38,30 @@ func (h handler) answerStateless(c *completion) ([]troupe.Call, error) {
 	if err := chat.Store(ctx, meter.Store, c.Conversation, history); err != nil {
 		return nil, err
 	}
-	for len(inputs) > 0 {
+	for {
 		log, err := h.take(ctx, c, meter, inputs)
+		if err != nil {
+			return nil, err
+		}
 		own, rest := c.split(log)
-		if err != nil || len(own) > 0 {
-			return own, err
+		if len(own) > 0 || len(rest.Waiting) == 0 {
+			c.showImages(meter.Store, "")
+			return own, nil
 		}
 		inputs = nil
 		for _, call := range rest.Waiting {
+			c.reply.Mention("the call of " + call.Name + " was declined; it can wait for an answer only in a stored conversation")
 			inputs = append(inputs, troupe.Deny(call.ID, "it needs a person or a client that this chat does not have"))
 		}
 	}
-	return nil, nil
 }
 
 func (h handler) take(ctx context.Context, c *completion, meter *turns.Meter, inputs []troupe.Input) ([]troupe.Event, error) {
+	var end *troupe.Event
 	for event, err := range meter.Runner(c.agent).Send(ctx, api.StatelessID, inputs...) {
-		if err != nil {
+		if end != nil {
+			return nil, c.failureOf(end, err)
+		} else if err != nil {
 			return nil, err
 		}
 		if meter.Hear(&event); event.Type == troupe.EventToolStart && !event.ReadOnly && !event.Contained && !c.Acted {
@@ -68,8 +78,16 @@ func (h handler) take(ctx context.Context, c *completion, meter *turns.Meter, in
 		}
 		c.hear(seen)
 		if c.hear(nil); event.Status == troupe.StatusFailed {
-			return nil, api.FailureOf(seen)
+			end = seen // its cause comes next
 		}
 	}
 	return meter.Read(ctx, api.StatelessID, 0, 0)
+}
+
+// failureOf passes a provider's rate limit on, so that the client waits and tries again.
+func (c *completion) failureOf(end *troupe.Event, cause error) error {
+	if limit, ok := errors.AsType[*troupe.ModelError](cause); ok && limit.Status == http.StatusTooManyRequests && limit.Temporary && !c.Acted {
+		return api.TooMany(max(1, int(math.Ceil(limit.RetryAfter.Seconds()))), "%s", end.Text)
+	}
+	return api.FailureOf(end)
 }

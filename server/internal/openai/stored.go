@@ -23,7 +23,7 @@ func (h handler) answerStored(c *completion) ([]troupe.Call, error) {
 	if err := h.checkToolNames(c); err != nil {
 		return nil, err
 	}
-	news, err := c.body.News()
+	news, err := c.body.News(func() ([]troupe.Event, error) { return h.Logs.Recent(c.Request) })
 	if err != nil {
 		return nil, err
 	}
@@ -50,8 +50,11 @@ func (h handler) answerStored(c *completion) ([]troupe.Call, error) {
 	log, err := h.Conversations.Await(c.Request, seq, c.hear)
 	c.Acted = c.Acted || api.HasEnded(err)
 	own, rest := c.split(log)
-	if len(own) == 0 && err == nil {
+	if err != nil {
+		return nil, err
+	}
+	if c.showImages(h.Store, c.Conversation.ID); len(own) == 0 {
 		c.reply.Note(rest.Explain(c.Conversation.ID))
 	}
-	return own, err
+	return own, nil
 }

@@ -85,16 +85,23 @@ func writeExport(out *bufio.Writer, c troupe.Conversation, source *logs.Pager) e
 	return err
 }
 
-// writeDialogue writes the messages alone, for reading.
+// writeDialogue writes the messages and notices alone, for reading.
 func writeDialogue(out *bufio.Writer, c troupe.Conversation, source *logs.Pager) error {
 	fmt.Fprintf(out, "# %s\n", cmp.Or(strings.Join(strings.Fields(c.Title), " "), c.ID))
 	return source.Each(func(event *troupe.Event) error {
+		if event.Type == troupe.EventNotice {
+			_, err := fmt.Fprintf(out, "\n> Notice: %s\n", strings.Join(strings.Fields(event.Text), " "))
+			return err
+		}
 		if event.Type != troupe.EventMessage || strings.Contains(event.Path, "#") || event.Text == "" && len(event.Parts) == 0 {
 			return nil
 		}
 		_, err := fmt.Fprintf(out, "\n## %s\n\n%s\n", cmp.Or(event.Agent, "User"), event.Text)
 		for _, part := range event.Parts {
 			fmt.Fprintf(out, "\n%s\n", cmp.Or(part.Text, "(Attached: "+cmp.Or(part.Name, part.URL)+")"))
+		}
+		if event.Finish != "" {
+			fmt.Fprintf(out, "\n> Notice: this answer is not complete (%s)\n", event.Finish)
 		}
 		return err
 	})

@@ -64,7 +64,9 @@ func (h *router) unknownRoute(r *api.Request) error {
 			allowed = append(allowed, method)
 		}
 	}
-	if len(allowed) == 0 {
+	if len(allowed) == 0 && strings.HasPrefix(r.URL.Path, "/v1/") {
+		return api.Refuse(http.StatusNotFound, "there is nothing at %.200q; set your client to use Chat Completions, at /v1/chat/completions", r.URL.Path)
+	} else if len(allowed) == 0 {
 		return api.Refuse(http.StatusNotFound, "there is nothing at %.200q; /openapi.json lists the routes", r.URL.Path)
 	}
 	r.Out.Header().Set("Allow", strings.Join(allowed, ", "))

@@ -171,7 +171,7 @@ func (s *session) follow(ctx context.Context, events iter.Seq2[troupe.Event, err
 			status, finish = event.Status, event.Finish
 		}
 		s.display.show(&event)
-		if event.Type == troupe.EventToolResult {
+		if event.Type == troupe.EventToolResult || event.Role == troupe.RoleAssistant {
 			s.saveFiles(ctx, event.Parts)
 		}
 	}
@@ -205,7 +205,7 @@ func (s *session) explainContinuing(command string) {
 	s.Hint("continue", s.app.CommandFor(command, s.id))
 }
 
-// saveFiles puts a result's attachments where the user can open them.
+// saveFiles puts the files of a tool or a model where the user can open them.
 func (s *session) saveFiles(ctx context.Context, parts []troupe.Part) {
 	for _, part := range parts {
 		if part.Blob == "" {

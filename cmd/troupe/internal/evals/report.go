@@ -138,6 +138,18 @@ func (c caseReport) failureLines() []string {
 	return lines
 }
 
+// notices lists what the runs left out or guessed, each once. A case may pass in spite of that.
+func (c caseReport) notices() (texts []string) {
+	for _, run := range c.Runs {
+		for _, event := range run.Events {
+			if event.Type == troupe.EventNotice && !slices.Contains(texts, event.Text) {
+				texts = append(texts, event.Text)
+			}
+		}
+	}
+	return texts
+}
+
 func (m modelReport) count(status verdict) int {
 	return len(slices.DeleteFunc(slices.Clone(m.Cases), func(c caseReport) bool { return c.Status != status }))
 }

@@ -23,6 +23,9 @@ func (e *evaluation) printReport(report *evalReport) {
 				}
 				fmt.Fprintln(e.Stdout)
 			}
+			for _, notice := range c.notices() {
+				e.Warn(c.Name + " (" + model.Model + "): " + notice)
+			}
 		}
 	}
 	if len(report.Models[0].Cases) > 0 {
