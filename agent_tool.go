@@ -16,7 +16,8 @@ func AgentTool(agent Agent) *Tool {
 		Request string `json:"request" jsonschema:"what to ask for, with all that the agent needs to know"`
 	}
 	profile := agent.Describe()
-	tool := Func(legalName(cmp.Or(profile.Name, "agent")), profile.Description, func(ctx context.Context, in input) (Result, error) {
+	name := legalName(cmp.Or(profile.Name, "agent"))
+	tool := Func(name, toolname.Describe(name, profile.Name, "", profile.Description), func(ctx context.Context, in input) (Result, error) {
 		call := InvocationFrom(ctx)
 		if call == nil || call.emit == nil {
 			return Result{}, errors.New("an agent's tool runs only as itself; copy the Tool, not just its Run")

@@ -45,6 +45,8 @@ const (
 	EventDelta EventType = "delta"
 	// EventCallDelta is the next piece, in Text, of the arguments for the tool Name.
 	EventCallDelta EventType = "call_delta"
+	// EventToolProgress says, in Text, how far the running call CallID has got.
+	EventToolProgress EventType = "tool_progress"
 	// EventReset withdraws the deltas sent at its Path since the last message with text.
 	EventReset EventType = "reset"
 	// EventNotice is a line of Text for whoever watches: a retry, a fallback, a cut.
@@ -70,7 +72,7 @@ const (
 // traits is the table of the built-in types. A type of an agent's or a caller's own has none.
 func (t EventType) traits() trait {
 	switch t {
-	case EventDelta, EventCallDelta, EventReset, EventNotice:
+	case EventDelta, EventCallDelta, EventToolProgress, EventReset, EventNotice:
 		return unstored
 	case EventMessage, EventToolStart, EventToolWait, EventToolResult, EventSummary:
 		return byAgent

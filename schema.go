@@ -14,6 +14,7 @@ import (
 type Schema struct {
 	text     json.RawMessage
 	compiled *schema.Schema
+	foreign  bool
 }
 
 const emptySchema = `{"type":"object","properties":{}}`
@@ -46,6 +47,16 @@ func SchemaFor[T any]() (*Schema, error) {
 		return nil, err
 	}
 	return ParseSchema(text)
+}
+
+// Foreign returns a copy for a schema that another program wrote and enforces, such as
+// an MCP server. Its check refuses only what every likely reader of the schema refuses:
+// "format", for one, is then only a hint for the model. docs/schemas.md has the rules.
+func (s *Schema) Foreign() *Schema {
+	if s == nil || s.compiled == nil {
+		return s
+	}
+	return &Schema{text: s.text, compiled: s.compiled.Foreign(), foreign: true}
 }
 
 // JSON returns the schema as compact JSON, which the caller must not change.

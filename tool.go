@@ -35,6 +35,9 @@ type Tool struct {
 	Retries int
 	// Timeout limits one run. Zero means five minutes; a negative value, no limit.
 	Timeout time.Duration
+	// MaxTimeout, if it is longer than Timeout, lets a run go on for as long as it reports
+	// progress: each [Invocation.Progress] starts Timeout anew, until MaxTimeout has passed.
+	MaxTimeout time.Duration
 
 	// Approval is NeedApproval or NeedStaff if a person must decide on each call.
 	Approval Need
@@ -77,6 +80,7 @@ type Invocation struct {
 	// started is the call as it was stored, whatever middleware makes of Call.
 	started Call
 	emit    emitter
+	reports chan string
 }
 
 type invocationKey struct{}

@@ -53,6 +53,9 @@ func (t *Tool) Bind(keys map[string]string) *Tool {
 	bound := *t
 	bound.binds = b
 	bound.Parameters, _ = ParseSchema(shown) // less of a schema that compiled
+	if b.whole != nil && b.whole.foreign {
+		bound.Parameters = bound.Parameters.Foreign()
+	}
 	if t.Run != nil {
 		// The runner has filled the call. This holds if Run is called by another tool, or
 		// if middleware has rewritten the arguments.

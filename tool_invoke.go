@@ -11,7 +11,10 @@ import (
 	"time"
 )
 
-var errTimedOut = fmt.Errorf("the tool timed out: %w", context.DeadlineExceeded)
+var (
+	errTimedOut = fmt.Errorf("the tool timed out: %w", context.DeadlineExceeded)
+	errTooLong  = fmt.Errorf("%w", errTimedOut) // although it reported progress
+)
 
 // execute runs a started call and emits its result.
 func (s *settler) execute(ctx context.Context, call readyCall, emit emitter) error {
@@ -22,10 +25,15 @@ func (s *settler) execute(ctx context.Context, call readyCall, emit emitter) err
 		return cause
 	}
 	invocation := &Invocation{Call: call.asRun(), started: call.asRun(), Tool: tool, Key: callKey(s.turn.run.conversation.UID, call.ID), Turn: s.turn}
+	invocation.reports = make(chan string, progressBurst)
 	if tool.nested {
 		invocation.emit = emit
 	}
-	result, err := invocation.retry(ctx, Wrap(masked(tool.Run), s.setup.toolMiddleware...))
+	result, err := invocation.retry(ctx, Wrap(masked(tool.Run), s.setup.toolMiddleware...), emit)
+	limit := tool.timeout()
+	if errors.Is(err, errTooLong) {
+		limit = tool.MaxTimeout
+	}
 	switch {
 	case (err != nil || result.Error) && ctx.Err() != nil:
 		// The failure may only echo the cancel, and says nothing of the effect.
@@ -33,9 +41,9 @@ func (s *settler) execute(ctx context.Context, call readyCall, emit emitter) err
 	case tool.nested && (errors.Is(err, ErrWaiting) || errors.Is(err, errStopped)):
 		return err
 	case errors.Is(err, errTimedOut) && !tool.ReadOnly:
-		return emit(call.errorResult(OutcomeUnknown, fmt.Sprintf("The call timed out after %v, so %s", tool.timeout(), unknownOutcome)))
+		return emit(call.errorResult(OutcomeUnknown, fmt.Sprintf("The call timed out after %v, so %s", limit, unknownOutcome)))
 	case errors.Is(err, errTimedOut):
-		result = Result{Text: fmt.Sprintf("The call timed out after %v.", tool.timeout()), Error: true}
+		result = Result{Text: fmt.Sprintf("The call timed out after %v.", limit), Error: true}
 	case leavesDoubt(err) && !tool.ReadOnly && !tool.nested:
 		return emit(call.errorResult(OutcomeUnknown, fmt.Sprintf("The call got no answer (%s), so %s", cutText(err.Error(), 2000), unknownOutcome)))
 	case err != nil:
@@ -70,10 +78,10 @@ func (t *Tool) applyEnding(result *Event) {
 	}
 }
 
-func (call *Invocation) retry(ctx context.Context, run ToolFunc) (Result, error) {
+func (call *Invocation) retry(ctx context.Context, run ToolFunc, emit emitter) (Result, error) {
 	var doubt error // a later refusal does not settle it
 	for attempt := 0; ; attempt++ {
-		result, err := call.attempt(ctx, run)
+		result, err := call.attempt(ctx, run, emit)
 		if err == nil {
 			return result, nil
 		}
@@ -91,14 +99,9 @@ func (call *Invocation) retry(ctx context.Context, run ToolFunc) (Result, error)
 
 // attempt runs the tool in a goroutine of its own, so that one that ignores its
 // context can be left behind.
-func (call *Invocation) attempt(ctx context.Context, run ToolFunc) (Result, error) {
+func (call *Invocation) attempt(ctx context.Context, run ToolFunc, emit emitter) (Result, error) {
 	ctx = context.WithValue(ctx, invocationKey{}, call)
-	var cancel context.CancelFunc
-	if timeout := call.Tool.timeout(); timeout > 0 {
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimedOut)
-	} else {
-		ctx, cancel = context.WithCancel(ctx)
-	}
+	ctx, extend, cancel := call.Tool.limit(ctx)
 	defer cancel()
 	result, err := Result{}, errExited
 	done := make(chan struct{})
@@ -111,9 +114,8 @@ func (call *Invocation) attempt(ctx context.Context, run ToolFunc) (Result, erro
 		}()
 		result, err = run(ctx, call)
 	}()
-	select {
-	case <-done:
-	case <-ctx.Done():
+	call.relayProgress(ctx, done, extend, emit)
+	if ctx.Err() != nil {
 		var grace <-chan time.Time
 		if !call.Tool.nested { // an agent is still yielding
 			grace = time.After(cancelGrace)

@@ -21,7 +21,7 @@ func (c *checker) checkArray(n *node, v jsonx.Value) jsonx.Value {
 			v.Items[i] = item
 		}
 	}
-	if n.uniqueItems {
+	if n.uniqueItems && !c.excuse(len(v.Items) > 1) { // pydantic's sets take repeats
 		c.checkUnique(v.Items)
 	}
 	if n.contains != nil {

@@ -11,6 +11,8 @@ import (
 type checker struct {
 	mode
 	outcome
+	foreign   bool
+	doubts    int // faults that were let through: see excuse
 	steps     int // left to take; negative once the check is given up
 	path      valuePath
 	shortPath [4]step
@@ -23,6 +25,10 @@ type mode struct {
 	quiet   bool  // only the verdict is wanted, so stop at the first failure
 	wrapped bool  // the value was just put in a list, and must not be again
 	owner   *node // the whole schema of the value, of which a node may be a part
+	// enclosing has the parts of owner that led to the node, and the node, if the schema is foreign.
+	enclosing []*node
+	// blank says that the value is "", which even a foreign date or address cannot be.
+	blank bool
 }
 
 // An outcome is what a check has found so far.
@@ -69,12 +75,20 @@ func (c *checker) check(n *node, v jsonx.Value) jsonx.Value {
 		c.fail(func() string { return c.path.subject() + " is not allowed" })
 		return v
 	}
+	if c.foreign {
+		c.enclosing = append(c.enclosing, n)
+		defer func() { c.enclosing = c.enclosing[:len(c.enclosing)-1] }()
+		if n.onlyRefs {
+			c.doubts++
+			return c.checkRefs(n, v)
+		}
+	}
 	before := c.failures
 	if v = c.checkType(n, v); c.failures > before {
 		return v
 	}
 	for _, allowed := range n.enums {
-		v = c.checkEnum(allowed, v)
+		v = c.checkEnum(n, allowed, v)
 	}
 	switch v.Kind {
 	case jsonx.Object:
@@ -94,7 +108,7 @@ func (c *checker) check(n *node, v jsonx.Value) jsonx.Value {
 // checkAt checks a member or an item of the current value.
 func (c *checker) checkAt(s step, n *node, v jsonx.Value) jsonx.Value {
 	outer := c.mode
-	c.owner, c.wrapped = n, c.wrapped && s.index >= 0
+	c.owner, c.wrapped, c.enclosing = n, c.wrapped && s.index >= 0, c.enclosing[len(c.enclosing):]
 	if c.path = append(c.path, s); len(c.path) > jsonx.MaxDepth {
 		c.steps = -1
 	}
@@ -116,6 +130,12 @@ func (c *checker) aside(mend, quiet bool, check func()) outcome {
 // fits reports whether v is valid as it stands.
 func (c *checker) fits(n *node, v jsonx.Value) bool {
 	return c.aside(false, true, func() { c.check(n, v) }).failures == 0
+}
+
+// fitsAsGiven reports whether the whole value was valid before any mending.
+func (c *checker) fitsAsGiven(root *node, v jsonx.Value) bool {
+	c.mode = mode{owner: root}
+	return c.fits(root, v)
 }
 
 // fitsAt is fits for a member or an item.

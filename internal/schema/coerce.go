@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/internal/jsonx"
@@ -12,6 +11,9 @@ const maxZeros = 400
 
 func (c *checker) checkType(n *node, v jsonx.Value) jsonx.Value {
 	if !n.types.admits(v) {
+		if c.excuse(n.lists(v)) {
+			return v
+		}
 		converted, ok := c.convert(n, v)
 		if !ok {
 			c.mustBe(func() string { return n.types.String() }, v)
@@ -47,6 +49,9 @@ func (c *checker) convert(n *node, v jsonx.Value) (jsonx.Value, bool) {
 	other := respell(v)
 	if other.Kind != jsonx.Absent && n.types.admits(other) {
 		return other, true
+	}
+	if loose := respellLoosely(v, n.types); c.foreign && loose.Kind != jsonx.Absent && n.types.admits(loose) {
+		return loose, true
 	}
 	if !n.types.has(typeArray) || c.wrapped || n.prefixItems != nil {
 		return v, false
@@ -89,8 +94,8 @@ func respell(v jsonx.Value) jsonx.Value {
 	return jsonx.Value{}
 }
 
-func (c *checker) checkEnum(allowed []jsonx.Value, v jsonx.Value) jsonx.Value {
-	if slices.ContainsFunc(allowed, func(a jsonx.Value) bool { return jsonx.Equal(a, v) }) {
+func (c *checker) checkEnum(n *node, allowed []jsonx.Value, v jsonx.Value) jsonx.Value {
+	if has(allowed, v) || c.excuse(n.outlistsEnum(allowed, v)) {
 		return v
 	}
 	if c.mend {

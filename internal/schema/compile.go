@@ -87,6 +87,8 @@ func (c *compiler) fill(n *node, v *jsonx.Value) {
 		}
 	}
 	c.resource = outer
+	n.hasDefault = v.Has("default")
+	n.onlyRefs = v.Has("$ref") && n.properties == nil && !strings.Contains(outer.document.Get("$schema").Text, "/draft/20")
 	for _, name := range n.required {
 		if n.properties[name] == nil {
 			n.names = append(n.names, name)

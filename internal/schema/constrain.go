@@ -74,7 +74,7 @@ func (r rule) apply(schema *jsonx.Value) error {
 		items.Set(r.keyword, text)
 		return nil
 	case "pattern":
-		if newPattern(r.value)() == nil {
+		if newPattern(r.value).exact() == nil {
 			return errors.New("it is no regular expression that Go can compile")
 		}
 		return setFor(items, r.keyword, text, "string")

@@ -9,9 +9,7 @@ import (
 
 // checkLogic applies the subschemas that look at v itself.
 func (c *checker) checkLogic(n *node, v jsonx.Value) jsonx.Value {
-	for _, target := range n.refs {
-		c.follow(target, func() { v = c.check(target, v) })
-	}
+	v = c.checkRefs(n, v)
 	for _, part := range n.allOf {
 		v = c.check(part, v)
 	}
@@ -27,19 +25,29 @@ func (c *checker) checkLogic(n *node, v jsonx.Value) jsonx.Value {
 		}
 	}
 	if n.when != nil {
-		if c.fits(n.when, v) {
-			v = c.check(n.then, v)
-		} else {
+		if fits, sure := c.surelyFits(n.when, v); !fits {
 			v = c.check(n.orElse, v)
+		} else if sure {
+			v = c.check(n.then, v)
 		}
 	}
-	if n.not != nil && c.fits(n.not, v) {
+	if n.not == nil {
+		return v
+	}
+	if fits, sure := c.surelyFits(n.not, v); fits && sure {
 		c.fail(func() string {
 			if v.Kind == jsonx.Object && len(n.not.required) > 0 && n.not.properties == nil {
 				return c.path.subject() + ` must not have "` + strings.Join(n.not.required, `" together with "`) + `"`
 			}
 			return c.path.subject() + " must not be " + show(v)
 		})
+	}
+	return v
+}
+
+func (c *checker) checkRefs(n *node, v jsonx.Value) jsonx.Value {
+	for _, target := range n.refs {
+		c.follow(target, func() { v = c.check(target, v) })
 	}
 	return v
 }
@@ -53,13 +61,16 @@ func (c *checker) checkUnion(forms []*node, exclusive bool, v jsonx.Value) jsonx
 		if c.mistagged(form, v) || !c.fits(form, v) {
 			continue
 		}
+		if c.excuse(match != nil) {
+			return v // the server picks the form, so none may mend the value
+		}
 		if match != nil {
 			c.fail(func() string {
 				return c.path.subject() + " fits several of its allowed forms, but must fit exactly one"
 			})
 			return v
 		}
-		if match = form; !exclusive {
+		if match = form; !exclusive && (!c.foreign || !c.mend || v.Kind == jsonx.Object) {
 			break
 		}
 	}
@@ -173,7 +184,7 @@ func (c *checker) checkUnevaluated(n *node, v jsonx.Value) jsonx.Value {
 		v.Members = slices.Clone(v.Members)
 		for i, m := range v.Members {
 			if !slices.ContainsFunc(parts, func(p *node) bool {
-				return p.declares(m.Name) || p.additionalProperties != nil || p != n && p.unevaluatedProperties != nil
+				return c.declares(p, m.Name) || p.additionalProperties != nil || p != n && p.unevaluatedProperties != nil
 			}) {
 				v.Members[i].Value = c.checkExtra(n.unevaluatedProperties, m)
 			}

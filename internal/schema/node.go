@@ -1,23 +1,23 @@
 package schema
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/troupe/troupe/internal/jsonx"
 )
 
 // A node is one compiled subschema. The zero node accepts everything.
 type node struct {
-	never    bool // the schema false
-	nullable bool // OpenAPI's: null passes, whatever else is asked
-	types    typeSet
-	enums    [][]jsonx.Value // from enum and const; a value must be in each
+	never      bool // the schema false
+	nullable   bool // OpenAPI's: null passes, whatever else is asked
+	hasDefault bool
+	onlyRefs   bool // before draft 2019, what stands beside $ref does not count
+	types      typeSet
+	enums      [][]jsonx.Value // from enum and const; a value must be in each
 
 	bounds  []bound
-	pattern pattern
+	pattern *pattern
 	format  string
 
 	prefixItems      []*node
@@ -51,7 +51,7 @@ type contains struct {
 }
 
 type patternProperty struct {
-	pattern pattern
+	pattern *pattern
 	schema  *node
 }
 
@@ -59,23 +59,6 @@ type patternProperty struct {
 type dependency struct {
 	name   string
 	schema *node
-}
-
-// A pattern is compiled on first use. It gives nil if Go cannot compile it.
-type pattern func() *regexp.Regexp
-
-func newPattern(source string) pattern {
-	return sync.OnceValue(func() *regexp.Regexp {
-		// Go spells ECMAScript's \u00e9 as \x{00e9}.
-		source := regexp.MustCompile(`\\u[[:xdigit:]]{4}|\\.`).ReplaceAllStringFunc(source, func(escape string) string {
-			if len(escape) == len(`\u0000`) {
-				return `\x{` + escape[2:] + `}`
-			}
-			return escape
-		})
-		compiled, _ := regexp.Compile(source)
-		return compiled
-	})
 }
 
 // anyPart reports whether f holds for n or for a subschema that applies to the

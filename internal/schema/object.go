@@ -10,10 +10,10 @@ import (
 
 func (c *checker) checkObject(n *node, v jsonx.Value) jsonx.Value {
 	if c.mend && len(n.names) > 0 {
-		v = c.dropNulls(n, c.mendNames(n, v))
+		v = c.dropBlanks(n, c.mendNames(n, v))
 	}
 	for _, name := range n.required {
-		if !v.Has(name) {
+		if !v.Has(name) && !c.excuse(c.hasDefault(name)) {
 			c.fail(func() string { return c.path.member(name) + " is required" + n.misspelling(name, v) })
 		}
 	}
@@ -34,7 +34,8 @@ func (c *checker) checkMember(n *node, m jsonx.Member) jsonx.Value {
 	at := step{m.Name, -1}
 	if n.propertyNames != nil {
 		found := c.aside(false, c.quiet, func() { c.checkAt(at, n.propertyNames, jsonx.NewString(m.Name)) })
-		if found.failures > 0 {
+		// The keys of a record may be described as the numbers that they spell.
+		if key := respell(jsonx.NewString(m.Name)); found.failures > 0 && !c.excuse(key.Kind == jsonx.Number && c.fitsAt(at, n.propertyNames, key)) {
 			c.fail(func() string { return "the name " + found.problems[0] })
 		}
 	}
@@ -42,12 +43,13 @@ func (c *checker) checkMember(n *node, m jsonx.Member) jsonx.Value {
 		m.Value = c.checkAt(at, declared, m.Value)
 	}
 	for _, p := range n.patternProperties {
-		if re := p.pattern(); re != nil && re.MatchString(m.Name) {
+		if matches, sure := c.match(p.pattern, m.Name); matches && sure {
 			m.Value = c.checkAt(at, p.schema, m.Value)
 		}
 	}
 	// A name that is required but not declared could otherwise never be given.
-	if extra := n.additionalProperties; extra != nil && !n.declares(m.Name) && (!extra.never || !slices.Contains(n.required, m.Name)) {
+	if extra := n.additionalProperties; extra != nil && !c.declares(n, m.Name) && (!extra.never || !slices.Contains(n.required, m.Name)) &&
+		!c.excuse(c.foreign && c.declaredNearby(n, m.Name)) {
 		return c.checkExtra(extra, m)
 	}
 	return m.Value
@@ -73,12 +75,12 @@ func (c *checker) checkExtra(n *node, m jsonx.Member) jsonx.Value {
 	return m.Value
 }
 
-// declares reports whether n has a schema for the name. A pattern that cannot be
-// compiled gets the benefit of the doubt.
-func (n *node) declares(name string) bool {
+// declares reports whether n has a schema for the name. A pattern that has no
+// sure meaning gets the benefit of the doubt.
+func (c *checker) declares(n *node, name string) bool {
 	return n.properties[name] != nil || slices.ContainsFunc(n.patternProperties, func(p patternProperty) bool {
-		re := p.pattern()
-		return re == nil || re.MatchString(name)
+		matches, sure := c.match(p.pattern, name)
+		return matches || !sure
 	})
 }
 
@@ -108,7 +110,7 @@ func (c *checker) mendNames(n *node, v jsonx.Value) jsonx.Value {
 	seen := make([]int, 0, 16) // positions in members of the declared names
 	for i := 0; i < len(members) && !c.done(); i++ {
 		name, declared := c.declaredName(n, members[i].Name)
-		if !declared {
+		if !declared || name != members[i].Name && c.keepsNames(n) && (v.Has(name) || !slices.Contains(n.required, name)) {
 			continue
 		}
 		if slices.ContainsFunc(seen, func(j int) bool { return members[j].Name == name }) {
@@ -149,14 +151,20 @@ func (c *checker) declaredName(n *node, given string) (name string, declared boo
 	return spellings[0], true
 }
 
-// dropNulls removes optional properties that are null but may not be.
-func (c *checker) dropNulls(n *node, v jsonx.Value) jsonx.Value {
+// dropBlanks removes optional properties that are null or "", but may not be.
+func (c *checker) dropBlanks(n *node, v jsonx.Value) jsonx.Value {
 	unwanted := func(m jsonx.Member) bool {
-		if m.Value.Kind != jsonx.Null {
+		blank := m.Value.Kind == jsonx.String && m.Value.Text == ""
+		if !blank && m.Value.Kind != jsonx.Null {
 			return false
 		}
 		declared := n.properties[m.Name]
-		return declared != nil && !slices.Contains(n.required, m.Name) && !c.fitsAt(step{m.Name, -1}, declared, m.Value)
+		if declared == nil || slices.Contains(n.required, m.Name) && !c.hasDefault(m.Name) {
+			return false
+		}
+		c.blank = blank
+		defer func() { c.blank = false }()
+		return !c.fitsAt(step{m.Name, -1}, declared, m.Value)
 	}
 	if slices.ContainsFunc(v.Members, unwanted) {
 		v.Members = slices.DeleteFunc(slices.Clone(v.Members), unwanted)

@@ -3,8 +3,10 @@ package schema
 import (
 	"math/big"
 	"net/mail"
+	"slices"
 	"strings"
 	"time"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/troupe/troupe/internal/jsonx"
@@ -12,14 +14,33 @@ import (
 
 func (c *checker) checkString(n *node, v jsonx.Value) {
 	if n.pattern != nil {
-		if re := n.pattern(); re != nil && !re.MatchString(v.Text) {
-			c.mustBe(func() string { return "text that matches the pattern " + shorten(re.String(), 200) }, v)
+		if matches, sure := c.match(n.pattern, v.Text); !sure {
+			c.doubts++
+		} else if !matches {
+			c.mustBe(func() string { return "text that matches the pattern " + shorten(n.pattern.exact().String(), 200) }, v)
 		}
 	}
-	if wanted, ok := fitsFormat(n.format, v.Text); !ok {
-		c.mustBe(func() string { return wanted }, v)
+	switch {
+	case c.blank && isNeverBlank(n.format):
+		c.failures++
+	case c.excuse(n.format != ""):
+	default:
+		if wanted, ok := fitsFormat(n.format, v.Text); !ok {
+			c.mustBe(func() string { return wanted }, v)
+		}
 	}
 }
+
+func isNeverBlank(format string) bool {
+	words := strings.FieldsFunc(strings.ToLower(format), func(r rune) bool { return r < 'a' || r > 'z' })
+	return !slices.Contains(words, "reference") && slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains(neverBlank, word)
+	})
+}
+
+// neverBlank has a word of each such format's name: date-time, uuid4, ipv6, int64.
+var neverBlank = strings.Fields(`date time datetime timestamp duration email hostname ipv ipvanyaddress cidrv
+	uri url iri uuid guid ulid cuid nanoid int uint decimal double float`)
 
 // fitsFormat checks the formats that models get wrong. Any other asks nothing.
 func fitsFormat(format, text string) (wanted string, ok bool) {
@@ -57,12 +78,14 @@ func (c *checker) checkBound(b bound, v jsonx.Value) {
 	if v.Kind != kind {
 		return
 	}
+	text := v.Text
 	if unit != "" {
 		v = jsonx.NewInt(int64(size))
 	}
 	relation, ok := b.holds(v)
 	switch {
 	case ok:
+	case c.foreign && c.excuse(unit == "" && b.holdsRoughly(v) || b.keyword == "minLength" && b.holdsInUTF16(text)):
 	case unit == "":
 		c.mustBe(func() string { return relation + b.limit.Text }, v)
 	default:
@@ -88,6 +111,12 @@ func (b bound) holds(number jsonx.Value) (relation string, ok bool) {
 	default:
 		return "at most ", order <= 0
 	}
+}
+
+// holdsInUTF16 counts as JavaScript, Java and .NET do, where an emoji is two characters.
+func (b bound) holdsInUTF16(text string) bool {
+	_, ok := b.holds(jsonx.NewInt(int64(len(utf16.Encode([]rune(text))))))
+	return ok
 }
 
 // isMultiple works modulo the unit, so that a huge number costs linear time.

@@ -34,7 +34,8 @@ const (
 
 // A Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct {
-	root func() (*node, error)
+	root    func() (*node, error)
+	foreign bool
 }
 
 // Compile reads a JSON Schema. It accepts the flaws of real schemas: a keyword
@@ -67,10 +68,13 @@ func (s *Schema) Check(value []byte) (json.RawMessage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the JSON is not valid: %w", err)
 	}
-	c := checker{steps: baseSteps + stepsPerByte*len(value)}
+	c := checker{steps: baseSteps + stepsPerByte*len(value), foreign: s.foreign}
 	c.path = c.shortPath[:0]
+	given := v
 	v, mended := c.settle(root, v)
 	switch {
+	case s.foreign && (c.steps < 0 || c.failures > 0 && c.fitsAsGiven(root, given)):
+		return value, nil // the server is the judge
 	case c.steps < 0:
 		return nil, errors.New("the value is too deeply nested or too complex to check; send a simpler one")
 	case c.failures > 0:

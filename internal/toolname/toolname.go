@@ -7,6 +7,7 @@
 package toolname
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strconv"
@@ -60,6 +61,20 @@ func Unique(prefix string, texts []string) []string {
 		taken[names[i]] = true
 	}
 	return names
+}
+
+// Describe returns a tool's description for a model. If the offered name has lost letters of
+// the tool's own name, the description starts with that name and the title.
+func Describe(offered, own, title, description string) string {
+	title, description = strings.TrimSpace(title), strings.TrimSpace(description)
+	if legal, lost := clean(own); own == "" || own == offered || legal != "" && !lost && strings.HasSuffix(offered, legal) {
+		return cmp.Or(description, title)
+	}
+	head := "Name: " + own
+	if title != "" && title != own {
+		head += " (" + title + ")"
+	}
+	return strings.TrimSpace(head + "\n" + description)
 }
 
 func unchanged(prefix, text string) bool {

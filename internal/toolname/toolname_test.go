@@ -10,6 +10,20 @@ import (
 
 var legalName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$`)
 
+func TestDescribeShowsANameThatWasLost(t *testing.T) {
+	for _, c := range []struct{ own, title, description, want string }{
+		{"查询订单", "", "", "Name: 查询订单"},
+		{"größe", "Size", "Measures.", "Name: größe (Size)\nMeasures."},
+		{strings.Repeat("x", 70), "", "Long.", "Name: " + strings.Repeat("x", 70) + "\nLong."},
+		{"files.read", "Read", "Reads.", "Reads."},
+		{"read", "Read", " ", "Read"},
+	} {
+		if got := Describe(Make("s", c.own), c.own, c.title, c.description); got != c.want {
+			t.Errorf("%q: got %q, want %q", c.own, got, c.want)
+		}
+	}
+}
+
 func TestMake(t *testing.T) {
 	const hash = "_[0-9a-f]{8}"
 	long := strings.Repeat("x", 70)

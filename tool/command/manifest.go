@@ -122,6 +122,7 @@ func (m *manifest) function(item *conf.Value) (*function, *troupe.Tool) {
 		Approval:    approval(keys.Get("approval")),
 		Indication:  keys.Get("indication").Word(),
 	}
+	tool.Description = toolname.Describe(tool.Name, f.name, "", tool.Description)
 	m.unknown(keys)
 	if m.otherFaults() > faults {
 		return nil, nil

@@ -63,7 +63,7 @@ func (m *manifest) readParameter(item *conf.Value) parameter {
 	kind := readType(keys.Get("type"))
 	p.Numeric = kind == "integer" || kind == "number"
 	p.schema.Set("type", jsonx.NewString(kind))
-	if description := keys.Get("description").Word(); description != "" {
+	if description := toolname.Describe(p.key, p.Name, "", keys.Get("description").Word()); description != "" {
 		p.schema.Set("description", jsonx.NewString(description))
 	}
 	var choices []jsonx.Value

@@ -12,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/schema"
 	"github.com/troupe/troupe/internal/suggest"
 	"github.com/troupe/troupe/internal/toolname"
 )
@@ -93,7 +94,7 @@ func (s *Server) toolOf(name string, listed listing) (*troupe.Tool, error) {
 		return nil, errors.New("its inputSchema is not an object")
 	}
 	input.Set("type", jsonx.NewString("object")) // Some servers leave it out, and providers insist.
-	parameters, err := troupe.ParseSchema(input.Append(nil))
+	parameters, err := troupe.ParseSchema(schema.Repair(input).Append(nil))
 	if err != nil {
 		return nil, fmt.Errorf("its inputSchema: %w", err)
 	}
@@ -101,8 +102,8 @@ func (s *Server) toolOf(name string, listed listing) (*troupe.Tool, error) {
 	title := cmp.Or(listed.Get("title").Text, hints.Get("title").Text)
 	return &troupe.Tool{
 		Name:            name,
-		Description:     cmp.Or(strings.TrimSpace(listed.Get("description").Text), title),
-		Parameters:      parameters,
+		Description:     toolname.Describe(name, own, title, listed.Get("description").Text),
+		Parameters:      parameters.Foreign(),
 		Parallel:        hints.Get("readOnlyHint").IsTrue(),
 		Timeout:         s.config.Timeout,
 		NeedsCredential: s.config.ForwardAuthorization,

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/toolname"
 	"github.com/troupe/troupe/tool/internal/apicall"
 	"github.com/troupe/troupe/tool/openapi/internal/source"
 	"github.com/troupe/troupe/tool/openapi/internal/spec"
@@ -122,7 +123,7 @@ func (b *builder) tool(e entry, budget int) (*troupe.Tool, error) {
 	summary, _, _ := strings.Cut(e.Summary, "\n")
 	return &troupe.Tool{
 		Name:            e.name,
-		Description:     describe(e.Operation),
+		Description:     toolname.Describe(e.name, e.ID, "", describe(e.Operation)),
 		Parameters:      parameters,
 		Run:             op.run,
 		ReadOnly:        e.Method == http.MethodGet || e.Method == http.MethodHead,
@@ -139,6 +140,7 @@ func (b *builder) schema(text []byte) (*troupe.Schema, error) {
 		return known, nil
 	}
 	schema, err := troupe.ParseSchema(text)
+	schema = schema.Foreign()
 	b.schemas[string(text)] = schema
 	return schema, err
 }

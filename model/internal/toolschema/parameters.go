@@ -2,9 +2,12 @@ package toolschema
 
 import (
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/toolname"
 	"github.com/troupe/troupe/model/internal/identifier"
 	"github.com/troupe/troupe/model/internal/rawjson"
 	"github.com/troupe/troupe/model/internal/transcript"
@@ -53,6 +56,10 @@ func (r *Reduced) renameKeys(schema jsonx.Value) jsonx.Value {
 		if key := identifier.Legal(name, "_", "_.-"); key != name {
 			key = identifier.Unique(key, taken)
 			r.toWire[name], r.fromWire[key] = key, name
+			if property := properties.Get(name); strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+				property.Set("description", jsonx.NewString(toolname.Describe(key, name, "", property.Get("description").Text)))
+				properties.Set(name, property)
+			}
 		}
 	}
 	schema.Set("properties", renameMembers(properties, r.toWire))

@@ -87,6 +87,10 @@ func (v View) Of(e *troupe.Event) *troupe.Event {
 		}
 	case troupe.EventDecision, troupe.EventState, troupe.EventClientResult:
 		seen.Text, seen.State = e.Text, v.State(e.State)
+	case troupe.EventToolProgress:
+		if seen.Text = e.Text; !v.Results { // it may be a piece of the result
+			return nil
+		}
 	case troupe.EventNotice, troupe.EventCallDelta:
 		if !e.Lasting { // it may quote a provider's error
 			return nil

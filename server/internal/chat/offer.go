@@ -45,6 +45,7 @@ func (f *function) tool() (tool *troupe.Tool, err error) {
 	tool = &troupe.Tool{Name: f.Name, Description: f.Description}
 	if len(f.Parameters) > 0 && string(f.Parameters) != "null" {
 		tool.Parameters, err = troupe.ParseSchema(f.Parameters)
+		tool.Parameters = tool.Parameters.Foreign()
 	}
 	return tool, err
 }

@@ -244,6 +244,7 @@ func (f *botFunction) toolWith(impl implementation, hidden []string) *troupe.Too
 	if tool.Parameters, err = troupe.ParseSchema(shown); err != nil {
 		tool.Parameters = impl.tool.Parameters
 	}
+	tool.Parameters = tool.Parameters.Foreign()
 	return &tool
 }
 

@@ -106,6 +106,8 @@ func (d *display) show(e *troupe.Event) {
 		}
 	case troupe.EventToolStart:
 		d.progress(term.Dim, "→ "+console.JoinFilled(" · ", e.Text, describeCall(d.calls[e.CallID])))
+	case troupe.EventToolProgress:
+		d.progress(term.Dim, "… "+e.Name+": "+e.Text)
 	case troupe.EventToolResult:
 		if e.Error {
 			d.progress(term.Yellow, "✗ "+e.Name+": "+e.Text)

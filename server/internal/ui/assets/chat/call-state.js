@@ -21,6 +21,8 @@ export class CallState {
   start;
   /** @type {Api.Event | undefined} */
   result;
+  /** The last that the running tool said of how far it has got. */
+  progress = "";
   /** @type {Pick<Api.Wait, "needs" | "text"> | undefined} */
   #asked;
   /** @type {Api.Event | undefined} */
@@ -52,7 +54,8 @@ export class CallState {
     if (filled) [this.call, this.#argumentsHidden] = [filled, false];
     if (type === "tool_wait" && need) [this.#asked, this.#answer, this.start, this.#passedOver] = [{ needs: need, text }, undefined, undefined, false];
     else if (type === "tool_start") [this.#asked, this.start] = [undefined, event];
-    else if (type === "tool_result") this.result = event;
+    else if (type === "tool_progress") this.progress = text ?? "";
+    else if (type === "tool_result") [this.result, this.progress] = [event, ""];
     else if (type === "decision" || type === "client_result") this.#answer ??= event;
     else if (type === "turn_end") this.#passedOver = !!this.#answer;
     else if (cancels(event)) this.#cancel ??= event;

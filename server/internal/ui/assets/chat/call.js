@@ -110,7 +110,7 @@ export class CallCard {
     fill(files, filesView(result?.parts, this.conversation.id));
 
     const look = this.#look();
-    const gist = (!result && start?.text) || (this.#decision ? "" : gistOf(call.arguments));
+    const gist = this.#state.progress || (!result && start?.text) || (this.#decision ? "" : gistOf(call.arguments));
     card.className = `call ${look.tone}`;
     fill(summary, icon(look.icon), el("b", "clip", call.name), el("span", "grow clip hint", gist), el("span", "state", look.words));
     if (this.#innerWaits > 0) details.open = true;
