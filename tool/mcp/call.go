@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -35,9 +36,13 @@ func (s *Server) call(ctx context.Context, name string, call *troupe.Invocation)
 	if o.unseen && ctx.Err() == nil && !errors.Is(o.err, errUnavailable) {
 		o = l.call(ctx, name, call)
 	}
-	switch {
-	case o.result != nil:
+	if o.result != nil {
 		return resultOf(o.result)
+	}
+	if said := cut(strings.ToValidUTF8(o.said, "\ufffd"), maxQuotedBytes); said != "" {
+		o.err = fmt.Errorf("%w; it said: %s", o.err, said)
+	}
+	switch {
 	case isRefusal(o.err):
 		return troupe.Result{}, o.err
 	case o.unseen:
@@ -57,12 +62,14 @@ func (l *link) call(ctx context.Context, name string, call *troupe.Invocation) o
 	}
 	defer s.users.Done()
 
-	params := &sdk.CallToolParams{Name: name}
+	token, stop := s.followProgress(call)
+	defer stop()
+	params := &sdk.CallToolParams{Name: name, Meta: sdk.Meta{"progressToken": token}}
 	if len(call.Arguments) > 0 {
 		params.Arguments = call.Arguments
 	}
 	if call.Key != "" {
-		params.Meta = sdk.Meta{"troupe/idempotencyKey": call.Key}
+		params.Meta["troupe/idempotencyKey"] = call.Key
 	}
 	calling, x := withExchange(ctx)
 	_, err = s.client.CallTool(calling, params)

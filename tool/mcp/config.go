@@ -46,7 +46,8 @@ type Config struct {
 	// Include, if set, lists the only tools to offer, and Exclude lists those to
 	// leave out. A name may be the server's own, or have the utility's prefix.
 	Include, Exclude []string
-	// Timeout limits a call. Zero means one minute.
+	// Timeout limits a call. Zero means one minute. Each report of progress starts it
+	// anew, until the call has taken ten times as long.
 	Timeout time.Duration
 	// StartTimeout is how long the first model call waits for the server. One that
 	// takes longer joins when it is ready. Zero means ten seconds.

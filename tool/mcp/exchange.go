@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,9 +9,6 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/troupe/troupe/internal/sse"
 )
 
 // An exchange follows one request on the wire. The SDK does not say whether a
@@ -26,7 +22,9 @@ type exchange struct {
 	status  int
 	expired bool // the server no longer knows the session
 	failure error
-	body    []byte
+	// id is the last request's, and said the body of its HTTP error.
+	id   jsonrpc.ID
+	said string
 }
 
 type exchangeKey struct{}
@@ -50,17 +48,13 @@ func (x *exchange) note(change func()) {
 	}
 }
 
-// Write keeps a response's body as the SDK reads it.
-func (x *exchange) Write(p []byte) (int, error) {
-	x.note(func() { x.body = append(x.body, p...) })
-	return len(p), nil
-}
-
 // An outcome has a result or an error, unless the SDK answered from its cache.
 type outcome struct {
 	result json.RawMessage
 	err    error
 	status int
+	// said is what came in place of a JSON-RPC answer.
+	said string
 	// unseen says that the server cannot have acted on the request.
 	unseen bool
 }
@@ -79,18 +73,18 @@ func isRefusal(err error) bool {
 func (x *exchange) outcome(err error) outcome {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	o := outcome{err: err, status: x.status, unseen: !x.sent || x.expired}
-	response := x.response
-	if response == nil {
-		response = responseIn(x.body)
-	}
+	o := outcome{err: err, status: x.status, unseen: !x.sent || x.expired, said: x.said}
 	switch {
 	case x.expired:
 		o.err = errors.New("the server has forgotten the session")
-	case response != nil && response.Error != nil:
-		o.err = refusal(cut(response.Error.Error(), 4000))
-	case response != nil:
-		o.result, o.err = response.Result, nil
+	case x.response != nil && x.response.Error != nil:
+		if broken, ok := errors.AsType[badAnswer](x.response.Error); ok {
+			o.err, o.said = broken, broken.text
+		} else {
+			o.err = refusal(describeError(x.response.Error))
+		}
+	case x.response != nil:
+		o.result, o.err = x.response.Result, nil
 	case err == nil:
 	case x.failure != nil:
 		o.err = x.failure
@@ -102,6 +96,14 @@ func (x *exchange) outcome(err error) outcome {
 	return o
 }
 
+func describeError(err error) string {
+	text := err.Error()
+	if failure, ok := errors.AsType[*jsonrpc.Error](err); ok && len(failure.Data) > 0 {
+		text += "\nDetails: " + string(failure.Data)
+	}
+	return cut(text, maxErrorBytes)
+}
+
 func describeStatus(status int) string {
 	text := fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))
 	switch status {
@@ -111,66 +113,4 @@ func describeStatus(status int) string {
 		return text + "; check the url, which often ends in /mcp"
 	}
 	return text
-}
-
-// responseIn finds the response in a body of JSON or of events.
-func responseIn(body []byte) *jsonrpc.Response {
-	decode := func(data []byte) *jsonrpc.Response {
-		message, _ := jsonrpc.DecodeMessage(data)
-		response, _ := message.(*jsonrpc.Response)
-		return response
-	}
-	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
-		return decode(body)
-	}
-	for events := sse.NewReader(bytes.NewReader(body)); ; {
-		event, err := events.Next()
-		if err != nil {
-			return nil
-		}
-		if response := decode(event.Data); response != nil {
-			return response
-		}
-	}
-}
-
-// A tap hands responses to their exchanges where all of them share one stream.
-type tap struct {
-	sdk.Connection
-	mu      sync.Mutex
-	waiting map[jsonrpc.ID]*exchange
-}
-
-func newTap(c sdk.Connection) *tap {
-	return &tap{Connection: c, waiting: map[jsonrpc.ID]*exchange{}}
-}
-
-func (t *tap) Write(ctx context.Context, message jsonrpc.Message) error {
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-		if x := exchangeOf(ctx); x != nil {
-			x.note(func() { x.response = nil })
-			t.mu.Lock()
-			t.waiting[request.ID] = x
-			t.mu.Unlock()
-			context.AfterFunc(ctx, func() { t.take(request.ID) })
-		}
-	}
-	return t.Connection.Write(ctx, message)
-}
-
-func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
-	message, err := t.Connection.Read(ctx)
-	if response, ok := message.(*jsonrpc.Response); ok {
-		x := t.take(response.ID)
-		x.note(func() { x.response = response })
-	}
-	return message, err
-}
-
-func (t *tap) take(id jsonrpc.ID) *exchange {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	x := t.waiting[id]
-	delete(t.waiting, id)
-	return x
 }

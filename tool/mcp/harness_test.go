@@ -53,6 +53,9 @@ func actAsServer(role string) {
 	case "broken":
 		fmt.Fprintf(os.Stderr, "Error: the key %s is wrong\n    at main.js:1\n", os.Getenv("KEY"))
 		os.Exit(3)
+	case "parrot":
+		actAsParrot()
+		return
 	case "mute":
 		time.Sleep(time.Hour)
 	}

@@ -2,7 +2,9 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/troupe/troupe/internal/netguard"
@@ -27,14 +30,14 @@ type remote struct {
 	header  http.Header
 	client  *http.Client
 	// legacy is HTTP with SSE, where every response comes on one stream.
-	legacy bool
-	// missed is called when a notification may have been lost.
-	missed    func()
+	legacy    bool
+	tap       *tap // if it is legacy
+	session   *session
 	listening sync.WaitGroup
 }
 
-func newRemote(life context.Context, config *Config, credential string, legacy bool, missed func()) (wire, error) {
-	r := &remote{life: life, origin: config.origin(), header: config.header(credential), legacy: legacy, missed: missed}
+func newRemote(life context.Context, config *Config, credential string, legacy bool, s *session) (wire, error) {
+	r := &remote{life: life, origin: config.origin(), header: config.header(credential), legacy: legacy, session: s}
 	var err error
 	if r.address, err = url.Parse(config.URL); err == nil {
 		r.client, err = netguard.NewClient(netguard.Config{AllowHosts: []string{r.origin}})
@@ -50,22 +53,32 @@ func (r *remote) Connect(ctx context.Context) (sdk.Connection, error) {
 	if !r.legacy {
 		return (&sdk.StreamableClientTransport{Endpoint: endpoint, HTTPClient: client, MaxRetries: 2, MaxEventSize: maxMessageBytes}).Connect(ctx)
 	}
+	r.tap = newTap(r.session)
 	connection, err := (&sdk.SSEClientTransport{Endpoint: r.address.String(), HTTPClient: client, MaxEventSize: maxMessageBytes}).Connect(ctx)
 	if err != nil {
+		r.tap.end(err)
 		return nil, err
 	}
-	return newTap(connection), nil
+	r.tap.writer = connection
+	return r.tap, nil
 }
 
 func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !r.legacy && request.Method == http.MethodGet && request.Header.Get("Last-Event-ID") == "" {
 		return r.listen(request), nil
 	}
-	x := exchangeOf(request.Context())
-	if request.Method == http.MethodDelete {
+	x, sent := exchangeOf(request.Context()), headOf(request)
+	if request.Method == http.MethodDelete || sent.Method == methodListen {
 		x = nil
 	}
-	x.note(func() { x.status, x.failure, x.body = 0, nil, nil })
+	id := numericID(string(sent.ID))
+	x.note(func() {
+		if x.status, x.failure, x.said = 0, nil, ""; request.Method == http.MethodGet {
+			id = x.id // The answer's stream is being resumed.
+		} else if sent.Method != "" && id.IsValid() {
+			x.id, x.response = id, nil
+		}
+	})
 	response, err := r.send(request.WithContext(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { x.note(func() { x.sent = true }) },
 	})))
@@ -73,18 +86,60 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 		x.note(func() { x.failure = err })
 		return nil, err
 	}
-	expired := request.Method == http.MethodPost && request.Header.Get("Mcp-Session-Id") != "" && isExpired(response)
-	x.note(func() { x.status, x.expired = response.StatusCode, expired })
-
-	isStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
-	followed := x != nil && !r.legacy
-	if followed || !isStream {
+	x.note(func() { x.status, x.expired = response.StatusCode, false })
+	switch {
+	case response.StatusCode >= 300:
+		noteError(request, sent, response, x)
+	case r.legacy && request.Method == http.MethodGet:
+		asEvents(response, func(source io.Reader, sink io.Writer) {
+			_, err := readBody(source, r.tap.take, func(event string) {
+				if strings.Contains(event, "endpoint") {
+					_, _ = io.WriteString(sink, event)
+				}
+			})
+			r.tap.finish(cmp.Or(err, io.EOF))
+		})
+	case !r.legacy && id.IsValid() && (sent.Method != "" || request.Method == http.MethodGet):
+		asEvents(response, func(source io.Reader, sink io.Writer) {
+			r.relayAnswer(source, sink, id, x, request.Method == http.MethodGet)
+		})
+	default:
 		response.Body = http.MaxBytesReader(nil, response.Body, maxMessageBytes)
 	}
-	if followed {
-		response.Body = body{watched{io.TeeReader(response.Body, x), x}, response.Body.Close}
-	}
 	return response, nil
+}
+
+// A head is the part of a message that says what it is.
+type head struct {
+	ID     json.RawMessage
+	Method string
+}
+
+func headOf(request *http.Request) (h head) {
+	if request.GetBody != nil {
+		if sent, err := request.GetBody(); err == nil {
+			_ = json.NewDecoder(sent).Decode(&h) // The SDK wrote it.
+		}
+	}
+	return h
+}
+
+// noteError keeps what the body of an HTTP error says.
+func noteError(request *http.Request, sent head, response *http.Response, x *exchange) {
+	text, _ := io.ReadAll(io.LimitReader(response.Body, maxConfigBytes)) // The status says the most.
+	expired := request.Method == http.MethodPost && request.Header.Get("Mcp-Session-Id") != "" && isExpired(response.StatusCode, text)
+	id := numericID(string(sent.ID))
+	x.note(func() { x.expired, x.said = expired, string(text) })
+	_, _ = readBody(bytes.NewReader(text), func(read reading) { // It is too short to fail.
+		if answer, ok := read.Message.(*jsonrpc.Response); ok && !read.doubtful && id.IsValid() && answer.ID == id {
+			x.note(func() { x.response, x.said = answer, "" })
+		}
+	}, func(string) {})
+	if sent.Method == "tools/call" && !expired {
+		// After any other body, the SDK would end the session, and with it the other calls.
+		text, _ = jsonrpc.EncodeMessage(&jsonrpc.Response{ID: id, Error: errors.New(response.Status)})
+	}
+	response.Body = body{bytes.NewReader(text), response.Body.Close}
 }
 
 // send adds the settings to a request, which ends when the session does.
@@ -121,12 +176,11 @@ func (r *remote) send(request *http.Request) (*http.Response, error) {
 
 // isExpired spots a session that the server has lost. The standard says 404, but
 // many servers answer 400 and name the session.
-func isExpired(response *http.Response) bool {
-	if response.StatusCode != http.StatusBadRequest {
-		return response.StatusCode == http.StatusNotFound
+func isExpired(status int, text []byte) bool {
+	if status != http.StatusBadRequest {
+		return status == http.StatusNotFound
 	}
-	head, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10)) // The SDK meets the error again.
-	response.Body = body{io.MultiReader(bytes.NewReader(head), response.Body), response.Body.Close}
+	head := text[:min(len(text), 1<<10)]
 	return slices.ContainsFunc([]string{"session id", "session-id", "session not found", "server not initialized"}, func(words string) bool {
 		return bytes.Contains(bytes.ToLower(head), []byte(words))
 	})
@@ -150,17 +204,3 @@ type body struct {
 }
 
 func (b body) Close() error { return b.close() }
-
-// A watched reader notes why a response broke off.
-type watched struct {
-	io.Reader
-	exchange *exchange
-}
-
-func (w watched) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		w.exchange.note(func() { w.exchange.failure = errTooLarge })
-	}
-	return n, err
-}

@@ -1,9 +1,7 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -11,8 +9,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
-	"github.com/troupe/troupe/internal/sse"
 )
 
 // listen gives the SDK a stream of notifications that never breaks, and feeds it
@@ -33,7 +29,7 @@ func (r *remote) listen(request *http.Request) *http.Response {
 			if time.Since(began) > maxBackoff {
 				pause = time.Second
 			}
-			r.missed()
+			r.session.stale.Store(true) // A notification may have been lost.
 			select {
 			case <-time.After(pause):
 			case <-ctx.Done():
@@ -63,13 +59,10 @@ func (r *remote) relay(request *http.Request, sink io.Writer, answered func()) b
 	if response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		return response.StatusCode >= 500 || response.StatusCode == http.StatusConflict
 	}
-	for events := sse.NewReader(response.Body); ; {
-		event, err := events.Next()
-		if err != nil {
-			return true
+	_, _ = readBody(response.Body, func(read reading) { // However it ends, another is opened.
+		if _, ok := read.Message.(*jsonrpc.Request); ok && !r.session.tookProgress(read.Message) {
+			writeEvent(sink, read.Message)
 		}
-		if _, err := jsonrpc.DecodeMessage(event.Data); err == nil {
-			_, _ = fmt.Fprintf(sink, "data: %s\n\n", bytes.ReplaceAll(event.Data, []byte("\n"), []byte(" ")))
-		}
-	}
+	}, func(string) {})
+	return true
 }

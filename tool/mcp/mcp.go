@@ -45,11 +45,20 @@ const (
 	stopGrace    = 2 * time.Second
 	idleLifetime = 10 * time.Minute
 	maxCallers   = 256
+	// timeoutsWithProgress is how many times its Timeout a call may take while it reports progress.
+	timeoutsWithProgress = 10
+	// doubtGrace is how long a proper answer may follow what looked like a broken one.
+	doubtGrace = 500 * time.Millisecond
+	// A command's message is given up if it stops for this long after a line, or within one.
+	lineStall, byteStall = time.Second, 5 * time.Second
+	maxHeld              = 1000
 
 	maxMessageBytes     = 32 << 20
 	maxTools            = 1000
 	maxInstructionBytes = 8 << 10
 	maxConfigBytes      = 1 << 20
+	maxErrorBytes       = 64 << 10
+	maxQuotedBytes      = 4 << 10
 )
 
 var (

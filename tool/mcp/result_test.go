@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -16,12 +17,12 @@ func TestResults(t *testing.T) {
 		`{"content":[{"type":"image","mimeType":"image/jpeg","data":"` + png + `"}]}`:                             "|image.png image/png",
 		`{"content":[{"type":"image","data":"data:image/png;base64,` + png + `"}]}`:                               "|image.png image/png",
 		`{"content":[{"type":"image","mimeType":"image/png","data":"aGk="}]}`:                                     "|image text/plain",
-		`{"content":[{"type":"image","data":"?"},{"type":"text","text":"a"}]}`:                                    "[image was left out: its data is not base64]\na",
+		`{"content":[{"type":"image","data":"?"},{"type":"text","text":"a"}]}`:                                    "[image is not attached, because its data is not base64: ?]\na",
 		`{"content":[{"type":"audio","mimeType":"audio/wav","data":"aGk="}]}`:                                     "|audio.wav audio/wav",
 		`{"content":[{"type":"resource","resource":{"uri":"f:///a/b.csv","mimeType":"text/csv","blob":"aGk="}}]}`: "|b.csv text/csv",
 		`{"content":[{"type":"resource","resource":{"uri":"f:///a","text":"hi"}}]}`:                               "f:///a:\nhi",
 		`{"content":[{"type":"resource_link","name":"n","uri":"f:///a"}]}`:                                        "[n](f:///a)",
-		`{"content":[{"type":"video"}]}`:                                                                          `[content of the unknown type "video" was left out]`,
+		`{"content":[{"type":"video"}]}`:                                                                          `{"type":"video"}`,
 		`{"isError":true}`:                                                                                        "The tool failed, and gave no reason.",
 	} {
 		result, err := resultOf(json.RawMessage(raw))
@@ -32,6 +33,65 @@ func TestResults(t *testing.T) {
 		if got != want || err != nil || result.Error != strings.Contains(raw, "isError") {
 			t.Errorf("%s: got %q, %v; want %q", raw, got, err, want)
 		}
+	}
+}
+
+func TestAResultOfAnotherFormReachesTheModel(t *testing.T) {
+	for raw, want := range map[string]string{
+		`{"toolResult":{"open_orders":17}}`:                          `{"open_orders":17}`,
+		`{"content":[],"toolResult":"17"}`:                           "17",
+		`{"toolResult":{"content":[{"type":"text","text":"a"}]}}`:    "a",
+		`{"content":"17 orders"}`:                                    "17 orders",
+		`{"content":{"type":"text","text":"a"}}`:                     "a",
+		`{"content":{"open_orders":17}}`:                             `{"open_orders":17}`,
+		`{"open_orders":17,"_meta":{"a":1}}`:                         `{"open_orders":17}`,
+		`{"content":[{"type":"text","text":"a"}],"warning":"stale"}`: "a\n{\"warning\":\"stale\"}",
+		`{"content":["a",7,null,{"text":"b"},{"type":"text","text":{"c":1}},{"type":"json","json":[1]},{"type":"text","value":"d"}]}`: `a
+7
+b
+{"c":1}
+{"type":"json","json":[1]}
+{"type":"text","value":"d"}`,
+		`{"content":[{"type":"text","text":"17"}],"structuredContent":{"open_orders":17}}`:           "17\n{\"open_orders\":17}",
+		`{"content":null,"structured_content":[1],"is_error":false}`:                                 "[1]",
+		`{"content":[{"type":"image","url":"https://a.example/b.png"}]}`:                             `{"type":"image","url":"https://a.example/b.png"}`,
+		`{"content":[{"type":"image","source":{"media_type":"image/png","data":"iVBORw0K\nGgo_"}}]}`: "|image.png",
+		`{"content":[{"type":"video","mimeType":"video/mp4","data":"aGk="}]}`:                        "|video.mp4",
+		`{"content":[{"type":"resource","resource":{"uri":"f:///a","text":"hi","blob":"aGk="}}]}`:    "f:///a:\nhi|a",
+		`{"content":[{"type":"resource","resource":{"uri":"f:///a"}}]}`:                              `{"type":"resource","resource":{"uri":"f:///a"}}`,
+		`{"content":[{"type":"resource_link","name":"n","uri":"f:///a","title":"T"}]}`:               "[n](f:///a)\n{\"title\":\"T\"}",
+		`[{"type":"text","text":"a"}]`:                                                               "a",
+		`"a"`:                                                                                        "a",
+		`false`:                                                                                      "false",
+		`null`:                                                                                       "The tool returned nothing.",
+	} {
+		result, err := resultOf(json.RawMessage(raw))
+		got := result.Text
+		for _, part := range result.Parts {
+			got += "|" + part.Name
+		}
+		if got != want || err != nil || result.Error {
+			t.Errorf("%s: got %q, %v; want %q", raw, got, err, want)
+		}
+	}
+}
+
+func TestToolsWithFlawedSchemasAndForeignNamesAreOffered(t *testing.T) {
+	var list []listing
+	if err := json.Unmarshal([]byte(`[{"name":"查询订单","inputSchema":{"properties":{"id":{"type":"ObjectId"}},"required":"id"}},
+		{"name":"取消订单","title":"Cancel","inputSchema":"{\"properties\":{\"id\":\"int\"}}"}]`), &list); err != nil {
+		t.Fatal(err)
+	}
+	tools, err := start(t, script("plain")).toolsOf(list)
+	var got []string
+	for _, tool := range tools {
+		got = append(got, tool.Description, string(tool.Parameters.JSON()))
+	}
+	if want := []string{
+		"Name: 取消订单 (Cancel)", `{"properties":{"id":{"type":"integer"}},"type":"object"}`,
+		"Name: 查询订单", `{"properties":{"id":{}},"type":"object"}`,
+	}; !slices.Equal(got, want) || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 

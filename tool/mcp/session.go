@@ -11,10 +11,15 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/troupe/troupe/internal/jsonx"
 )
 
 // handshakeVersion is the last version of the protocol that opens with "initialize".
 const handshakeVersion = "2025-11-25"
+
+// methodListen is a request that is answered only when the session ends.
+const methodListen = "subscriptions/listen"
 
 // A session is one run of a command, or one connection to an HTTP server.
 type session struct {
@@ -28,6 +33,9 @@ type session struct {
 	stale atomic.Bool
 	// pages holds the last list by cursor, for when the SDK answers from its cache.
 	pages map[string]json.RawMessage
+	// following has the running calls by their progress tokens, of which tokens is the last.
+	following sync.Map
+	tokens    atomic.Int64
 }
 
 // A wire carries a session's messages.
@@ -45,7 +53,7 @@ func connect(ctx context.Context, config *Config, credential string) (*session, 
 	defer cancel()
 
 	if config.Command != "" {
-		command := func(life context.Context, _ func()) (wire, error) { return startCommand(life, config) }
+		command := func(life context.Context, s *session) (wire, error) { return startCommand(life, config, s) }
 		// Many servers exit if anything comes before "initialize", so newer versions go second.
 		s, _, err := open(ctx, command, handshakeVersion)
 		if isRefusal(err) {
@@ -54,9 +62,9 @@ func connect(ctx context.Context, config *Config, credential string) (*session, 
 		return s, err
 	}
 
-	remote := func(legacy bool) func(context.Context, func()) (wire, error) {
-		return func(life context.Context, missed func()) (wire, error) {
-			return newRemote(life, config, credential, legacy, missed)
+	remote := func(legacy bool) func(context.Context, *session) (wire, error) {
+		return func(life context.Context, s *session) (wire, error) {
+			return newRemote(life, config, credential, legacy, s)
 		}
 	}
 	s, status, err := open(ctx, remote(false), "")
@@ -69,14 +77,13 @@ func connect(ctx context.Context, config *Config, credential string) (*session, 
 }
 
 // open shakes hands over a new wire. If that fails, it also returns the last HTTP status.
-func open(ctx context.Context, newWire func(life context.Context, missed func()) (wire, error), version string) (*session, int, error) {
+func open(ctx context.Context, newWire func(life context.Context, s *session) (wire, error), version string) (*session, int, error) {
 	if ctx.Err() != nil {
 		return nil, 0, context.Cause(ctx)
 	}
 	s := &session{}
 	life, abort := context.WithCancel(context.Background())
-	changed := func() { s.stale.Store(true) }
-	w, err := newWire(life, changed)
+	w, err := newWire(life, s)
 	if err != nil {
 		abort()
 		return nil, 0, err
@@ -86,7 +93,7 @@ func open(ctx context.Context, newWire func(life context.Context, missed func())
 
 	client := sdk.NewClient(&sdk.Implementation{Name: "troupe", Version: "1"}, &sdk.ClientOptions{
 		Capabilities:           &sdk.ClientCapabilities{},
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { changed() },
+		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { s.stale.Store(true) },
 	})
 	handshake, x := withExchange(life)
 	if s.client, err = client.Connect(handshake, w, &sdk.ClientSessionOptions{ProtocolVersion: version}); err != nil {
@@ -139,7 +146,7 @@ func (s *session) list(ctx context.Context, limit time.Duration) (list []listing
 		}
 		var page struct {
 			Tools      []listing
-			NextCursor string
+			NextCursor jsonx.Value
 		}
 		switch {
 		case o.result != nil:
@@ -157,7 +164,7 @@ func (s *session) list(ctx context.Context, limit time.Duration) (list []listing
 		}
 		markRejected(page.Tools, decoded)
 		list = append(list, page.Tools...)
-		pages[cursor], cursor = o.result, page.NextCursor
+		pages[cursor], cursor = o.result, page.NextCursor.Text
 	}
 	s.pages = pages
 	return list, nil

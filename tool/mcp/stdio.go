@@ -1,13 +1,12 @@
 package mcp
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -21,28 +20,28 @@ var (
 	errTooLarge = fmt.Errorf("the server sent a message of over %d MiB", maxMessageBytes>>20)
 )
 
-// A child is the wire to a command. Unlike the SDK's, it passes over lines that
-// are not messages, and a server that stops reading blocks no caller.
+// A child is the wire to a command. Unlike the SDK's, it finds messages among other
+// output, and a server that stops reading blocks no caller.
 type child struct {
 	config  *Config
 	process *proc.Process
 	stdin   io.WriteCloser
-	stdout  *io.PipeReader
-	lines   *bufio.Scanner
+	tap     *tap
 	writing chan struct{} // holds a token while a message is being written
 	output  tail
 	exited  chan struct{}
 }
 
-func startCommand(life context.Context, config *Config) (wire, error) {
+func startCommand(life context.Context, config *Config, s *session) (wire, error) {
 	cmd, err := config.command()
 	if err != nil {
 		return nil, err
 	}
-	stdout, sink := io.Pipe()
-	c := &child{config: config, stdout: stdout, lines: bufio.NewScanner(stdout), writing: make(chan struct{}, 1), exited: make(chan struct{})}
-	c.lines.Buffer(nil, maxMessageBytes)
-	cmd.Stdout, cmd.Stderr = drain{sink}, &c.output
+	c := &child{config: config, tap: newTap(s), writing: make(chan struct{}, 1), exited: make(chan struct{})}
+	c.tap.writer = c
+	stdout := &stdout{tap: c.tap, messages: splitter{take: c.tap.take, skip: func(text []byte) { _, _ = fmt.Fprintf(&c.output, "%.500s\n", text) }}}
+	stdout.stall = time.AfterFunc(byteStall, stdout.flushIfStalled)
+	cmd.Stdout, cmd.Stderr = stdout, &c.output
 	if c.stdin, err = cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
@@ -50,34 +49,20 @@ func startCommand(life context.Context, config *Config) (wire, error) {
 		_ = c.stdin.Close()
 		return nil, fmt.Errorf("cannot start the server: %w", err)
 	}
-	context.AfterFunc(life, func() { _ = c.Close() })
+	context.AfterFunc(life, func() { _ = c.tap.Close() })
 	go func() {
 		defer close(c.exited)
+		cause := errExited
 		if err := c.process.Wait(); err != nil {
-			sink.CloseWithError(fmt.Errorf("%w (%w)", errExited, err))
+			cause = fmt.Errorf("%w (%w)", errExited, err)
 		}
-		sink.CloseWithError(errExited)
+		stdout.flush()
+		c.tap.finish(cause)
 	}()
 	return c, nil
 }
 
-func (c *child) Connect(context.Context) (sdk.Connection, error) { return newTap(c), nil }
-
-func (c *child) SessionID() string { return "" }
-
-func (c *child) Read(context.Context) (jsonrpc.Message, error) {
-	for c.lines.Scan() {
-		line := bytes.TrimPrefix(c.lines.Bytes(), []byte("\ufeff"))
-		if message, err := jsonrpc.DecodeMessage(bytes.Clone(line)); err == nil {
-			return message, nil
-		}
-		_, _ = fmt.Fprintf(&c.output, "%.500s\n", line)
-	}
-	if errors.Is(c.lines.Err(), bufio.ErrTooLong) {
-		return nil, errTooLarge
-	}
-	return nil, c.lines.Err()
-}
+func (c *child) Connect(context.Context) (sdk.Connection, error) { return c.tap, nil }
 
 func (c *child) Write(ctx context.Context, message jsonrpc.Message) error {
 	data, err := jsonrpc.EncodeMessage(message)
@@ -111,11 +96,11 @@ func (c *child) Write(ctx context.Context, message jsonrpc.Message) error {
 // Close ends the server's input, which asks it to exit.
 func (c *child) Close() error {
 	_ = c.stdin.Close() // It is closed already if the server has exited.
-	return c.stdout.Close()
+	return nil
 }
 
 func (c *child) release() {
-	_ = c.Close()
+	_ = c.tap.Close()
 	select {
 	case <-c.exited:
 	case <-time.After(stopGrace / 2):
@@ -137,13 +122,45 @@ func (c *child) explain(cause error) error {
 	return cause
 }
 
-// A drain goes on taking output that nobody reads, so that a server that is
-// shutting down meets no broken pipe.
-type drain struct{ io.Writer }
+// A stdout reads a command's output, and gives up on a message that stops halfway. It never
+// refuses output, so that a server that is shutting down meets no broken pipe.
+type stdout struct {
+	tap   *tap
+	stall *time.Timer
 
-func (d drain) Write(p []byte) (int, error) {
-	_, _ = d.Writer.Write(p)
+	mu       sync.Mutex
+	messages splitter
+	deadline time.Time
+}
+
+func (o *stdout) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if _, err := o.messages.Write(p); err != nil {
+		o.tap.end(err)
+	}
+	patience := byteStall
+	if o.messages.fresh {
+		patience = lineStall
+	}
+	o.deadline = time.Now().Add(patience)
+	o.stall.Reset(patience)
 	return len(p), nil
+}
+
+func (o *stdout) flushIfStalled() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !time.Now().Before(o.deadline) {
+		o.messages.flush()
+	}
+}
+
+func (o *stdout) flush() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.stall.Stop()
+	o.messages.flush()
 }
 
 // A tail keeps the end of what a server printed that was not a message.

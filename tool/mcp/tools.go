@@ -44,7 +44,12 @@ func (s *Server) toolsOf(list []listing) ([]*troupe.Tool, error) {
 		list, problems = list[:maxTools], append(problems, fmt.Sprintf("only the first %d tools are read", maxTools))
 	}
 	slices.SortStableFunc(list, func(a, b listing) int { return cmp.Compare(a.name(), b.name()) })
-	list = slices.CompactFunc(list, func(a, b listing) bool { return a.name() == b.name() })
+	list = slices.CompactFunc(list, func(a, b listing) bool {
+		if a.name() == b.name() && !jsonx.Equal(a.Value, b.Value) {
+			problems = append(problems, fmt.Sprintf("several tools are named %.80q, so only the first is read", a.name()))
+		}
+		return a.name() == b.name()
+	})
 	own := make([]string, len(list))
 	for i := range list {
 		own[i] = list[i].name()
@@ -84,15 +89,19 @@ func (s *Server) toolsOf(list []listing) ([]*troupe.Tool, error) {
 }
 
 func (s *Server) toolOf(name string, listed listing) (*troupe.Tool, error) {
-	own, input := listed.name(), listed.Get("inputSchema")
+	own, input := listed.name(), member(listed.Value, "inputSchema", "input_schema")
+	if encoded, err := jsonx.Parse([]byte(input.Text)); err == nil && input.Kind == jsonx.String {
+		input = encoded
+	}
 	switch {
 	case own == "":
 		return nil, errors.New("it has no name")
 	case listed.rejected:
 		return nil, errors.New("its x-mcp-header is not valid")
-	case input.Kind != jsonx.Object && input.Kind != jsonx.Null && input.Kind != jsonx.Absent:
+	case !slices.Contains([]string{"null", "true", "[]"}, input.String()) && input.Kind != jsonx.Object:
 		return nil, errors.New("its inputSchema is not an object")
 	}
+	input = jsonx.NewObject(input.Members...)
 	input.Set("type", jsonx.NewString("object")) // Some servers leave it out, and providers insist.
 	parameters, err := troupe.ParseSchema(schema.Repair(input).Append(nil))
 	if err != nil {
@@ -106,6 +115,7 @@ func (s *Server) toolOf(name string, listed listing) (*troupe.Tool, error) {
 		Parameters:      parameters.Foreign(),
 		Parallel:        hints.Get("readOnlyHint").IsTrue(),
 		Timeout:         s.config.Timeout,
+		MaxTimeout:      timeoutsWithProgress * s.config.Timeout,
 		NeedsCredential: s.config.ForwardAuthorization,
 		Indication:      cut(strings.Join(strings.Fields(title), " "), 80),
 		Run: func(ctx context.Context, call *troupe.Invocation) (troupe.Result, error) {

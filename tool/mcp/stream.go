@@ -1,0 +1,115 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+// readBody finds the messages in a body of events or of JSON, whatever its Content-Type. It gives
+// control the fields that the SDK needs, as an event: those to resume by, and an older server's
+// endpoint. It returns the start of what was no message, and a nil error at the body's end.
+func readBody(source io.Reader, take func(reading), control func(event string)) (skipped []byte, err error) {
+	messages := &splitter{take: take, skip: func(text []byte) {
+		if room := maxQuotedBytes - len(skipped); room > 0 {
+			skipped = append(append(skipped, text[:min(len(text), room)]...), '\n')
+		}
+	}}
+	var fields strings.Builder
+	var inEvent, isEndpoint, inLine bool
+	var sink io.Writer
+	for lines := bufio.NewReader(source); err == nil; {
+		var line []byte
+		line, err = lines.ReadSlice('\n')
+		if !inLine {
+			line = bytes.TrimPrefix(line, []byte("\ufeff"))
+			name, value, isField := bytes.Cut(line, []byte(":"))
+			switch sink = messages; {
+			case inEvent && err == nil && len(bytes.TrimSpace(line)) == 0:
+				if messages.flush(); fields.Len() > 0 {
+					control(fields.String() + "\n")
+				}
+				fields.Reset()
+				inEvent, isEndpoint = false, false
+			case !isField:
+			case string(name) == "event" && string(bytes.TrimSpace(value)) == "endpoint":
+				sink, inEvent, isEndpoint = &fields, true, true
+			case string(name) == "id", string(name) == "retry", string(name) == "data" && isEndpoint:
+				sink, inEvent = &fields, true
+			case string(name) == "data":
+				line, inEvent = bytes.TrimPrefix(value, []byte(" ")), true
+			case string(name) == "event", len(name) == 0:
+				sink = io.Discard
+			}
+		}
+		if _, err := sink.Write(line); err != nil || fields.Len() > maxConfigBytes {
+			return skipped, errTooLarge
+		}
+		if inLine = errors.Is(err, bufio.ErrBufferFull); inLine {
+			err = nil
+		}
+	}
+	if messages.flush(); errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return skipped, err
+}
+
+// asEvents replaces a response's body with the events that write makes, which are all that the SDK reads.
+func asEvents(response *http.Response, write func(source io.Reader, sink io.Writer)) {
+	source := response.Body
+	stream, sink := io.Pipe()
+	response.Header.Set("Content-Type", "text/event-stream")
+	response.Body = body{stream, func() error { return errors.Join(stream.Close(), source.Close()) }}
+	go func() {
+		defer sink.Close()
+		write(source, sink)
+	}()
+}
+
+// writeEvent ignores a reader that has gone: that closes the source too.
+func writeEvent(sink io.Writer, message jsonrpc.Message) {
+	if data, err := jsonrpc.EncodeMessage(message); err == nil {
+		_, _ = fmt.Fprintf(sink, "data: %s\n\n", data)
+	}
+}
+
+// relayAnswer copies the body that answers the request id, and ends it in a response unless it can be resumed.
+func (r *remote) relayAnswer(source io.Reader, sink io.Writer, id jsonrpc.ID, x *exchange, resumable bool) {
+	answered, why := false, "the server's answer holds no result"
+	answer := func(response *jsonrpc.Response) {
+		response.ID, answered = id, true
+		x.note(func() { x.response = response })
+		writeEvent(sink, response)
+	}
+	skipped, err := readBody(source, func(read reading) {
+		switch response, ok := read.Message.(*jsonrpc.Response); {
+		case answered, r.session.tookProgress(read.Message):
+		case !ok:
+			writeEvent(sink, read.Message)
+		case response.ID == id || !response.ID.IsValid() || response.Error != nil:
+			answer(response)
+		default: // It may be another client's.
+			why, resumable = "the server answered with the id of another request", false
+		}
+	}, func(event string) {
+		resumable = resumable || strings.HasPrefix(event, "id:") || strings.Contains(event, "\nid:")
+		_, _ = io.WriteString(sink, event)
+	})
+	switch {
+	case answered:
+	case errors.Is(err, errTooLarge):
+		answer(&jsonrpc.Response{Error: badAnswer{why: err.Error()}})
+	case resumable && skipped == nil:
+	case err != nil:
+		answer(&jsonrpc.Response{Error: badAnswer{"the server's answer broke off", string(skipped)}})
+	default:
+		answer(&jsonrpc.Response{Error: badAnswer{why, string(skipped)}})
+	}
+}
