@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/answer"
 	"github.com/troupe/troupe/model/internal/toolschema"
 	"github.com/troupe/troupe/model/internal/wire"
 )
@@ -35,6 +36,7 @@ type Model struct {
 	// invalid is a fault in the options, which every call reports.
 	invalid error
 	dialect atomic.Uint32
+	habit   answer.Habit
 
 	parameters, outputs toolschema.Reducer
 }
@@ -92,16 +94,15 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	n := wire.Negotiation[dialect]{Quirks: dialect(m.dialect.Load()), Encode: e.encode, Suggest: suggestedBy}
 	var spent tokens
 	for ; ; e.reminders++ {
-		r := &reply{sent: e, yield: yield}
-		if err := m.exchange(ctx, &n, r); err != nil {
+		r := &reply{sent: e, out: answer.Writer{Yield: yield, Request: request, Habit: &m.habit}}
+		if err := m.readAll(ctx, &n, r, &spent); err != nil {
 			return err
 		}
-		spent.add(r.tokens)
 		if !e.asksForCall() || r.called(request.ToolChoice.Name) || r.finish != troupe.FinishStop || e.reminders == maxReminders {
 			return r.end(spent.usage(m.name), m.notice(&n))
 		}
-		if err := r.emit(troupe.Chunk{Reset: true}); err != nil {
-			return err
+		if !yield(troupe.Chunk{Reset: true}, nil) {
+			return wire.ErrStopped
 		}
 	}
 }

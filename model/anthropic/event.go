@@ -12,6 +12,15 @@ type piece struct {
 	// input is whole, and partial a piece of it.
 	input, partial []byte
 	stopReason     []byte
+	// citations are undecoded, and summary is that of a compaction.
+	citations, summary []byte
+}
+
+// decodeBlock returns the block's JSON.
+func (p *piece) decodeBlock(s *rawjson.Scanner) []byte {
+	start := s.Rest()
+	p.decode(s)
+	return start[:len(start)-len(s.Rest())]
 }
 
 func (p *piece) decode(s *rawjson.Scanner) {
@@ -20,11 +29,15 @@ func (p *piece) decode(s *rawjson.Scanner) {
 		case "type":
 			p.kind = s.Text()
 		case "text":
-			p.text = s.Text()
+			p.text = s.Piece()
 		case "partial_json":
-			p.partial = s.Text()
+			if s.Peek() == '{' {
+				p.partial = s.Raw()
+			} else {
+				p.partial = s.Piece()
+			}
 		case "thinking":
-			p.thinking = s.Text()
+			p.thinking = s.Piece()
 		case "signature", "data":
 			p.signature = s.Text()
 		case "id":
@@ -33,6 +46,10 @@ func (p *piece) decode(s *rawjson.Scanner) {
 			p.name = s.Text()
 		case "input":
 			p.input = s.Raw()
+		case "citation", "citations":
+			p.citations = s.Raw()
+		case "content":
+			p.summary = s.Piece()
 		case "stop_reason":
 			p.stopReason = s.Text()
 		default:
@@ -46,8 +63,9 @@ type tokens struct {
 	input, output, cacheRead, cacheWrite, thinking int
 }
 
-// decode keeps the counts that an event does not repeat.
-func (t *tokens) decode(s *rawjson.Scanner) {
+// decode keeps the counts that an event does not repeat, and returns the type of an
+// iteration. It puts in apart the iterations that the API bills but leaves out of the counts.
+func (t *tokens) decode(s *rawjson.Scanner, apart *tokens) (kind string) {
 	count := func(total *int) {
 		n, _ := s.Int()
 		*total = max(*total, n)
@@ -65,11 +83,26 @@ func (t *tokens) decode(s *rawjson.Scanner) {
 		case "thinking_tokens":
 			count(&t.thinking)
 		case "output_tokens_details":
-			t.decode(s)
+			t.decode(s, nil)
+		case "type":
+			kind = string(s.Text())
+		case "iterations":
+			if apart == nil || s.Peek() != '[' {
+				s.Skip()
+				continue
+			}
+			*apart = tokens{}
+			for list := s.Array(); s.Next(&list); {
+				var iteration tokens
+				if kind := iteration.decode(s, nil); kind == "compaction" || kind == "advisor_message" {
+					apart.add(iteration)
+				}
+			}
 		default:
 			s.Skip()
 		}
 	}
+	return kind
 }
 
 func (t *tokens) add(u tokens) {

@@ -34,6 +34,9 @@ func (e *encoder) messages() {
 		}
 		e.Raw("]}")
 	}
+	if e.paused != "" {
+		e.Item(e.paused)
+	}
 	e.Raw("]")
 }
 

@@ -27,17 +27,8 @@ func (r *reply) native() *troupe.Native {
 	signed, text := false, 0
 	for _, b := range r.blocks {
 		switch {
-		case b.kind == "thinking" && len(b.signature) > 0:
+		case b.writeSigned(&w):
 			signed = true
-			w.Item(`{"type":"thinking","thinking":`)
-			w.Quote(rawjson.View(b.held))
-			w.Text("signature", rawjson.View(b.signature))
-			w.Raw("}")
-		case b.kind == "redacted_thinking":
-			signed = true
-			w.Item(`{"type":"redacted_thinking"`)
-			w.Text("data", rawjson.View(b.signature))
-			w.Raw("}")
 		case b.kind == "tool_use":
 			w.Item(`"call"`)
 		case b.length > 0:
@@ -60,6 +51,23 @@ func (r *reply) native() *troupe.Native {
 		w.Item(`"fresh":true`)
 	}
 	return &troupe.Native{Provider: nativeProvider, Model: r.sent.model.name, Data: append(w.Out, '}')}
+}
+
+// writeSigned writes a block if that is signed reasoning, and reports whether it is.
+func (b *block) writeSigned(w *rawjson.Writer) bool {
+	switch {
+	case b.kind == "thinking" && len(b.signature) > 0:
+		w.Item(`{"type":"thinking","thinking":`)
+		w.Quote(rawjson.View(b.held))
+		w.Text("signature", rawjson.View(b.signature))
+	case b.kind == "redacted_thinking":
+		w.Item(`{"type":"redacted_thinking"`)
+		w.Text("data", rawjson.View(b.signature))
+	default:
+		return false
+	}
+	w.Raw("}")
+	return true
 }
 
 func (e *encoder) nativeOf(m *troupe.Message) (n native) {

@@ -20,6 +20,9 @@ const (
 
 // An encoder writes a request, in each dialect that is tried.
 type encoder struct {
+	// paused is the JSON of the reply so far, when the server is asked to go on with it.
+	paused string
+
 	model   *Model
 	request *troupe.Request
 	history transcript.History

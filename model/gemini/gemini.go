@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/answer"
 	"github.com/troupe/troupe/model/internal/toolschema"
 	"github.com/troupe/troupe/model/internal/wire"
 )
@@ -32,6 +33,7 @@ type Model struct {
 	// invalid is a fault in the options, which every call reports.
 	invalid error
 	dialect atomic.Uint32
+	habit   answer.Habit
 
 	parameters, outputs toolschema.Reducer
 }
@@ -84,23 +86,16 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	}
 	e := newEncoder(m, request)
 	n := wire.Negotiation[dialect]{Quirks: dialect(m.dialect.Load()), Encode: e.encode, Suggest: suggestedBy}
-	stream, err := n.Post(ctx, m.client)
+	r := &reply{sent: e, out: answer.Writer{Yield: yield, Request: request, Habit: &m.habit}}
+	count := wire.Extra(&request.Settings).Get("generationConfig").Get("candidateCount").Text
+	r.several = count != "" && count != "1"
+	usage, err := m.readAll(ctx, &n, r)
 	if err != nil {
 		return err
 	}
-	defer stream.Close()
-	m.dialect.Or(uint32(n.Quirks &^ forOneRequest))
-
-	r := &reply{sent: e, yield: yield}
-	if err := stream.Decode(r); err != nil {
-		return err
-	}
-	last := troupe.Chunk{Finish: r.finish, Native: r.signatures.record(m.name, e.has(noSignatures))}
-	if usage := r.usage; usage != (troupe.Usage{}) {
-		usage.Model, last.Usage = m.name, &usage
-	}
+	last := troupe.Chunk{Finish: r.finish, Usage: usage, Native: r.signatures.record(m.name, e.has(noSignatures))}
 	if refusal := n.Refusal(noOldFiles | noFiles); refusal != "" {
 		last.Notice = fmt.Sprintf("model %s refused an attached file (%s), and answers without it", m.name, refusal)
 	}
-	return r.emit(last)
+	return r.out.End(last)
 }

@@ -51,3 +51,43 @@ func TestADaysQuotaIsNotRetried(t *testing.T) {
 		c.Equal(t, quota+" is temporary", c.Fail(t, canned(429, body), c.Ask("Hi")).Temporary, temporary)
 	}
 }
+
+func hop(text, reason, token string) string {
+	return `data: {"candidates":[{"content":{"parts":[{"text":"` + text + `"}]},"finishReason":"` + reason + `","continuationToken":"` + token + `"}],` +
+		`"usageMetadata":{"promptTokenCount":10,"toolUsePromptTokenCount":3,"candidatesTokenCount":2}}` + "\n\n"
+}
+
+func TestAReplyIsContinuedWithItsToken(t *testing.T) {
+	server := &c.Sequence{Bodies: []string{hop("It ", "CONTINUATION", "dDE="), hop("is ", "CONTINUATION", "dDI="), hop("4.", "STOP", "")}}
+	reply := c.Generate(t, New(flash, WithHTTPClient(server.Client())), c.Ask("Hi"))
+	c.Equal(t, "the text", reply.Message().Text, "It is 4.")
+	c.Equal(t, "the reason", reply.Finish, troupe.FinishStop)
+	c.Equal(t, "the usage", reply.Usage, &troupe.Usage{Model: flash, Input: 39, Output: 6})
+	first := server.Requests[0][:len(server.Requests[0])-1]
+	c.Equal(t, "the requests", server.Requests[1:], []string{first + `,"continuationToken":"dDE="}`, first + `,"continuationToken":"dDI="}`})
+}
+
+func TestAReplyThatAlwaysPausesIsNoFinishedAnswer(t *testing.T) {
+	server := &c.Sequence{Bodies: []string{hop(".", "CONTINUATION", "dDE=")}}
+	reply, notices := c.Listen(t, New(flash, WithHTTPClient(server.Client())), c.Ask("Hi"))
+	c.Equal(t, "the reason", reply.Finish, troupe.FinishLength)
+	c.Equal(t, "the requests", len(server.Requests), 33)
+	c.Contains(t, notices, "did not finish")
+}
+
+func TestTheResultsOfGooglesToolsAreCounted(t *testing.T) {
+	c.Equal(t, "the input", c.Generate(t, canned(200, hop("4", "STOP", "")), c.Ask("Hi")).Usage.Input, 13)
+}
+
+func TestACallThatIsRepeatedWithItsIDRunsOnce(t *testing.T) {
+	const call = `data: {"candidates":[{"content":{"parts":[{"functionCall":{"id":"c1","name":"f"}}]},"finishReason":"STOP"}]}` + "\n\n"
+	c.Equal(t, "the calls", len(c.Generate(t, canned(200, call+call), c.Ask("Hi")).Message().Calls), 1)
+}
+
+func TestOnlyTheFirstOfSeveralRequestedAnswersIsKept(t *testing.T) {
+	request := c.Ask("Hi")
+	request.Extra = []byte(`{"generationConfig":{"candidateCount":2}}`)
+	reply, notices := c.Listen(t, canned(200, `data: {"candidates":[{"content":{"parts":[{"text":"B"}]},"index":1}]}`+"\n\n"+hop("A", "STOP", "")), request)
+	c.Equal(t, "the text", reply.Message().Text, "A")
+	c.Contains(t, notices, "more than one answer")
+}

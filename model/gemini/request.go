@@ -19,6 +19,8 @@ type encoder struct {
 	request *troupe.Request
 	history transcript.History
 	tools   toolschema.Declared
+	// continuation asks the server to go on with a reply that it has paused.
+	continuation string
 
 	// The rest describes the form that was written last.
 	rawjson.Writer
@@ -54,6 +56,7 @@ func (e *encoder) encode(dst []byte, d dialect) []byte {
 		e.Raw("]}")
 	}
 	e.contents()
+	e.Text("continuationToken", e.continuation)
 	e.Raw("}")
 	e.Override(wire.Extra(&e.request.Settings), "generationConfig", "toolConfig")
 	return e.Out

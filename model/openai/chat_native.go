@@ -98,7 +98,8 @@ func (e *chatEncoder) callSignature(n *native, position int) {
 // details gathers OpenRouter's "reasoning_details". A block's text comes in
 // pieces and its signature last, and the signature holds only for the whole.
 type details struct {
-	blocks []detail
+	blocks  []detail
+	letters rawjson.Joiner
 }
 
 type detail struct {
@@ -117,9 +118,16 @@ func textMember(block jsonx.Value) string {
 	return ""
 }
 
-func (d *details) add(list []byte) {
-	pieces, _ := jsonx.Parse(list) // it was scanned, and anything but a list adds nothing
-	for _, piece := range pieces.Items {
+// add returns the pieces' text, for a server that sends it nowhere else.
+func (d *details) add(list []byte) (text []byte) {
+	var s rawjson.Scanner
+	s.Reset(list)
+	for pieces := s.Array(); s.Next(&pieces); {
+		raw := s.Raw()
+		piece, _ := jsonx.Parse(raw) // it was scanned
+		if piece.Kind != jsonx.Object {
+			continue
+		}
 		member := textMember(piece)
 		if len(d.blocks) == 0 || !d.blocks[len(d.blocks)-1].continuesWith(piece) {
 			d.blocks = append(d.blocks, detail{Value: piece})
@@ -128,11 +136,25 @@ func (d *details) add(list []byte) {
 		if member == "" {
 			continue
 		}
-		block.text = append(block.text, piece.Get(member).Text...)
+		more := d.letters.Add(pieceOf(raw, member))
+		block.text, text = append(block.text, more...), append(text, more...)
 		if signature := piece.Get("signature"); signature.Text != "" {
 			block.Set("signature", signature)
 		}
 	}
+	return text
+}
+
+// pieceOf returns a member of an object as a [rawjson.Scanner.Piece].
+func pieceOf(object []byte, name string) []byte {
+	var s rawjson.Scanner
+	s.Reset(object)
+	for members := s.Object(); s.Next(&members); s.Skip() {
+		if string(members.Key) == name {
+			return s.Piece()
+		}
+	}
+	return nil
 }
 
 func (d *detail) continuesWith(piece jsonx.Value) bool {

@@ -26,8 +26,8 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/answer"
 	"github.com/troupe/troupe/model/internal/wire"
-	"github.com/troupe/troupe/model/openai/internal/textstream"
 )
 
 // A Model is one model on one server. It is safe for concurrent use, and all
@@ -41,6 +41,7 @@ type Model struct {
 	protocol atomic.Pointer[protocol]
 	refused  refusedReasoning
 	schemas  schemaCache
+	habit    answer.Habit
 }
 
 // New returns the model of that name. It makes no request, and a fault in the
@@ -96,10 +97,10 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 		return wire.ErrStopped
 	}
 	if stream.api == Responses {
-		r := response{model: m, yield: yield, stops: textstream.Stopper{Stops: request.Stop}}
+		r := response{model: m, out: answer.Writer{Yield: yield, Request: request, Habit: &m.habit, Stops: request.Stop}}
 		return r.read(ctx, stream.Stream)
 	}
-	r := reply{model: m, request: request, yield: yield}
+	r := reply{model: m, out: answer.Writer{Yield: yield, Request: request, Habit: &m.habit}}
 	return r.read(ctx, stream.Stream)
 }
 

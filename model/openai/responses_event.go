@@ -1,6 +1,8 @@
 package openai
 
 import (
+	"bytes"
+
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/model/internal/rawjson"
 )
@@ -8,22 +10,33 @@ import (
 // A responseEvent is one event of a Responses stream. Its bytes are valid until
 // the next is decoded.
 type responseEvent struct {
-	kind, delta []byte
-	// item, response and failure are undecoded.
-	item, response, failure []byte
-	// index is the item's place in the output, and part that of a summary in its item.
+	kind, delta, itemID []byte
+	// whole is the text or the arguments that an event of the kind "done" repeats.
+	whole []byte
+	// These are undecoded.
+	item, response, failure, annotation []byte
+	// index is the item's place in the output or -1, and part that of a summary in its item.
 	index, part int
 }
 
 func (v *responseEvent) decode(s *rawjson.Scanner) {
+	v.index = -1
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
 		case "type":
 			v.kind = s.Text()
 		case "delta":
-			v.delta = s.Text()
+			v.delta = s.Piece()
+		case "text", "refusal", "arguments":
+			v.whole = decodeArguments(s)
+		case "item_id":
+			v.itemID = s.Raw()
+		case "annotation":
+			v.annotation = s.Raw()
 		case "output_index":
-			v.index, _ = s.Int()
+			if index, ok := s.Int(); ok {
+				v.index = index
+			}
 		case "summary_index":
 			v.part, _ = s.Int()
 		case "item":
@@ -51,7 +64,7 @@ func (o *outcome) decode(s *rawjson.Scanner) {
 		case "status":
 			o.status = string(s.Text())
 		case "incomplete_details":
-			o.reason = string(s.Raw())
+			o.reason = string(pieceOf(s.Raw(), "reason"))
 		case "error":
 			o.failure = s.Raw()
 		case "output":
@@ -71,6 +84,7 @@ const (
 	messageItem
 	callItem
 	reasoningItem
+	imageItem
 )
 
 // itemFields are those of an item of the output, or of its record in a Native.
@@ -78,7 +92,9 @@ type itemFields struct {
 	kind                    itemKind
 	callID, name, arguments []byte
 	incomplete              bool
-	size                    int
+	// hosted marks the use of a tool that the provider runs.
+	hosted bool
+	size   int
 	// These are JSON, or nil.
 	id, phase, content, summary, encrypted []byte
 }
@@ -87,20 +103,24 @@ func (f *itemFields) decode(s *rawjson.Scanner) {
 	for members := s.Object(); s.Next(&members); {
 		switch string(members.Key) {
 		case "type":
-			switch string(s.Text()) {
+			switch kind := s.Text(); string(kind) {
 			case "message":
 				f.kind = messageItem
 			case "function_call":
 				f.kind = callItem
 			case "reasoning":
 				f.kind = reasoningItem
+			case "image_generation_call":
+				f.kind = imageItem
+			default:
+				f.hosted = bytes.HasSuffix(kind, []byte("_call")) && string(kind) != "custom_tool_call" || bytes.HasPrefix(kind, []byte("mcp_"))
 			}
 		case "call_id":
 			f.callID = s.Text()
 		case "name":
 			f.name = s.Text()
 		case "arguments":
-			f.arguments = s.Text()
+			f.arguments = decodeArguments(s)
 		case "status":
 			f.incomplete = string(s.Text()) == "incomplete"
 		case "size":
@@ -121,21 +141,18 @@ func (f *itemFields) decode(s *rawjson.Scanner) {
 	}
 }
 
-// joinParts returns the texts of a list of parts, and whether one is a refusal.
-func joinParts(parts []byte, gap string) (text []byte, refused bool) {
+// joinParts returns the texts of a list of parts, and the other things that they hold.
+func joinParts(parts []byte, gap string) (all delta, annotations [][]byte) {
 	var s rawjson.Scanner
 	s.Reset(parts)
-	for list := s.Array(); s.Next(&list); {
-		for members := s.Object(); s.Next(&members); {
-			key, more := string(members.Key), s.Text()
-			if key != "text" && key != "refusal" || len(more) == 0 {
-				continue
-			}
-			if len(text) > 0 {
-				text = append(text, gap...)
-			}
-			text, refused = append(text, more...), refused || key == "refusal"
+	each(&s, func() {
+		var part delta
+		part.decodeContent(&s, &part.text)
+		if part.text = append(part.text, part.reasoning...); len(all.text) > 0 && len(part.text) > 0 {
+			all.text = append(all.text, gap...)
 		}
-	}
-	return text, refused
+		all.text, all.parts, all.refused = append(all.text, part.text...), append(all.parts, part.parts...), all.refused || part.refused
+		annotations = append(annotations, part.annotations)
+	})
+	return all, annotations
 }

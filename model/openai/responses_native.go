@@ -20,7 +20,7 @@ const messageGap = "\n\n"
 // nativeRecord returns nil if the items hold nothing that the message lacks.
 func nativeRecord(items []outputItem, model string) *troupe.Native {
 	items = slices.DeleteFunc(slices.Clone(items), func(it outputItem) bool {
-		return it.kind == otherItem || it.kind == messageItem && it.sent == 0
+		return it.kind == otherItem || it.kind == imageItem || it.kind == messageItem && it.sent == 0
 	})
 	// The server refuses reasoning that nothing follows.
 	for len(items) > 0 && items[len(items)-1].kind == reasoningItem {

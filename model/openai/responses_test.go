@@ -187,7 +187,7 @@ func TestResponsesFailures(t *testing.T) {
 		{event(`{"type":"response.failed"}`), "gave up", true},
 		{`{"status":"queued","output":[]}`, "gave up", true},
 		{`{"status":"ok"}`, "not a model's reply", false},
-		{deltaEvent("output_text", 1<<30, "a"), "more than 4096 items", false},
+		{completed(slices.Repeat([]string{thought2}, 4097)...), "more than 4096 items", false},
 		{completed(many...), "more than 128 calls", false},
 	} {
 		conformance.Equal(t, c.want+" is temporary", failure(t, responding(c.stream), c.want).Temporary, c.temporary)

@@ -26,7 +26,7 @@ func (Anthropic) Events(reply Reply) []string {
 	block := func(start object, kind, member, text string, last ...object) {
 		events = append(events, anthropicEvent("content_block_start", object{"index": index, "content_block": start}))
 		var deltas []object
-		for _, piece := range pieces(text) {
+		for _, piece := range reply.pieces(text) {
 			deltas = append(deltas, object{"type": kind, member: piece})
 		}
 		for _, delta := range append(deltas, last...) {

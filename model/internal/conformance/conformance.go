@@ -98,6 +98,9 @@ type Reply struct {
 	// Signature is set by the server, for a reply with reasoning.
 	Signature string
 
+	// Cut, if set, makes the pieces in which a text or arguments are streamed, each a JSON string.
+	Cut func(text string) []json.RawMessage
+
 	// Refusal, if set, is sent in place of the reply.
 	Refusal *Refusal
 	// Events, if set, are sent in place of the reply's.

@@ -53,9 +53,12 @@ func repeatedMember(value jsonx.Value) string {
 }
 
 // pieces splits text as a stream might.
-func pieces(text string) (all []string) {
+func (r *Reply) pieces(text string) (all []json.RawMessage) {
+	if r.Cut != nil {
+		return r.Cut(text)
+	}
 	for piece := range slices.Chunk([]rune(text), 7) {
-		all = append(all, string(piece))
+		all = append(all, json.RawMessage(encode(string(piece))))
 	}
 	return all
 }

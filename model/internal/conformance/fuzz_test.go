@@ -9,6 +9,7 @@ import (
 	"github.com/troupe/troupe/model/anthropic"
 	"github.com/troupe/troupe/model/gemini"
 	"github.com/troupe/troupe/model/internal/conformance"
+	"github.com/troupe/troupe/model/openai"
 )
 
 type cannedModel struct {
@@ -22,6 +23,8 @@ func cannedModels(canned *conformance.Canned) []cannedModel {
 	return []cannedModel{
 		{"anthropic", conformance.Anthropic{}, anthropic.New("claude-haiku-4-5", anthropic.WithBaseURL("http://model.test"), anthropic.WithHTTPClient(client))},
 		{"gemini", conformance.Gemini{}, gemini.New("gemini-3.8-flash", gemini.WithBaseURL("http://model.test"), gemini.WithHTTPClient(client))},
+		{"chat", conformance.ChatCompletions{}, openai.New("m", openai.WithAPI(openai.ChatCompletions), openai.WithBaseURL("http://model.test"), openai.WithHTTPClient(client))},
+		{"responses", conformance.Responses{}, openai.New("m", openai.WithAPI(openai.Responses), openai.WithBaseURL("http://model.test"), openai.WithHTTPClient(client))},
 	}
 }
 

@@ -14,10 +14,10 @@ func geminiEvent(candidate, usage object) string {
 // Events implements [Wire]. The signature comes on the first call, or else on an empty last part.
 func (Gemini) Events(reply Reply) (events []string) {
 	var parts []object
-	for _, piece := range pieces(reply.Reasoning) {
+	for _, piece := range reply.pieces(reply.Reasoning) {
 		parts = append(parts, object{"text": piece, "thought": true})
 	}
-	for _, piece := range pieces(reply.Text) {
+	for _, piece := range reply.pieces(reply.Text) {
 		parts = append(parts, object{"text": piece})
 	}
 	signed := len(parts)

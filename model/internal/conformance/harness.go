@@ -6,6 +6,7 @@ import (
 	"errors"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -39,6 +40,27 @@ func Generate(t testing.TB, model troupe.Model, request *troupe.Request) *troupe
 	}
 	Equal(t, "the request afterwards", describe(request), before)
 	return reply
+}
+
+// Listen returns a model's reply, and its lasting notices, one to a line.
+func Listen(t testing.TB, model troupe.Model, request *troupe.Request) (reply *troupe.Reply, notices string) {
+	t.Helper()
+	reply = &troupe.Reply{}
+	for chunk, err := range model.Generate(t.Context(), request) {
+		if err == nil {
+			err = reply.Add(chunk)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !utf8.ValidString(chunk.Text + chunk.Reasoning) {
+			t.Errorf("a chunk ends inside a character: %q", chunk.Text+chunk.Reasoning)
+		}
+		if chunk.Lasting {
+			notices += chunk.Notice + "\n"
+		}
+	}
+	return reply, notices
 }
 
 func describe(request *troupe.Request) []troupe.Message {

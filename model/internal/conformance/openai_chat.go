@@ -119,17 +119,17 @@ func (ChatCompletions) Events(reply Reply) (events []string) {
 	}
 	delta := func(members object) { chunk(nil, object{"index": 0, "delta": members, "finish_reason": nil}) }
 	delta(object{"role": "assistant", "content": "", "refusal": nil})
-	for _, piece := range pieces(reply.Reasoning) {
+	for _, piece := range reply.pieces(reply.Reasoning) {
 		delta(object{"reasoning_content": piece})
 	}
-	for _, piece := range pieces(reply.Text) {
+	for _, piece := range reply.pieces(reply.Text) {
 		delta(object{"content": piece})
 	}
 	reason := "stop"
 	for i, call := range reply.Calls {
 		reason = "tool_calls"
 		delta(object{"tool_calls": []object{{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": ""}}}})
-		for _, piece := range pieces(string(call.Arguments)) {
+		for _, piece := range reply.pieces(string(call.Arguments)) {
 			delta(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}})
 		}
 	}

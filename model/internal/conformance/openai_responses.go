@@ -169,7 +169,7 @@ func (Responses) Events(reply Reply) (events []string) {
 	output := []object{}
 	item := func(start object, deltaKind, text string, end object) {
 		event("response.output_item.added", object{"output_index": len(output), "item": start})
-		for _, piece := range pieces(text) {
+		for _, piece := range reply.pieces(text) {
 			event("response."+deltaKind+".delta", object{"output_index": len(output), "item_id": start["id"], "delta": piece})
 		}
 		event("response."+deltaKind+".done", object{"output_index": len(output), "item_id": start["id"], "text": text})

@@ -210,9 +210,14 @@ func (s *Scanner) digits() {
 	}
 }
 
-// Text reads a string. Bytes that are not UTF-8 stay as they are, so that a
-// character which a server split between two chunks comes together again.
-func (s *Scanner) Text() []byte {
+// Text reads a string. Bytes that are not UTF-8 stay as they are.
+func (s *Scanner) Text() []byte { return s.text(false) }
+
+// Piece reads a string that is a piece of a longer text, and may begin or end
+// in the middle of a character. Pass it through a [Joiner].
+func (s *Scanner) Piece() []byte { return s.text(true) }
+
+func (s *Scanner) text(keepHalves bool) []byte {
 	if s.Peek() != '"' {
 		s.Skip()
 		return nil
@@ -222,7 +227,7 @@ func (s *Scanner) Text() []byte {
 		return text
 	}
 	start := len(s.unescaped)
-	s.unescaped = appendUnescaped(s.unescaped, text)
+	s.unescaped = appendUnescaped(s.unescaped, text, keepHalves)
 	return s.unescaped[start:len(s.unescaped):len(s.unescaped)]
 }
 
@@ -260,7 +265,7 @@ func skipPlain(data []byte, i int) int {
 	return i
 }
 
-func appendUnescaped(out, text []byte) []byte {
+func appendUnescaped(out, text []byte, keepHalves bool) []byte {
 	for {
 		at := bytes.IndexByte(text, '\\')
 		if at < 0 {
@@ -276,7 +281,11 @@ func appendUnescaped(out, text []byte) []byte {
 		if pair := utf16.DecodeRune(r, codeUnit(text)); pair != utf8.RuneError {
 			r, text = pair, text[6:]
 		}
-		out = utf8.AppendRune(out, r)
+		if keepHalves && utf16.IsSurrogate(r) {
+			out = appendHalf(out, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
 	}
 }
 

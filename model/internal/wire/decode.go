@@ -37,7 +37,7 @@ func (s *Stream) Decode(d Decoder) error {
 		return err
 	}
 	if document != nil {
-		if scanner.Reset(document); scanner.Peek() == '{' || scanner.Peek() == '[' {
+		for scanner.Reset(document); err == nil && (scanner.Peek() == '{' || scanner.Peek() == '['); {
 			err = d.Decode(&scanner)
 		}
 		if err == nil && !d.Finished() {
@@ -68,11 +68,13 @@ func (s *Stream) Decode(d Decoder) error {
 
 func (s *Stream) decodeEvent(d Decoder, scanner *rawjson.Scanner, data []byte) error {
 	finished := d.Finished()
-	scanner.Reset(data)
-	if err := d.Decode(scanner); err != nil {
-		return err
+	// An event has several values if the server leaves out the blank lines between them.
+	for scanner.Reset(data); len(scanner.Rest()) > 0; {
+		if err := d.Decode(scanner); err != nil {
+			return err
+		}
 	}
-	if scanner.Failed() && !finished {
+	if scanner.Failed() && !finished && !bytes.HasSuffix(data, []byte("\n[DONE]")) {
 		return s.client.NotJSON(data)
 	}
 	if d.Finished() {
@@ -84,6 +86,11 @@ func (s *Stream) decodeEvent(d Decoder, scanner *rawjson.Scanner, data []byte) e
 // BrokeOff returns the error for a stream that ended too soon.
 func (c *Client) BrokeOff() error {
 	return c.Temporary(io.ErrUnexpectedEOF, "the reply broke off before its end", "try again")
+}
+
+// GaveUp returns the error for a reply that the server ended for a reason of its own.
+func (c *Client) GaveUp(reason string) error {
+	return c.Temporary(nil, fmt.Sprintf("the server gave up on the reply (%s)", c.Quote(reason)), "try again")
 }
 
 // NotJSON returns the error for an event that cannot be read.

@@ -40,8 +40,8 @@ func Notice(request *troupe.Request, usage *troupe.Usage) string {
 	tokens := 0
 	for text := range promptTexts(request) {
 		if tokens += fewestTokens(text); tokens > read+read/4 {
-			return fmt.Sprintf("model %s read only %d tokens of a prompt of about %d, and dropped the rest; "+
-				"raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or set contextWindow to it", usage.Model, read, size/4)
+			return fmt.Sprintf("model %s read only %d tokens of a longer prompt, and dropped the rest; "+
+				"raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or set contextWindow to it", usage.Model, read)
 		}
 	}
 	return ""
