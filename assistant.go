@@ -164,7 +164,7 @@ func (l *loop) end(calls []callState) (ended bool, err error) {
 		}
 	}
 	if text := strings.Join(texts, "\n\n"); !isBlank(text) || len(parts) > 0 {
-		err = l.emit(Say(text, parts...))
+		err = l.emit(Say(text, withMenus(parts, l.replies)...))
 	}
 	return ended, err
 }

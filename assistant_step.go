@@ -96,6 +96,9 @@ func (l *loop) preview(ctx context.Context, s *setup, request *Request) error {
 }
 
 func (l *loop) accept(v checkedReply, usage *Usage) error {
+	if len(v.message.Calls) == 0 && l.turn.Output() == nil {
+		v.message.Parts = withMenus(v.message.Parts, l.replies)
+	}
 	if v.notice != "" {
 		if err := l.emit(notice(v.notice)); err != nil {
 			return err

@@ -64,6 +64,8 @@ type Part struct {
 	// its size. A [Request] has that copy as Data.
 	Scaled     string `json:"scaled,omitempty"`
 	ScaledSize int    `json:"scaled_size,omitempty"`
+	// Menu has the buttons that a text part lists. See [Menu.Part].
+	Menu *Menu `json:"menu,omitempty"`
 }
 
 // File returns a part that holds a file. Its media type comes from the content

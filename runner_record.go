@@ -146,6 +146,9 @@ func prepare(ctx context.Context, store Store, id string, e *Event) error {
 	e.Parts = slices.Clone(e.Parts)
 	for i := range e.Parts {
 		part := &e.Parts[i]
+		if part.Menu != nil {
+			*part = part.Menu.Part()
+		}
 		part.Text, part.Name = validText(part.Text), validText(part.Name)
 		if part.Data == nil {
 			continue

@@ -17,6 +17,9 @@ func masked(run ToolFunc) ToolFunc {
 		result.Text, result.Parts = secret.Mask(result.Text, credential), slices.Clone(result.Parts)
 		for i := range result.Parts {
 			part := &result.Parts[i]
+			if part.Menu != nil {
+				*part = part.Menu.partWith(func(text string) string { return secret.Mask(text, credential) })
+			}
 			part.Name, part.Text = secret.Mask(part.Name, credential), secret.Mask(part.Text, credential)
 			if len(part.Data) > 0 && utf8.Valid(part.Data) {
 				part.Data = []byte(secret.Mask(string(part.Data), credential))

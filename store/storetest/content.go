@@ -67,7 +67,7 @@ func (f *fixture) fullEvent(text string) troupe.Event {
 			Role: troupe.RoleAssistant, Agent: text, CallID: text, Name: text, Text: text, Reasoning: text, Error: true,
 			Parts: []troupe.Part{
 				{Text: text, MediaType: "image/png", Name: text, URL: text, Data: []byte{0, 0xff}, Blob: troupe.BlobHash(nil), Size: 2, Scaled: text, ScaledSize: 1},
-				{Text: "between"},
+				{Text: "between", Menu: &troupe.Menu{Title: text, Text: text, Buttons: []troupe.Button{{Label: text, Reply: text, URL: text}}, Multiple: true}},
 			},
 			Calls:  []troupe.Call{{ID: "c2", Name: text, Arguments: object, Bound: map[string]string{text: text}, Problem: text}, {ID: "c1", Arguments: quoted}},
 			Native: &troupe.Native{Provider: text, Model: text, Data: object},

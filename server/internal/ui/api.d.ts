@@ -8,7 +8,9 @@ declare namespace Api {
     sees: { reasoning: boolean; prompts: boolean; results: boolean };
   }
 
-  interface Part { text?: string; media_type?: string; name?: string; url?: string; data?: string; blob?: string; size?: number }
+  interface Button { label: string; reply?: string; url?: string }
+  interface Menu { title?: string; text?: string; buttons?: Button[]; multiple?: boolean }
+  interface Part { text?: string; media_type?: string; name?: string; url?: string; data?: string; blob?: string; size?: number; menu?: Menu }
   interface Call { id: string; name: string; arguments: Json; bound?: Record<string, string>; problem?: string }
   /** Its text says why a person must decide. */
   interface Wait extends Call { needs: Need; text?: string }

@@ -52,9 +52,11 @@ export const speakerLabel = (name) => el("div", "speaker", avatar(name), el("spa
 /**
  * @param {Api.Event} event
  * @param {string} conversation
+ * @param {import("./menu.js").Offer} [offer] Without it, menus are shown as text.
  */
-export const agentMessage = ({ reasoning, text, parts }, conversation) => el("div", { class: "message agent", dir: "auto" },
-  reasoning && fold("reasoning", ["Reasoning"], () => el("p", "plain", reasoning)), text && markdown(text), filesView(parts, conversation));
+export const agentMessage = ({ reasoning, text, parts = [] }, conversation, offer) => el("div", { class: "message agent", dir: "auto" },
+  reasoning && fold("reasoning", ["Reasoning"], () => el("p", "plain", reasoning)), text && markdown(text),
+  filesView(parts.filter(({ menu }) => !menu || !offer), conversation), parts.map(({ menu }) => menu && offer?.draw(menu)));
 
 /**
  * A line about the conversation, and not of it.

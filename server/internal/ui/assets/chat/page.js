@@ -79,7 +79,10 @@ class Chat {
     this.#standing = standing;
     this.#agents = agents;
     this.#agent = agentLink(agents);
-    this.#transcript = new Transcript(standing);
+    this.#transcript = new Transcript(standing, (text) => {
+      send({ text, files: [], conversation: id, staff: false, after: this.#log.length });
+      toEnd();
+    });
     this.#inspector = new Inspector(id, this.#log);
     for (const event of events) this.#take(event);
 
@@ -186,8 +189,10 @@ class Chat {
     this.#activity.hidden = !working;
     this.#activity.textContent = this.#notice || (this.#turnOpen ? `${agent} is working` : `Waiting for ${agent}`);
     this.#composer.update(this.#speaksAsStaff ? "Reply to the user" : this.#staff ? "Message staff" : `Message ${agent}`, working);
-    showPending(this.#pending, lettersFor(id, this.#log), (message) => this.#composer.restore(message));
+    const letters = lettersFor(id, this.#log);
+    showPending(this.#pending, letters, (message) => this.#composer.restore(message));
     this.#drawBanner();
+    this.#transcript.offer.pause(this.#speaksAsStaff || !!this.#composer.element.hidden || letters.some(({ refusal }) => !refusal));
     this.#declines.hidden = working || this.#composer.element.hidden || waiting.length === 0 || waiting.some(({ needs }) => needs === "staff");
 
     const { opener } = this.#guideTab;

@@ -3,14 +3,15 @@ import { capitalized } from "../format.js";
 import { bySender } from "../session.js";
 import { cancels } from "./call-state.js";
 import { CallCard } from "./call.js";
+import { Offer } from "./menu.js";
 import { agentMessage, note, userMessage } from "./message.js";
 import { Thread } from "./thread.js";
 
 /** The calls by which guides and routers work. Their effects are shown, and the inspector has the calls. */
 const plumbing = ["take_turn", "route_to_agent", "fallback_to_router"];
 
-/** The variables that the server sets from a user's token. */
-const identity = ["user_id", "user_name", "user_email"];
+/** The variables that the server sets from a user's token, and the one that the page sets. */
+const identity = ["user_id", "user_name", "user_email", "user_time_zone"];
 
 /** Why a reply is not whole. @type {Record<string, string | undefined>} */
 const finishes = {
@@ -37,10 +38,16 @@ export class Transcript {
   #cancel;
   /** The finish that a reply of this turn is marked with, so that the turn's end need not repeat it. */
   #marked = "";
+  #reply;
 
-  /** @param {Api.Conversation} conversation */
-  constructor(conversation) {
+  /**
+   * @param {Api.Conversation} conversation
+   * @param {(text: string) => void} reply Sends the reply of a button.
+   */
+  constructor(conversation, reply) {
     this.#conversation = conversation;
+    this.#reply = reply;
+    this.offer = new Offer(reply);
   }
 
   dropDrafts() {
@@ -122,6 +129,8 @@ export class Transcript {
   #takeMessage(event, thread, branch) {
     const { id, owner } = this.#conversation;
     if (event.role === "user") {
+      this.offer.close(event.text ?? "");
+      this.offer = new Offer(this.#reply);
       const byOther = !!owner && !!event._troupe?.by && event._troupe.by !== owner;
       thread.add(() => userMessage(event.text, event.parts, id, byOther ? `Sent${bySender(event)}` : ""));
       return this.#noteState(event);
@@ -129,7 +138,8 @@ export class Transcript {
     const speaker = event.path === "staff" ? capitalized(this.#staff || "staff") : event.agent;
     const calls = event.calls?.filter((call) => !plumbing.includes(call.name)) ?? [];
     thread.settleDraft(event);
-    if (event.text || event.reasoning || event.parts) thread.add(() => agentMessage(event, id), speaker);
+    const offer = branch ? undefined : this.offer;
+    if (event.text || event.reasoning || event.parts) thread.add(() => agentMessage(event, id, offer), speaker);
     const marked = this.#markFinish(thread, event._troupe?.finish);
     if (!branch) this.#marked = marked;
     for (const call of calls) {

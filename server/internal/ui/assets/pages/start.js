@@ -1,5 +1,5 @@
 // The page on which a chat begins. Nothing is stored until its first message.
-import { get, newKey, request, url } from "../api.js";
+import { get, hasStatus, newKey, request, url } from "../api.js";
 import { Composer } from "../chat/composer.js";
 import { agentLink } from "../chat/header.js";
 import { send } from "../chat/outbox.js";
@@ -82,8 +82,12 @@ async function create(body) {
   const slot = `creating:${body.agent}`;
   const key = kept(slot, newKey());
   keep(slot, key);
-  /** @type {Api.Standing} */
-  const standing = await persist(() => request("POST", "conversations", { body, key }), () => toast("The server cannot be reached. Still trying…"));
+  /** @type {(state?: object) => Promise<Api.Standing>} */
+  const post = (state) => persist(() => request("POST", "conversations", { body: { ...body, state }, key }), () => toast("The server cannot be reached. Still trying…"));
+  const standing = await post({ user_time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone }).catch((error) => {
+    if (hasStatus(error, 400) || hasStatus(error, 403)) return post(); // a zone that the server refuses must not stop the chat
+    throw error;
+  });
   keep(slot, undefined);
   listChanged();
   return standing;
