@@ -132,13 +132,43 @@ func (e *expression) filtered() string {
 		if _, known := publicFilters()[filter]; !known {
 			e.fail(fmt.Errorf("unknown filter %q%s", filter, suggest.Hint(filter, slices.Sorted(maps.Keys(publicFilters())))))
 		}
-		var args []string
-		for more := e.accept(":"); more; more = e.accept(",") {
-			args = append(args, e.value())
+		args := e.arguments(filter)
+		literals := []string{e.literal(value)}
+		for _, arg := range args {
+			literals = append(literals, e.literal(arg))
+		}
+		if err := checkFormat(filter, literals); err != nil {
+			e.fail(err)
 		}
 		value = apply(value, filter, args...)
 	}
 	return value
+}
+
+// arguments reads those of a filter. The only one with a name, format_string's culture, comes first.
+func (e *expression) arguments(filter string) (args []string) {
+	if filter == "format_string" {
+		args = []string{"nil"}
+	}
+	for more := e.accept(":"); more; more = e.accept(",") {
+		if filter == "format_string" && e.token == "culture" && strings.HasPrefix(strings.TrimSpace(e.rest), ":") {
+			e.advance()
+			e.advance()
+			args[0] = e.value()
+		} else {
+			args = append(args, e.value())
+		}
+	}
+	return args
+}
+
+// literal returns the text of a translated value that is a string, and "" for any other.
+func (e *expression) literal(value string) string {
+	index, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(value, constantsName+"["), "]"))
+	if err != nil || !strings.HasPrefix(value, constantsName) {
+		return ""
+	}
+	return e.constants[index]
 }
 
 // apply writes a call of a filter. Each takes the rendering first, to be charged to it.

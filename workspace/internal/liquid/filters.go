@@ -1,11 +1,9 @@
 package liquid
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,30 +69,9 @@ var publicFilters = sync.OnceValue(func() filterSet {
 	set := filterSet{}
 	filters.AddStandardFilters(set)
 	addMissingFilters(set)
-	set["date"] = dateAtTurn(set["date"])
+	addFormatFilters(set)
 	return set
 })
-
-// dateAtTurn makes "now" the rendering's time, so that a prompt repeats exactly.
-func dateAtTurn(date filter) filter {
-	hugeField := regexp.MustCompile(`%\D?\d{3}`)
-	return func(r *rendering, args []any) (any, error) {
-		switch {
-		case len(args) > 1 && hugeField.MatchString(text(args[1])):
-			return nil, errors.New("a field is wider than 99 characters; narrow it")
-		case args[0] == "now", args[0] == "today":
-			args[0] = r.now
-		case args[0] == nil:
-			return "", nil
-		}
-		if _, isText := args[0].(string); isText {
-			if _, err := values.ParseDate(text(args[0])); err != nil {
-				return args[0], nil //nolint:nilerr // Liquid prints what is no date as it is.
-			}
-		}
-		return date(r, args)
-	}
-}
 
 // dialectFilters stand for the operators and tags that the engine lacks.
 func dialectFilters() filterSet {

@@ -69,7 +69,7 @@ func compile(text string, firstLine int, t translator) (*Template, error) {
 func (t *Template) IsText() bool { return t.compiled == nil }
 
 // Render fills the template in. The variables are data: Liquid inside them is
-// never run. To the date filter, "now" is now. The error is an [*Error].
+// never run. To the filters for dates, "now" is now, and its zone is the local one. The error is an [*Error].
 func (t *Template) Render(variables map[string]any, now time.Time) (string, error) {
 	return t.RenderLinked(variables, now, nil)
 }
