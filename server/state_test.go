@@ -132,3 +132,14 @@ func TestUserCannotSwitchRulesOff(t *testing.T) {
 		c.by(r.admin).at("PATCH", "", `{"switches":{"`+name+`":false}}`).want(200)
 	}
 }
+
+func TestAUserAlwaysSetsTheirTimeZone(t *testing.T) {
+	r := newRig(t, withUserState())
+	c := r.ann.open(`{"state":{"user_time_zone":"Asia/Tokyo"}}`)
+	for _, caller := range []caller{r.ann, r.admin} {
+		c.by(caller).at("PATCH", "", `{"state":{"user_time_zone":"Tokyo"}}`).want(400, "is unknown")
+	}
+	equal(t, c.settled().State["user_time_zone"], "Asia/Tokyo")
+	c.at("PATCH", "", `{"state":{"user_time_zone":""}}`).want(200)
+	equal(t, c.settled().State["user_time_zone"], "")
+}

@@ -44,7 +44,7 @@ func TestBotSharpsOwnAgentsLoadAndRender(t *testing.T) {
 			t.Error(problem)
 		}
 	}
-	for _, named := range []string{"A2A", `MCP server "PizzaServer"`, "openai has no key", "azure-openai has no key", "welcome", "nothing implements place_order"} {
+	for _, named := range []string{"A2A", `MCP server "PizzaServer"`, "openai has no key", "azure-openai has no key", "nothing implements place_order"} {
 		agenttest.Contains(t, warnings.String(), named)
 	}
 	equal(t, len(ws.Agents()), 14)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/proc"
+	"github.com/troupe/troupe/internal/zone"
 	"github.com/troupe/troupe/tool/command/internal/sandbox"
 	"github.com/troupe/troupe/tool/command/internal/shell"
 )
@@ -68,7 +69,7 @@ func (f *function) prepare(call *troupe.Invocation) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{dir: f.dir, env: f.environment(values, call.Key), stdout: &head{limit: f.config.MaxOutputBytes}, stderr: &tail{}}
+	j := &job{dir: f.dir, env: f.environment(values, call), stdout: &head{limit: f.config.MaxOutputBytes}, stderr: &tail{}}
 	if j.source, err = f.script.Source(values, f.site()); err != nil {
 		return nil, err
 	}
@@ -83,8 +84,13 @@ func (f *function) prepare(call *troupe.Invocation) (*job, error) {
 }
 
 // environment lists variables so that the last of a name counts.
-func (f *function) environment(values map[string]string, key string) []string {
+func (f *function) environment(values map[string]string, call *troupe.Invocation) []string {
 	env := proc.Environment()
+	if call.Turn != nil {
+		if location := zone.Of(call.Turn.State()); location != time.Local {
+			env = append(env, "TZ="+location.String())
+		}
+	}
 	for name, value := range f.config.Env {
 		env = append(env, name+"="+value)
 	}
@@ -98,5 +104,5 @@ func (f *function) environment(values map[string]string, key string) []string {
 			env = append(env, plain+"="+value)
 		}
 	}
-	return append(env, "TROUPE_CALL_ID="+key, "TROUPE_TOOL_DIR="+f.folder)
+	return append(env, "TROUPE_CALL_ID="+call.Key, "TROUPE_TOOL_DIR="+f.folder)
 }

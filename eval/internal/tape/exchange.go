@@ -10,6 +10,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/zone"
 )
 
 // maxMessage is how many characters of a message are kept. A hash stands for the rest.
@@ -53,7 +54,7 @@ func exchangeOf(request *troupe.Request, hide func(string) string) exchange {
 	}
 	e := exchange{Caller: "a tool", Time: time.Now(), Instruction: strings.Split(clean(request.System()), "\n"), Tools: []string{}}
 	if turn := request.Turn; turn != nil {
-		e.Caller, e.Time = callerOf(turn), turn.Started().Local()
+		e.Caller, e.Time = callerOf(turn), turn.Started().In(zone.Of(turn.State()))
 	}
 	e.Time = e.Time.Truncate(time.Second)
 	for _, tool := range request.Tools {

@@ -8,6 +8,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/schema"
+	"github.com/troupe/troupe/internal/zone"
 	"github.com/troupe/troupe/server/settings"
 )
 
@@ -112,7 +113,7 @@ func (v View) State(state troupe.State) troupe.State {
 }
 
 func (v View) reads(key string) bool {
-	return v.caller.Admin || IsIdentity(key) || slices.Contains(v.UserState, key)
+	return v.caller.Admin || IsIdentity(key) || key == zone.Key || slices.Contains(v.UserState, key)
 }
 
 // calls keeps the arguments, which a user must see to approve them, but for the values

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/menutext"
 )
 
 // A Reply makes one assistant's message of all that agents say in a turn.
@@ -76,8 +77,9 @@ func (r *Reply) Add(e *troupe.Event) {
 		if !r.thought {
 			r.write("", e.Reasoning)
 		}
-		if r.thought = false; e.Text != "" {
-			r.draft, r.diverged = append(r.draft[:0], e.Text...), true
+		r.thought = false
+		if text := menutext.Of(&e.Message); text != "" {
+			r.draft, r.diverged = append(r.draft[:0], text...), true
 			r.advance(e.Agent, true)
 			r.draft, r.sent, r.diverged = r.draft[:0], r.sent[:0], false
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/logpage"
+	"github.com/troupe/troupe/internal/zone"
 	"github.com/troupe/troupe/server/internal/access"
 	"github.com/troupe/troupe/server/internal/api"
 	"github.com/troupe/troupe/server/internal/limits"
@@ -68,11 +69,16 @@ func (s *Service) Create(r *api.Request, agent troupe.Agent, key string, title *
 func (s *Service) WithState(r *api.Request, input troupe.Event, given map[string]api.Scalar) (troupe.Event, error) {
 	input.State, input.Untrusted = make(troupe.State, len(given)), !r.Caller.Admin && len(given) > 0
 	for key, value := range given {
+		if key == zone.Key && value != "" {
+			if _, err := zone.Load(string(value)); err != nil {
+				return input, api.Invalid("state: %v", err)
+			}
+		}
 		switch {
 		case strings.TrimSpace(key) == "":
 			return input, api.Invalid("state: a variable needs a name")
 		case r.Caller.Admin:
-		case !slices.Contains(s.Settings.UserState, key):
+		case key != zone.Key && !slices.Contains(s.Settings.UserState, key):
 			return input, api.Forbidden("state: only an admin may set %.80q; users may set what server.userState lists, which is %s",
 				key, cmp.Or(strings.Join(s.Settings.UserState, ", "), "nothing"))
 		case access.IsIdentity(strings.ToLower(key)) || s.Agents.Binds(key):

@@ -15,7 +15,7 @@ import (
 // answerStateless runs a turn on a log that is thrown away, and declines what only a person could allow.
 func (h handler) answerStateless(c *completion) ([]troupe.Call, error) {
 	profile := c.agent.Describe()
-	if profile.SpeaksFirst {
+	if profile.Kind == "guide" {
 		return nil, api.Invalid("%s is a guide, which keeps its form between turns; create a conversation, and name it in %s", c.body.Model, conversationHeader)
 	}
 	history, inputs, err := c.body.Seed(c.body.Model, profile.Kind == "")

@@ -68,7 +68,7 @@ func (l *Loader) assemble(spec *Spec, loaded *Agent) {
 		Optional:        slices.DeleteFunc(slices.Clone(l.Utilities.All), spec.lists),
 		Disabled:        spec.Disabled,
 		MergeUtilities:  spec.MergeUtilities,
-		ModelMiddleware: slices.Concat(spec.ModelMiddleware, l.Config.Models.Choices.Middleware),
+		ModelMiddleware: slices.Concat([]troupe.ModelMiddleware{prompt.CheckZone}, spec.ModelMiddleware, l.Config.Models.Choices.Middleware),
 		ToolMiddleware:  slices.Clone(l.ToolMiddleware),
 	}
 	assistant.Model, loaded.Info.Model = l.Config.Models.Choose(spec.Wish())

@@ -78,12 +78,17 @@ func (l *Library) executeTemplate(ctx context.Context, call *troupe.Invocation) 
 	if err != nil {
 		return troupe.Result{}, err
 	}
-	model := l.loader.Config.Models.WithMiddleware(a.Loaded.Assistant.Model)
-	reply, err := troupe.Collect(model.Generate(ctx, &troupe.Request{Messages: []troupe.Message{troupe.User(text)}, Settings: a.Settings}))
+	reply, err := a.ask(ctx, text)
 	if err != nil {
 		return troupe.Result{}, err
 	}
 	return troupe.Result{Text: reply.Message().Text}, nil
+}
+
+// ask sends a text, alone, to the agent's model.
+func (a *botAgent) ask(ctx context.Context, text string) (*troupe.Reply, error) {
+	model := a.library.loader.Config.Models.WithMiddleware(a.Loaded.Assistant.Model)
+	return troupe.Collect(model.Generate(ctx, &troupe.Request{Messages: []troupe.Message{troupe.User(text)}, Settings: a.Settings}))
 }
 
 // renderOutput runs a function that has only an output template.

@@ -65,14 +65,11 @@ func (p folderParser) read(entry *overlay.Entry) *botFolder {
 			f.Warnf(line, `the line is ignored; write "user: TEXT" or "assistant: TEXT"`)
 		}
 	}
-	p.reportUnusedParts(entry, folder)
+	p.reportUnusedParts(entry)
 	return folder
 }
 
-func (p folderParser) reportUnusedParts(entry *overlay.Entry, folder *botFolder) {
-	if welcome := findTemplate(folder.templates, ".welcome"); welcome != nil {
-		welcome.file.Warnf(1, "welcome messages are not supported; the user speaks first")
-	}
+func (p folderParser) reportUnusedParts(entry *overlay.Entry) {
 	if tasks := entry.Child("tasks"); len(tasks.Entries()) > 0 {
 		p.tree.Open(tasks).Warnf(1, "stored tasks are not supported; give the text to troupe run")
 	}

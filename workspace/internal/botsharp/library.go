@@ -104,10 +104,14 @@ func (l *Library) linkAgent(a *botAgent) {
 	l.linkUtilities(a)
 	a.Check(func() { l.linkMCPTools(a) })
 
-	a.ModelMiddleware = []troupe.ModelMiddleware{onRequest(a.library.offer), onRequest(a.narrow), onRequest(a.answerItself)}
+	a.ModelMiddleware = []troupe.ModelMiddleware{onRequest(followState), onRequest(a.library.offer), onRequest(a.narrow), onRequest(a.answerItself)}
 	a.Compose = func(assistant *troupe.Assistant) troupe.Agent { return a.running(assistant) }
 	if a.Info.Type == agents.RouterType {
 		l.linkRouter(a)
+	}
+	if template, compose := findTemplate(a.templates, welcomeName), a.Compose; template != nil && template.fault == nil && !a.off {
+		a.walk(template, func(*botTemplate) {})
+		a.Compose = func(assistant *troupe.Assistant) troupe.Agent { return a.welcoming(compose(assistant), template) }
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/modelstate"
+	"github.com/troupe/troupe/internal/zone"
 	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/internal/agents"
 	"github.com/troupe/troupe/workspace/internal/botsharp/convention"
@@ -26,6 +27,9 @@ const (
 	modeKey      = "routing_mode"
 	redirectKey  = "agent_redirection_reason"
 )
+
+// welcomeName is the template with which an agent opens a conversation.
+const welcomeName = ".welcome"
 
 func (a *botAgent) linkInstructions() {
 	a.Channels = map[string]troupe.Prompt{}
@@ -74,10 +78,18 @@ func (a *botAgent) linked(link liquid.Link) *botTemplate {
 
 // render fills a template in. Values count as state for this once.
 func (a *botAgent) render(template *botTemplate, turn *troupe.Turn, values troupe.State) (string, error) {
-	state, now := turn.State(), turn.Started().Local()
+	state := turn.State()
+	now := turn.Started().In(zone.Of(state))
 	maps.Copy(state, values)
 	all := prompt.Variables(state, now)
 	all["render_agent"] = a.variable()
+	if template.name == welcomeName {
+		first, last, _ := strings.Cut(state["user_name"], " ")
+		all["user"] = map[string]any{
+			"id": state["user_id"], "email": state["user_email"], "user_name": state["user_name"],
+			"full_name": state["user_name"], "first_name": first, "last_name": last,
+		}
+	}
 	if _, missing := convention.Routed(turn); len(missing) > 0 {
 		all[redirectKey] = "The user was sent here because these are missing: " + strings.Join(missing, ", ")
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/modelstate"
+	"github.com/troupe/troupe/internal/zone"
 	"github.com/troupe/troupe/route"
 	"github.com/troupe/troupe/workspace/internal/botsharp/convention"
 )
@@ -18,7 +19,7 @@ import (
 func (a *botAgent) running(assistant *troupe.Assistant) troupe.Agent {
 	return botRun{assistant, func(ctx context.Context, turn *troupe.Turn) iter.Seq2[troupe.Event, error] {
 		return func(yield func(troupe.Event, error) bool) {
-			for event, err := range assistant.Run(ctx, a.limitHistory(turn)) {
+			for event, err := range a.presenting(ctx, turn, assistant.Run(ctx, a.limitHistory(turn))) {
 				if event.Path == "" || event.Path == turn.Path() {
 					a.addState(&event, turn)
 				}
@@ -50,7 +51,7 @@ func (a *botAgent) addState(event *troupe.Event, turn *troupe.Turn) {
 			return (key == convention.NextAgent || key == convention.GoalAgent) && !a.library.protected[key]
 		}))
 	}
-	if len(event.State) == 0 {
+	if event.Untrusted = len(event.State) > 0; !event.Untrusted {
 		event.State = nil
 	}
 }
@@ -59,7 +60,7 @@ func (a *botAgent) addState(event *troupe.Event, turn *troupe.Turn) {
 func (a *botAgent) maySet(key string) bool {
 	switch key {
 	case "", modeKey, expectedNext, expectedGoal, redirectKey, convention.NextAgent, convention.GoalAgent, "lazy_routing_agent_id",
-		"conversation", "router", "routing_agents", "routing_requirements", "render_agent", "states",
+		"conversation", "router", "routing_agents", "routing_requirements", "render_agent", "states", zone.Key,
 		"current_date", "current_time", "current_weekday", "current_utc_datetime":
 		return false
 	}

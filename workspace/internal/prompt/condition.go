@@ -44,7 +44,7 @@ func (p Protected) CompileVisibility(f *source.File, source source.Passage) func
 		return func(troupe.State) bool { return false }
 	}
 	return func(state troupe.State) bool {
-		now := time.Now()
+		now := time.Now() // in the machine's zone, since a user who chose it could get around opening hours
 		text, err := template.Render(Variables(state, now), now)
 		if err != nil {
 			f.WarnLate(Problem(f.Entry.Path, err), "the condition counts as false")

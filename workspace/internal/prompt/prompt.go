@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/zone"
 	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/internal/liquid"
 	"github.com/troupe/troupe/workspace/internal/source"
@@ -29,8 +30,9 @@ func Compile(f *source.File, source source.Passage) troupe.Prompt {
 	}
 	return func(_ context.Context, turn *troupe.Turn) (string, error) {
 		// The turn's start, and not the clock, so that each step repeats the prompt.
-		now := turn.Started().Local()
-		text, err := template.Render(Variables(turn.State(), now), now)
+		state := turn.State()
+		now := turn.Started().In(zone.Of(state))
+		text, err := template.Render(Variables(state, now), now)
 		if err != nil {
 			return "", Problem(path, err)
 		}

@@ -53,7 +53,7 @@ func listForms(ctx context.Context, a *app.App, asCSV bool) error {
 	name := a.AgentName
 	agent, noGuide := a.NamedAgent(ws)
 	if noGuide == nil {
-		if name = agent.Describe().Name; !agent.Describe().SpeaksFirst {
+		if name = agent.Describe().Name; agent.Describe().Kind != "guide" {
 			noGuide = console.Usagef("%s is not a guide; name one with -a%s", name, console.Choices(guides))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/menutext"
 	"github.com/troupe/troupe/route"
 )
 
@@ -14,7 +15,7 @@ import (
 func Conversation(history []troupe.Message, most int) string {
 	var lines []string
 	for _, m := range history {
-		line := strings.ReplaceAll(m.Text, "\n", "\n  ") + "\r\n"
+		line := strings.ReplaceAll(menutext.Of(&m), "\n", "\n  ") + "\r\n"
 		switch {
 		case m.Role == troupe.RoleTool, len(m.Calls) > 0:
 		case m.Role == troupe.RoleAssistant:
@@ -59,6 +60,20 @@ func Routed(turn *troupe.Turn) (routed bool, missing []string) {
 		}
 	}
 	return false, nil
+}
+
+// Opens reports whether nobody has spoken before this turn.
+func Opens(turn *troupe.Turn) bool {
+	turns := 0
+	for _, e := range turn.Recent() {
+		if len(e.Takes) > 0 {
+			turns++
+		}
+		if turns > 1 || e.Type == troupe.EventMessage && e.Seq <= turn.Since() {
+			return false
+		}
+	}
+	return true
 }
 
 // CallIn returns a stored call, and the agent that made it.

@@ -1,0 +1,58 @@
+package ui_test
+
+import (
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/troupe/troupe"
+)
+
+func TestButtonsSendTheirReplyOnce(t *testing.T) {
+	s := start(t)
+	s.save("agents/shop/agent.json", `{"disabled": false}`)
+	s.save("agents/shop/templates/.welcome.liquid", `[{"rich_type": "button_template", "text": "Size?", "buttons": [
+		{"title": "Small", "payload": "the small one"}, {"title": "<b>Large</b>"},
+		{"title": "Map", "url": "http://127.0.0.1/map"}, {"title": "Trap", "url": "javascript:void(0)"}]}]`)
+	s.visit("#/new/shop")
+	s.click("Start the conversation")
+	s.see(".offer button", "Small", "<b>Large</b>")
+	s.see(".offer a[href]", "Map")
+	s.see(".offer span", "Trap: javascript:void(0)")
+
+	s.reload()
+	s.model.says(`{"rich_type": "multi-select_template", "text": "On top?", "options": [{"title": "Ham"}, {"title": "Egg"}, {"title": "Kale"}]}`)
+	s.focus("Small", "")
+	s.press(kb.Enter)
+	s.press(kb.Enter)
+	s.see(`.offer [aria-disabled="true"]`, "Small", "<b>Large</b>", "Send choices")
+	s.model.says("Fine.")
+	s.click("Kale")
+	s.click("Egg")
+	s.click("Ham")
+	s.click("Egg")
+	s.click("Send choices")
+	s.answered("Size?", "On top?", "Fine.")
+
+	s.reload()
+	s.see(`.offer [aria-pressed="true"]`, "Small", "Ham", "Kale")
+	s.see(`.offer [aria-disabled="false"]`)
+	s.holds(`() => (document.querySelector(".offer button").click(), true)`)
+	s.model.says("Bye.")
+	s.send("Thanks")
+	s.answered("Size?", "On top?", "Fine.", "Bye.")
+	equal(t, s.userMessages(), []string{"the small one", "Ham, Kale", "Thanks"})
+}
+
+func TestThePageSendsItsTimeZone(t *testing.T) {
+	s := start(t)
+	for zone, want := range map[string]string{"Asia/Tokyo": "Asia/Tokyo", "Etc/Unknown": ""} {
+		s.visit("#/new/helper")
+		s.holds(`(timeZone) => (Intl.DateTimeFormat.prototype.resolvedOptions = () => ({ timeZone }), true)`, zone)
+		s.model.says("Hi.")
+		s.send("Hello")
+		s.answered("Hi.")
+		equal(t, troupe.StateOf(s.log(s.conversation()))["user_time_zone"], want)
+		s.see(".note")
+	}
+}
