@@ -16,7 +16,7 @@ archives:
     formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [LICENSE, README.md, schemas/*.schema.json]
+    files: [LICENSE, README.md, internal/modelfacts/NOTICE, schemas/*.schema.json]
 
 checksum:
   name_template: checksums.txt

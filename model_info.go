@@ -18,7 +18,7 @@ type ModelInfo struct {
 	// Images and PDFs say whether the model reads such files itself, Tools whether it has
 	// native tool calls, and Sampling whether it takes a temperature and a top-p.
 	Images, PDFs, Tools, Sampling Support
-	// Reasoning lists the values of [Settings.Reasoning] that the model takes, from the lowest.
+	// Reasoning lists the values of [Settings.Reasoning] that the model is known to take, from the lowest.
 	Reasoning []string
 	// Price is the provider's list price.
 	Price Price

@@ -124,6 +124,7 @@ func recordUsage(span trace.Span, usage *troupe.Usage) {
 	for key, count := range map[string]int{
 		"gen_ai.usage.cache_read.input_tokens":     usage.CacheRead,
 		"gen_ai.usage.cache_creation.input_tokens": usage.CacheWrite,
+		"gen_ai.usage.cache_write.input_tokens":    usage.CacheWrite, // its name in later versions
 		"gen_ai.usage.reasoning.output_tokens":     usage.Reasoning,
 	} {
 		if count > 0 {

@@ -131,7 +131,7 @@ func TestAttributesFollowTheConventions(t *testing.T) {
 	r.has(0, semconv.GenAIOperationNameChat, conversation, semconv.GenAIResponseModel("m-2026"), semconv.GenAIResponseFinishReasons("tool_call"),
 		semconv.GenAIRequestTemperature(0.5), semconv.GenAIRequestTopP(0.9), semconv.GenAIRequestMaxTokens(99), semconv.GenAIRequestStream(true),
 		semconv.GenAIUsageInputTokens(10), semconv.GenAIUsageOutputTokens(4), semconv.GenAIUsageCacheReadInputTokens(3),
-		semconv.GenAIUsageCacheCreationInputTokens(2), semconv.GenAIUsageReasoningOutputTokens(1))
+		semconv.GenAIUsageCacheCreationInputTokens(2), attribute.Int("gen_ai.usage.cache_write.input_tokens", 2), semconv.GenAIUsageReasoningOutputTokens(1))
 	r.has(1, semconv.GenAIOperationNameExecuteTool, conversation, semconv.GenAIToolName("look"), semconv.GenAIToolCallID("call_7"))
 	r.has(2, semconv.GenAIResponseFinishReasons("length"))
 	r.has(3, semconv.GenAIOperationNameInvokeAgent, conversation, semconv.GenAIAgentName("desk"), semconv.GenAIUsageInputTokens(20))

@@ -1,5 +1,5 @@
 // Package defaults names the hosted models that troupe uses when its user names none.
-// Its tests fail once OpenAI's SDK marks one of them, or a model in the manual, as deprecated.
+// Its tests fail once the table of models has a shutdown date for one of them, or for a model in the manual.
 package defaults
 
 // Each is a model's name at its provider.
@@ -13,7 +13,7 @@ const (
 	// Azure names a deployment after its model, unless its owner chooses otherwise.
 	Azure = OpenAI
 	// Image is OpenAI's model for the image generator.
-	Image = "gpt-image-2"
+	Image = "gpt-image-2.6-sunburst"
 )
 
 // Example shows how to write PROVIDER/MODEL.

@@ -1,68 +1,40 @@
 package defaults_test
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
-
-	_ "github.com/openai/openai-go/v3/shared" // so that the module is there, and an upgrade reruns these tests
+	"time"
 
 	"github.com/troupe/troupe/internal/defaults"
+	"github.com/troupe/troupe/internal/modelfacts"
 )
 
 const root = "../.."
 
-// sdkModels maps each model that the SDK in go.mod names to its notice of deprecation, or "".
-func sdkModels(t *testing.T) map[string]string {
-	dir, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/openai/openai-go/v3").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	models := map[string]string{}
-	for _, name := range []string{"shared/shared.go", "image.go"} {
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(strings.TrimSpace(string(dir)), name), nil, parser.ParseComments)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for node := range ast.Preorder(file) {
-			spec, ok := node.(*ast.ValueSpec)
-			if !ok || len(spec.Values) != 1 || !strings.Contains(spec.Names[0].Name, "Model") {
-				continue
-			}
-			if literal, ok := spec.Values[0].(*ast.BasicLit); ok {
-				model, _ := strconv.Unquote(literal.Value)
-				_, notice, _ := strings.Cut(spec.Doc.Text(), "Deprecated:")
-				models[model] += strings.Join(strings.Fields(notice), " ")
-			}
-		}
-	}
-	if models["gpt-5-mini"] == "" {
-		t.Fatal("the SDK does not mark gpt-5-mini, which is shut down; see how it marks such models, and read that here")
-	}
-	return models
-}
-
-func TestOpenAIsSDKCallsNoDefaultDeprecated(t *testing.T) {
-	models := sdkModels(t)
-	for _, model := range []string{defaults.OpenAI, strings.TrimPrefix(defaults.OpenRouter, "openai/"), defaults.Azure, defaults.Image} {
-		if notice, known := models[model]; !known || notice != "" {
-			t.Errorf("the default %s is unknown to the SDK, or deprecated; choose another. %s", model, notice)
+func TestNoDefaultHasAShutdownDate(t *testing.T) {
+	for _, c := range []struct {
+		service modelfacts.Service
+		model   string
+	}{
+		{modelfacts.OpenAI, defaults.OpenAI}, {modelfacts.OpenAI, defaults.Image}, {modelfacts.Anthropic, defaults.Anthropic},
+		{modelfacts.Gemini, defaults.Gemini}, {modelfacts.OpenRouter, defaults.OpenRouter}, {modelfacts.DeepSeek, defaults.DeepSeek},
+		{modelfacts.Groq, defaults.Groq},
+		// Azure gives every model a date from its first day, so only OpenAI's own date says that one is on its way out.
+		{modelfacts.OpenAI, defaults.Azure},
+	} {
+		if facts := modelfacts.Find(c.service, c.model); !facts.Known() || !facts.Info.Shutdown.IsZero() {
+			t.Errorf("the default %s is not in the table, or shuts down on %s; choose another", c.model, facts.Info.Shutdown.Format(time.DateOnly))
 		}
 	}
 }
 
 func TestNothingThatUsersCopyNamesADeprecatedModel(t *testing.T) {
-	models := sdkModels(t)
-	word := regexp.MustCompile(`\b(gpt|chatgpt|o\d)\b([.-]\w+)*`)
+	word := regexp.MustCompile(`\b(gpt|chatgpt|claude|gemini|o\d)\b([.-]\w+)*`)
 	check := func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || !slices.Contains([]string{".md", ".go", ".yaml", ".json", ".liquid"}, filepath.Ext(path)) ||
 			strings.HasSuffix(path, "_test.go") && !strings.HasSuffix(path, "example_test.go") {
@@ -70,8 +42,8 @@ func TestNothingThatUsersCopyNamesADeprecatedModel(t *testing.T) {
 		}
 		text, err := os.ReadFile(path)
 		for _, model := range word.FindAllString(string(text), -1) {
-			if notice := models[model]; notice != "" {
-				t.Errorf("%s names %s: %s", path, model, notice)
+			if date := modelfacts.Find("", model).Info.Shutdown; !date.IsZero() {
+				t.Errorf("%s names %s, which shuts down on %s", path, model, date.Format(time.DateOnly))
 			}
 		}
 		return err

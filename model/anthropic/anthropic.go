@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/answer"
 	"github.com/troupe/troupe/model/internal/toolschema"
 	"github.com/troupe/troupe/model/internal/wire"
@@ -30,9 +31,9 @@ const maxReminders = 2
 // A Model is one Claude model on one server. It is safe for concurrent use, and
 // all models share their connections.
 type Model struct {
-	name    string
-	version int
-	client  *wire.Client
+	name   string
+	facts  modelfacts.Facts
+	client *wire.Client
 	// invalid is a fault in the options, which every call reports.
 	invalid error
 	dialect atomic.Uint32
@@ -45,33 +46,28 @@ type Model struct {
 // options is reported by [Model.Generate].
 func New(model string, opts ...Option) *Model {
 	m := &Model{
-		name: model, version: wire.Version(model, "claude"),
+		name:       model,
 		parameters: toolschema.Reducer{Keeps: keptInParameters, Parameters: true, References: true},
 		outputs:    toolschema.Reducer{Keeps: keptInOutput, Closed: true},
 	}
-	m.dialect.Store(uint32(guessDialect(model, m.version)))
+	s := wire.NewEndpoint(model, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", tokenVariable)
+	for _, opt := range opts {
+		opt(&s)
+	}
+	m.facts = modelfacts.Find(modelfacts.ServiceAt(s.BaseURL), model)
+	m.dialect.Store(uint32(knownDialect(&m.facts)))
 	var err error
-	if m.client, err = connect(model, opts); err != nil {
+	if m.client, err = connect(&s); err != nil {
 		m.invalid = &troupe.ModelError{Message: fmt.Sprintf("model %q: %v", model, err)}
 	}
 	return m
 }
 
-// ContextWindow returns how many tokens the model holds, or 0 if its name does not say.
-func (m *Model) ContextWindow() int {
-	switch {
-	case m.version >= 46:
-		return 1_000_000
-	case m.version >= 30:
-		return 200_000
-	}
-	return 0
-}
+// ContextWindow returns how many tokens the model holds, or 0 if that is not known.
+func (m *Model) ContextWindow() int { return m.facts.Info.ContextWindow }
 
-// Describe returns the model's name and its context window.
-func (m *Model) Describe() troupe.ModelInfo {
-	return troupe.ModelInfo{Provider: "anthropic", Name: m.name, ContextWindow: m.ContextWindow()}
-}
+// Describe returns the model's name, and what troupe's table of models says about it.
+func (m *Model) Describe() troupe.ModelInfo { return m.facts.Describe("anthropic", m.name) }
 
 // Generate streams one reply. An error is a [*troupe.ModelError], or the cause
 // of ctx once that has ended.

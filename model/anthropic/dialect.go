@@ -1,8 +1,7 @@
 package anthropic
 
 import (
-	"strings"
-
+	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -30,15 +29,12 @@ const (
 
 func (d dialect) has(quirks dialect) bool { return d&quirks != 0 }
 
-func guessDialect(model string, version int) (d dialect) {
-	if version >= 46 {
+func knownDialect(facts *modelfacts.Facts) (d dialect) {
+	if facts.Has(modelfacts.AdaptiveThinking) {
 		d |= adaptive
 	}
-	if version >= 51 && !strings.Contains(model, "haiku") {
+	if facts.Has(modelfacts.NoForcedCalls) {
 		d |= noForcedCall
-	}
-	if version != 0 && version < 37 {
-		d |= shortReplies
 	}
 	return d
 }
@@ -62,6 +58,7 @@ func suggestedBy(f *wire.Fault) (d dialect) {
 	if f.Says("max_tokens") {
 		suggest(shortReplies, "maximum allowed", "range", "less than or equal")
 	}
+	suggest(noReasoning, "tool_use.id", "tool_use_id", "ids must be unique") // long ids, which another server made
 	suggest(noNotedReasoning, "different conversation")
 	if f.Says("thinking") {
 		suggest(noReasoning, "signature", "cannot be modified", "invalid `data`", "cannot contain", "must contain", "final block")

@@ -9,14 +9,15 @@ import (
 func (e *encoder) messages() {
 	e.Item(`"messages":[`)
 	exchanges, turn := e.history.Exchanges, e.history.TurnStart()
+	var signed native // of the exchange before
 	for i := range exchanges {
 		x, takes := &exchanges[i], takesFile
 		if e.has(noFiles) || e.has(noOldFiles) && i < turn {
 			takes = nil
 		}
 		e.Item(`{"role":"user","content":[`)
-		for _, result := range x.Results {
-			e.result(result, takes)
+		for position, result := range x.Results {
+			e.result(result, signed.id(result.Call, position), takes)
 		}
 		for _, m := range x.Heard {
 			e.content(m, takes)
@@ -30,7 +31,8 @@ func (e *encoder) messages() {
 			e.textBlock(e.note)
 		} else {
 			e.Raw(`]},{"role":"assistant","content":[`)
-			e.said(x, e.signed(i))
+			signed = e.signed(i)
+			e.said(x, signed)
 		}
 		e.Raw("]}")
 	}
@@ -86,9 +88,9 @@ func (e *encoder) file(part troupe.Part) {
 	e.Raw("}}")
 }
 
-func (e *encoder) result(result transcript.Result, takes func(troupe.Part) bool) {
+func (e *encoder) result(result transcript.Result, id string, takes func(troupe.Part) bool) {
 	e.Item(`{"type":"tool_result"`)
-	e.Text("tool_use_id", result.Call.ID)
+	e.Text("tool_use_id", id)
 	start := len(e.Out)
 	e.Item(`"content":[`)
 	files := e.content(result.Message, takes)
@@ -110,16 +112,16 @@ func (e *encoder) result(result transcript.Result, takes func(troupe.Part) bool)
 // said writes the assistant's blocks, in their first order if that is known.
 // Text and calls come from the message, which middleware may have changed.
 func (e *encoder) said(x *transcript.Exchange, signed native) {
-	text, calls, s := x.Said.Text, x.Calls, &e.scanner
+	text, called, s := x.Said.Text, 0, &e.scanner
 	s.Reset(signed.layout)
 	for blocks := s.Array(); s.Next(&blocks); {
 		switch s.Peek() {
 		case '{':
 			e.Item(rawjson.View(s.Raw()))
 		case '"':
-			if s.Skip(); len(calls) > 0 {
-				e.call(&calls[0])
-				calls = calls[1:]
+			if s.Skip(); called < len(x.Calls) {
+				e.call(&x.Calls[called], signed.id(&x.Calls[called], called))
+				called++
 			}
 		default:
 			length, _ := s.Int()
@@ -131,14 +133,14 @@ func (e *encoder) said(x *transcript.Exchange, signed native) {
 		}
 	}
 	e.content(&troupe.Message{Text: text, Parts: x.Said.Parts}, nil)
-	for i := range calls {
-		e.call(&calls[i])
+	for i := called; i < len(x.Calls); i++ {
+		e.call(&x.Calls[i], signed.id(&x.Calls[i], i))
 	}
 }
 
-func (e *encoder) call(call *troupe.Call) {
+func (e *encoder) call(call *troupe.Call, id string) {
 	e.Item(`{"type":"tool_use"`)
-	e.Text("id", call.ID)
+	e.Text("id", id)
 	e.Text("name", call.Name)
 	e.Item(`"input":`)
 	e.Raw(e.tools.ToWire(call.Name, call.Arguments))

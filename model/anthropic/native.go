@@ -1,16 +1,18 @@
 package anthropic
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/identifier"
 	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
 const nativeProvider = "anthropic"
 
 // A native is what a reply must show the same model again, beyond the message.
-// It is stored as {"layout", "text", "noted", "fresh"}.
+// It is stored as {"layout", "text", "noted", "fresh", "ids"}.
 type native struct {
 	// layout lists the reply's blocks: reasoning whole, a text as its length, and a call as "call".
 	layout []byte
@@ -20,17 +22,28 @@ type native struct {
 	noted bool
 	// fresh is set if all earlier reasoning was refused. It then stays out for good.
 	fresh bool
+	// ids has each call's id that was too long for the log, or "". A gateway may keep a signature in it.
+	ids []string
+}
+
+func (n *native) id(call *troupe.Call, position int) string {
+	if position < len(n.ids) && n.ids[position] != "" && slices.Index(n.ids, n.ids[position]) == position {
+		return n.ids[position]
+	}
+	return call.ID
 }
 
 func (r *reply) native() *troupe.Native {
 	w := rawjson.Writer{Out: []byte(`{"layout":[`)}
 	signed, text := false, 0
+	var ids []string
 	for _, b := range r.blocks {
 		switch {
 		case b.writeSigned(&w):
 			signed = true
 		case b.kind == "tool_use":
 			w.Item(`"call"`)
+			ids = append(ids, identifier.IfLong(b.id))
 		case b.length > 0:
 			text += b.length
 			w.Item(strconv.Itoa(b.length))
@@ -38,14 +51,18 @@ func (r *reply) native() *troupe.Native {
 	}
 	w.Raw("]")
 	w.Int("text", text)
+	long := slices.ContainsFunc(ids, func(id string) bool { return id != "" })
 	fresh := r.sent.has(noReasoning)
 	switch {
-	case !signed && !fresh:
+	case !signed && !fresh && !long:
 		return nil
 	case !signed:
 		w.Out = w.Out[:len("{")]
 	case r.sent.note != "":
 		w.Item(`"noted":true`)
+	}
+	if long {
+		w.Texts("ids", ids)
 	}
 	if fresh {
 		w.Item(`"fresh":true`)
@@ -86,6 +103,10 @@ func (e *encoder) nativeOf(m *troupe.Message) (n native) {
 			n.noted = string(s.Raw()) == "true"
 		case "fresh":
 			n.fresh = string(s.Raw()) == "true"
+		case "ids":
+			for list := s.Array(); s.Next(&list); {
+				n.ids = append(n.ids, string(s.Text()))
+			}
 		default:
 			s.Skip()
 		}

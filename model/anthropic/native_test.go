@@ -2,6 +2,10 @@ package anthropic
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/troupe/troupe"
@@ -44,4 +48,29 @@ func TestBlocksGoBackInTheirOrder(t *testing.T) {
 
 	request.Messages[1].Text = "Text that middleware wrote."
 	c.Contains(t, sent(model), `"c2VjcmV0"},{"type":"text","text":"Text that middleware wrote."},{"type":"tool_use"`)
+}
+
+func TestALongIDGoesBackUntilItIsRefused(t *testing.T) {
+	id := "call_1__thought__" + strings.Repeat("Cp4B", 500)
+	server := c.Serve(t, c.Anthropic{}, c.Reply{Calls: []troupe.Call{{ID: id, Name: "weather", Arguments: []byte(`{"city":"Oslo"}`)}}})
+	request := c.Ask("Oslo?")
+	said := c.Generate(t, New(haiku, WithBaseURL(server.URL), WithAPIKey(c.Key)), request).Message()
+	said.Calls[0].ID = "call_3_1" // as the log has it
+	request.Messages = append(request.Messages, said, troupe.Message{Role: troupe.RoleTool, CallID: "call_3_1", Text: "Rain."})
+	for _, test := range []struct {
+		model, refusal, want string
+	}{{haiku, "", id}, {"another", "", "call_3_1"}, {haiku, "messages.1.content.0.tool_use.id: String should match pattern", "call_3_1"}} {
+		var last string
+		gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if last = string(body); test.refusal != "" && strings.Contains(last, id) {
+				http.Error(w, test.refusal, http.StatusBadRequest)
+				return
+			}
+			fmt.Fprint(w, strings.Join(c.Anthropic{}.Events(c.Reply{Text: "Rain."}), ""))
+		}))
+		c.Generate(t, New(test.model, WithBaseURL(gateway.URL)), request)
+		gateway.Close()
+		c.Equal(t, "places with the id", strings.Count(last, `"`+test.want+`"`), 2)
+	}
 }

@@ -48,11 +48,7 @@ func WithIdleTimeout(limit time.Duration) Option {
 	return func(s *wire.Endpoint) { s.IdleTimeout = limit }
 }
 
-func connect(model string, opts []Option) (*wire.Client, error) {
-	s := wire.NewEndpoint(model, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", tokenVariable)
-	for _, opt := range opts {
-		opt(&s)
-	}
+func connect(s *wire.Endpoint) (*wire.Client, error) {
 	address, err := s.Base(makerURL)
 	if err != nil {
 		return nil, err

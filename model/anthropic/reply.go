@@ -34,7 +34,9 @@ type reply struct {
 type block struct {
 	index      int
 	kind, name string
-	letters    rawjson.Joiner
+	// id is that of a call.
+	id      string
+	letters rawjson.Joiner
 	// held is reasoning, or the summary of a compaction.
 	held, signature []byte
 	// length is that of a text.
@@ -156,8 +158,8 @@ func (r *reply) begin(index int, p *piece, start []byte) *block {
 	switch b.kind {
 	case "text", "thinking", "redacted_thinking":
 	case "tool_use":
-		b.call, r.calls = r.calls, r.calls+1
-		r.out.Call(troupe.CallChunk{Index: b.call, ID: string(p.id), Name: b.name}, nil)
+		b.id, b.call, r.calls = string(p.id), r.calls, r.calls+1
+		r.out.Call(troupe.CallChunk{Index: b.call, ID: b.id, Name: b.name}, nil)
 	default:
 		b.start = bytes.Clone(start)
 		if strings.HasSuffix(b.kind, "tool_use") || strings.HasSuffix(b.kind, "tool_result") {
@@ -167,7 +169,7 @@ func (r *reply) begin(index int, p *piece, start []byte) *block {
 		}
 	}
 	r.blocks = append(r.blocks, b)
-	r.heldSize += blockCost + len(b.name) + len(b.input) + len(b.start)
+	r.heldSize += blockCost + len(b.id) + len(b.name) + len(b.input) + len(b.start)
 	return b
 }
 

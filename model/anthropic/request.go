@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// The API demands a limit. Every model since Claude 3.7 takes the first.
+	// The API demands a limit. The second is for a server that refuses the first.
 	defaultMaxTokens = 32_000
 	shortMaxTokens   = 4096
 	minBudget        = 1024
@@ -92,7 +92,7 @@ func (e *encoder) maxTokens() int {
 	case e.has(shortReplies):
 		return shortMaxTokens
 	}
-	return defaultMaxTokens
+	return min(defaultMaxTokens, cmp.Or(e.model.facts.Info.MaxOutput, defaultMaxTokens))
 }
 
 func (e *encoder) reasons() bool { return e.request.Reasoning != "" && e.request.Reasoning != "none" }

@@ -1,6 +1,9 @@
 package gemini
 
-import "github.com/troupe/troupe/model/internal/wire"
+import (
+	"github.com/troupe/troupe/internal/modelfacts"
+	"github.com/troupe/troupe/model/internal/wire"
+)
 
 // A dialect is the set of ways in which a request departs from that for Gemini 3 Flash.
 type dialect uint32
@@ -29,8 +32,8 @@ const (
 
 func (d dialect) has(quirks dialect) bool { return d&quirks != 0 }
 
-func guessDialect(model string) dialect {
-	if version := wire.Version(model, "gemini"); version != 0 && version < 30 {
+func knownDialect(facts *modelfacts.Facts) dialect {
+	if facts.Has(modelfacts.ThinkingBudget) {
 		return budgets | noPlaceholders | filesAfterResults | noJSONBesideTools
 	}
 	return 0

@@ -16,10 +16,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"strings"
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/answer"
 	"github.com/troupe/troupe/model/internal/toolschema"
 	"github.com/troupe/troupe/model/internal/wire"
@@ -29,6 +29,7 @@ import (
 // all models share their connections.
 type Model struct {
 	name   string
+	facts  modelfacts.Facts
 	client *wire.Client
 	// invalid is a fault in the options, which every call reports.
 	invalid error
@@ -43,10 +44,11 @@ type Model struct {
 func New(model string, opts ...Option) *Model {
 	m := &Model{
 		name:       model,
+		facts:      modelfacts.Find(modelfacts.Gemini, model),
 		parameters: toolschema.Reducer{Keeps: kept, Ordered: true, Parameters: true},
 		outputs:    toolschema.Reducer{Keeps: kept, Ordered: true},
 	}
-	m.dialect.Store(uint32(guessDialect(model)))
+	m.dialect.Store(uint32(knownDialect(&m.facts)))
 	var err error
 	if m.client, err = connect(model, opts); err != nil {
 		m.invalid = &troupe.ModelError{Message: fmt.Sprintf("model %q: %v", model, err)}
@@ -54,18 +56,11 @@ func New(model string, opts ...Option) *Model {
 	return m
 }
 
-// ContextWindow returns how many tokens the model reads, or 0 if its name does not say.
-func (m *Model) ContextWindow() int {
-	if strings.Contains(m.name, "gemini-") && wire.ContainsAny(m.name, "-flash", "-pro") && !wire.ContainsAny(m.name, "image", "tts", "audio", "live", "omni") {
-		return 1 << 20
-	}
-	return 0
-}
+// ContextWindow returns how many tokens the model reads, or 0 if that is not known.
+func (m *Model) ContextWindow() int { return m.facts.Info.ContextWindow }
 
-// Describe returns the model's name and its context window.
-func (m *Model) Describe() troupe.ModelInfo {
-	return troupe.ModelInfo{Provider: "gemini", Name: m.name, ContextWindow: m.ContextWindow()}
-}
+// Describe returns the model's name, and what troupe's table of models says about it.
+func (m *Model) Describe() troupe.ModelInfo { return m.facts.Describe("gemini", m.name) }
 
 // Generate streams one reply. An error is a [*troupe.ModelError], or the cause
 // of ctx once that has ended.

@@ -117,7 +117,7 @@ func TestAddressAndKey(t *testing.T) {
 }
 
 func TestContextWindow(t *testing.T) {
-	for name, want := range map[string]int{flash: 1 << 20, "gemini-pro-latest": 1 << 20, "gemini-2.5-flash-image": 0, "gemma-3-27b-it": 0} {
+	for name, want := range map[string]int{flash: 1 << 20, "gemini-pro-latest": 1 << 20, "gemini-4-argon": 1 << 20, "models/gemini-4-neon": 1 << 20, "gemma-3-27b-it": 131_072, "tunedModels/gemini-pro-copy": 0} {
 		c.Equal(t, name, New(name).ContextWindow(), want)
 	}
 }

@@ -14,7 +14,7 @@ const (
 )
 
 // A native is what a reply with calls must show the same model again, beyond
-// the message itself. It is stored as {"field", "details", "calls"}.
+// the message itself. It is stored as {"field", "details", "calls", "ids"}.
 type native struct {
 	// field is the member that the reasoning text came in. Servers refuse the other.
 	field []byte
@@ -22,6 +22,7 @@ type native struct {
 	details []byte
 	// calls lists each call's "extra_content", which holds Gemini's signature.
 	calls []byte
+	ids   ownIDs
 }
 
 func (n *native) record(model string) *troupe.Native {
@@ -29,6 +30,7 @@ func (n *native) record(model string) *troupe.Native {
 	w.Text("field", string(n.field))
 	w.Member("details", n.details)
 	w.Member("calls", n.calls)
+	w.Texts("ids", n.ids)
 	if len(w.Out) == 1 {
 		return nil
 	}
@@ -42,6 +44,12 @@ func (e *chatEncoder) nativeOf(m *troupe.Message) (n native) {
 	}
 	s.Reset(m.Native.Data)
 	for members := s.Object(); s.Next(&members); {
+		if string(members.Key) == "ids" {
+			for list := s.Array(); s.Next(&list); {
+				n.ids = append(n.ids, string(s.Text()))
+			}
+			continue
+		}
 		switch raw := s.Raw(); string(members.Key) {
 		case "field":
 			if string(raw) == `"reasoning"` || string(raw) == `"`+reasoningContent+`"` {
@@ -53,7 +61,7 @@ func (e *chatEncoder) nativeOf(m *troupe.Message) (n native) {
 			n.calls = raw
 		}
 	}
-	if e.has(noSignedReasoning) && (n.details != nil || n.calls != nil) {
+	if e.has(noSignedReasoning) && (n.details != nil || n.calls != nil || n.ids != nil) {
 		return native{}
 	}
 	return n
@@ -90,7 +98,7 @@ func (e *chatEncoder) callSignature(n *native, position int) {
 	}
 	if extra != nil {
 		e.Member("extra_content", extra)
-	} else if position == 0 && e.has(signedCalls) {
+	} else if position == 0 && e.has(signedCalls) && n.ids == nil { // else its signature is in its id or its details
 		e.Raw(`,"extra_content":` + placeholderSignature)
 	}
 }

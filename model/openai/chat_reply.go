@@ -308,6 +308,7 @@ func (r *reply) end() error {
 	}
 	if len(calls) > 0 {
 		kept := native{field: r.reasoningField, details: r.details.json(), calls: calls.extras()}
+		kept.ids = calls.ownIDs(kept.details != nil)
 		last.Native = kept.record(r.model.name)
 	}
 	if usage := r.usage; usage != (troupe.Usage{}) {

@@ -39,7 +39,12 @@ func (e *chatEncoder) settings() {
 	if _, replaced := e.extra("stop"); !replaced {
 		e.Texts("stop", s.Stop)
 	}
-	if effort := e.effort(e.request); effort != "" && e.member("reasoning_effort") {
+	switch effort := e.effort(e.request); {
+	case effort == "none" && e.has(thinkingSwitch):
+		if e.member("thinking") {
+			e.Raw(`{"type":"disabled"}`)
+		}
+	case effort != "" && e.member("reasoning_effort"):
 		e.Quote(effort)
 	}
 }
@@ -50,21 +55,25 @@ func (e *chatEncoder) settings() {
 func (e *chatEncoder) messages() {
 	e.Raw("[")
 	e.system()
+	tail := e.markedTail()
 	for rest := e.request.Messages; len(rest) > 0; {
-		results := 0
-		if n := assistantRun(rest); n > 0 {
-			for n+results < len(rest) && rest[n+results].Role == troupe.RoleTool {
-				results++
-			}
-			e.exchange(rest[:n], rest[n:n+results])
-			rest = rest[n:]
+		said := assistantRun(rest)
+		answered := said
+		for said > 0 && answered < len(rest) && rest[answered].Role == troupe.RoleTool {
+			answered++
 		}
-		// The user's message takes the files of the results before it.
-		end := results
+		end := answered
 		for end < len(rest) && (rest[end].Role != troupe.RoleAssistant || isSilent(&rest[end])) {
 			end++
 		}
-		e.user(rest[:results], rest[results:end])
+		// The user's message takes the files of the results before it.
+		results, heard := rest[said:answered], rest[answered:end]
+		marked := len(rest)-end < tail
+		inUser := e.anyAttachment(results) || slices.ContainsFunc(heard, lasts)
+		if said > 0 {
+			e.exchange(rest[:said], results, marked && !inUser)
+		}
+		e.user(results, heard, marked && inUser)
 		rest = rest[end:]
 	}
 	e.Raw("]")
@@ -101,8 +110,8 @@ func (e *chatEncoder) system() {
 
 // user writes what was said, after the files of results, which a tool's own
 // message cannot hold.
-func (e *chatEncoder) user(results, said []troupe.Message) {
-	c := content{encoder: &e.encoder, list: e.anyAttachment(results) || e.anyAttachment(said)}
+func (e *chatEncoder) user(results, said []troupe.Message, marked bool) {
+	c := content{encoder: &e.encoder, list: marked || e.anyAttachment(results) || e.anyAttachment(said)}
 	if !c.list && !slices.ContainsFunc(said, func(m troupe.Message) bool { return m.Role != troupe.RoleAssistant }) {
 		return
 	}
@@ -125,16 +134,22 @@ func (e *chatEncoder) user(results, said []troupe.Message) {
 		}
 	}
 	for i := range said {
+		if said[i].Ephemeral {
+			c.breakpointIf(marked)
+			marked = false
+		}
 		c.body(&said[i])
 	}
+	c.breakpointIf(marked)
 	c.end()
 	e.Raw("}")
 }
 
 // exchange writes what the assistant said, and the results of the calls that it ended with.
-func (e *chatEncoder) exchange(said, results []troupe.Message) {
+func (e *chatEncoder) exchange(said, results []troupe.Message, marked bool) {
 	last := &said[len(said)-1]
 	native := e.nativeOf(last)
+	e.ids = native.ids
 	step := max(len(last.Calls), 1)
 	if e.has(oneCallPerMessage) {
 		step = 1
@@ -143,7 +158,7 @@ func (e *chatEncoder) exchange(said, results []troupe.Message) {
 		to := min(from+step, len(last.Calls))
 		e.assistant(said, &native, from, to)
 		for i := from; i < to; i++ {
-			e.result(&last.Calls[i], e.calls+i, resultOf(results, last.Calls[i].ID, i))
+			e.result(&last.Calls[i], i, resultOf(results, last.Calls[i].ID, i), marked && i == len(last.Calls)-1)
 		}
 	}
 	e.calls += len(last.Calls)
@@ -168,7 +183,7 @@ func (e *chatEncoder) assistant(said []troupe.Message, native *native, from, to 
 		e.Raw(`,"tool_calls":[`)
 		for i := from; i < to; i++ {
 			e.Comma()
-			e.call(&last.Calls[i], e.calls+i)
+			e.call(&last.Calls[i], i)
 			e.callSignature(native, i)
 			e.Raw("}")
 		}
@@ -177,22 +192,22 @@ func (e *chatEncoder) assistant(said []troupe.Message, native *native, from, to 
 	e.Raw("}")
 }
 
-// call writes the nth call of the history, and leaves its object open.
-func (e *chatEncoder) call(call *troupe.Call, n int) {
+// call writes the call at a position, and leaves its object open.
+func (e *chatEncoder) call(call *troupe.Call, position int) {
 	e.Raw(`{"id":`)
-	e.callID(call, n)
+	e.callID(call, position)
 	e.Raw(`,"type":"function","function":{`)
 	e.nameAndArguments(call)
 	e.Raw("}")
 }
 
-func (e *chatEncoder) result(call *troupe.Call, n int, result *troupe.Message) {
+func (e *chatEncoder) result(call *troupe.Call, position int, result *troupe.Message, marked bool) {
 	e.Raw(`,{"role":"tool","tool_call_id":`)
-	e.callID(call, n)
+	e.callID(call, position)
 	if e.has(mistralIDs | kimiIDs) {
 		e.Text("name", legalName(call))
 	}
 	e.Raw(`,"content":`)
-	e.resultContent(result)
+	e.resultContent(result, marked)
 	e.Raw("}")
 }

@@ -5,18 +5,25 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
 // A dialect is the set of ways in which a request departs from the plain form.
-type dialect uint32
+type dialect uint64
 
 const (
 	responsesAPI     dialect = 1 << iota
 	completionTokens         // max_completion_tokens, which many servers ignore, for max_tokens
 	noStreamOptions
-	mistralIDs // nine letters or digits
-	kimiIDs    // functions.NAME:N
+	keyedCache   // a prompt_cache_key
+	breakpoints  // a prompt_cache_breakpoint where each request has ended
+	cacheControl // a cache_control on the instruction, and where the last two requests ended
+	noCacheKey
+	noCacheMarks
+	thinkingSwitch // DeepSeek's member "thinking", for the effort none
+	mistralIDs     // nine letters or digits
+	kimiIDs        // functions.NAME:N
 	oneCallPerMessage
 	noUserAfterTool
 	reasoningWithCalls // reasoning_content beside every call, whoever wrote it
@@ -33,6 +40,8 @@ const (
 	noEffortMinimal
 	noEffortLow
 	noEffortMedium
+	noEffortAboveHigh
+	noEffortHigh
 
 	noSignedReasoning
 	noForcedCall
@@ -40,15 +49,20 @@ const (
 	noDocuments
 	noImages
 
+	// noCacheFields is the last resort, so it comes after every other quirk.
+	noCacheFields
+	// accepted says that the server has taken a request. It changes none.
+	accepted
+
 	// These may be due to one request's content, so they are not remembered.
 	forOneRequest = noSignedReasoning | noForcedCall | schemaInPrompt | noDocuments | noImages
 
-	refusedEfforts = noEffortNone | noEffortMinimal | noEffortLow | noEffortMedium
+	refusedEfforts = noEffortNone | noEffortMinimal | noEffortLow | noEffortMedium | noEffortAboveHigh | noEffortHigh
 )
 
 func (d dialect) has(quirks dialect) bool { return d&quirks != 0 }
 
-// effort returns the request's reasoning, or the next higher one that is not refused.
+// effort returns the request's reasoning, or the nearest one that is not refused, or "" if all are.
 func (d dialect) effort(request *troupe.Request) string {
 	effort := request.Reasoning
 	if effort == "" && d.has(toolsWithoutEffort) && len(request.Tools) > 0 {
@@ -60,13 +74,17 @@ func (d dialect) effort(request *troupe.Request) string {
 	if effort == "low" && d.has(noEffortLow) {
 		effort = "medium"
 	}
-	if effort == "medium" && d.has(noEffortMedium) {
+	if effort == "medium" && d.has(noEffortMedium) || (effort == "xhigh" || effort == "max") && d.has(noEffortAboveHigh) {
 		effort = "high"
+	}
+	if effort == "high" && d.has(noEffortHigh) {
+		return ""
 	}
 	return effort
 }
 
-func guessDialect(api API, model, host string) dialect {
+// guessDialect only saves refusals. Names count as hints, since no table lists what users serve themselves.
+func guessDialect(api API, model string, service modelfacts.Service) dialect {
 	name := strings.ToLower(model)
 	base := name[strings.LastIndexByte(name, '/')+1:]
 	if api == Responses {
@@ -76,10 +94,18 @@ func guessDialect(api API, model, host string) dialect {
 		return responsesAPI
 	}
 	var d dialect
-	if host == openAIHost || isNumbered(base, "gpt-", '5') || isNumbered(base, "o", '1') {
+	if isNumbered(base, "gpt-", '5') || isNumbered(base, "o", '1') {
 		d |= completionTokens
 	}
-	if host == "api.mistral.ai" || wire.ContainsAny(name, "mistral", "mixtral", "ministral", "magistral", "codestral", "devstral", "pixtral") {
+	switch service {
+	case modelfacts.OpenAI:
+		d |= completionTokens
+	case modelfacts.Mistral:
+		d |= noStreamOptions // it reports usage unasked
+	case modelfacts.DeepSeek:
+		d |= thinkingSwitch
+	}
+	if service == modelfacts.Mistral || wire.ContainsAny(name, "mistral", "mixtral", "ministral", "magistral", "codestral", "devstral", "pixtral") {
 		d |= mistralIDs | noUserAfterTool
 	}
 	if strings.Contains(name, "kimi") {
@@ -91,7 +117,7 @@ func guessDialect(api API, model, host string) dialect {
 	if strings.Contains(name, "deepseek") {
 		d |= reasoningWithCalls
 	}
-	if isNumbered(base, "gemini-", '3') && host != "openrouter.ai" {
+	if isNumbered(base, "gemini-", '3') && service != modelfacts.OpenRouter {
 		d |= signedCalls
 	}
 	return d
@@ -134,9 +160,15 @@ func suggestedBy(f *wire.Fault) (d dialect) {
 		suggest(noEncryption, "encrypted content", "encrypted_content")
 	}
 	suggest(noSignedReasoning, "encrypted content", "encrypted_content", "required following item", "required 'reasoning' item", "not persisted", "duplicate item")
-	if f.Says("effort", "'high'") {
-		suggest(refusedEfforts, "unsupported value", "unsupported_value", "invalid value", "supported values")
+	if f.Says("effort", "'high'") && !f.Says("tool_choice") {
+		suggest(refusedEfforts, "unsupported", "not support", "invalid value", "supported values", "must be one of", "input should be", "unrecognized", "unknown", "not permitted")
 	}
+	suggest(refusedEfforts, "reasoning is mandatory", "does not support thinking")
+	if f.Says("call_id", "call id", "].id", "tool_use") {
+		suggest(noSignedReasoning, "too long", "duplicate", "unique", "pattern") // the ids that its model made
+	}
+	suggest(noCacheKey, "prompt_cache_key")
+	suggest(noCacheMarks, "prompt_cache_breakpoint", "cache_control", "be a string", "be a valid string", "expected a string")
 	suggest(noSummary, "reasoning.summary", "reasoning summaries")
 	suggest(noStreamOptions, "stream_options", "include_usage")
 	suggest(mistralIDs, "length of 9", "length 9")

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"hash/fnv"
+	"slices"
 	"strconv"
 
 	"github.com/troupe/troupe"
@@ -9,15 +10,43 @@ import (
 )
 
 const (
-	maxIDLength     = 40
 	mistralIDLength = 9
 	alphanumerics   = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 )
 
-// callID writes the id of the history's nth call as the server needs it, the
-// same in every request.
-func (e *encoder) callID(call *troupe.Call, n int) {
-	id := call.ID
+// ownIDs are the ids that a model gave to a reply's calls, by position, or "" where the log's will do.
+// The log replaces an id that is long or not new. But an id may hold a signature, as LiteLLM's
+// do, or be named by one, as OpenRouter's are. Such ids are kept in the message's Native.
+type ownIDs []string
+
+func (ids ownIDs) at(position int) string {
+	if position < len(ids) {
+		return ids[position]
+	}
+	return ""
+}
+
+// with leaves out an id that an earlier call of the reply has, since results could not tell the two apart.
+func (ids ownIDs) with(position int, id string) ownIDs {
+	if id == "" || slices.Contains(ids, id) {
+		return ids
+	}
+	return append(append(ids, make(ownIDs, position-len(ids))...), id)
+}
+
+// ownIDs returns those that must go back unchanged.
+func (cs calls) ownIDs(signed bool) (ids ownIDs) {
+	for position, c := range cs {
+		if signed || len(c.id) > identifier.MaxIDLength {
+			ids = ids.with(position, c.id)
+		}
+	}
+	return ids
+}
+
+// callID writes the id of an exchange's call as the server needs it, the same in every request.
+func (e *encoder) callID(call *troupe.Call, position int) {
+	id, n := call.ID, e.calls+position
 	e.Raw(`"`)
 	switch {
 	case e.has(mistralIDs):
@@ -31,7 +60,9 @@ func (e *encoder) callID(call *troupe.Call, n int) {
 		e.Raw(legalName(call))
 		e.Raw(":")
 		e.Number(n)
-	case id == "" || len(id) > maxIDLength:
+	case e.ids.at(position) != "":
+		e.Escaped(e.ids.at(position))
+	case id == "" || len(id) > identifier.MaxIDLength:
 		e.Out = appendDigest(append(e.Out, "call_"...), id, n)
 	default:
 		e.Escaped(id)

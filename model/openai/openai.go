@@ -9,6 +9,9 @@
 // Responses it asks the server to store nothing: reasoning comes back encrypted,
 // in [troupe.Message.Native].
 //
+// For a model that caches only where it is asked to, such as GPT-5.6 and later or Claude
+// behind a gateway, requests carry breakpoints, so that each step reads the one before.
+//
 // Servers differ in what they accept. A model starts from what its name and
 // address suggest. When a server refuses the form of a request (a field, the
 // shape of call ids, an image), the model rewrites the request and sends it
@@ -19,13 +22,16 @@
 package openai
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/answer"
 	"github.com/troupe/troupe/model/internal/wire"
 )
@@ -33,7 +39,8 @@ import (
 // A Model is one model on one server. It is safe for concurrent use, and all
 // models share their connections.
 type Model struct {
-	name string
+	name  string
+	facts modelfacts.Facts
 	// client makes the errors.
 	client *wire.Client
 	// invalid is a fault in the options, which every call reports.
@@ -52,7 +59,9 @@ func New(model string, opts ...Option) *Model {
 	for _, opt := range opts {
 		opt(&s)
 	}
-	first, err := s.protocols()
+	s.service = cmp.Or(modelfacts.ServiceAt(cmp.Or(strings.TrimSpace(s.BaseURL), makerURL)), s.service)
+	m.facts = modelfacts.Find(s.service, model)
+	first, err := s.protocols(&m.facts)
 	if err != nil {
 		m.invalid = &troupe.ModelError{Message: fmt.Sprintf("model %q: %v", model, err)}
 		return m
@@ -62,10 +71,11 @@ func New(model string, opts ...Option) *Model {
 	return m
 }
 
-// Describe returns the model's name and its context window.
-func (m *Model) Describe() troupe.ModelInfo {
-	return troupe.ModelInfo{Provider: "openai", Name: m.name, ContextWindow: m.ContextWindow()}
-}
+// ContextWindow returns how many tokens the model can read, or 0 if that is not known.
+func (m *Model) ContextWindow() int { return m.facts.Info.ContextWindow }
+
+// Describe returns the model's name, and what troupe's table of models says about it.
+func (m *Model) Describe() troupe.ModelInfo { return m.facts.Describe("openai", m.name) }
 
 // Generate streams one reply. An error is a [*troupe.ModelError], or the cause
 // of ctx once that has ended.

@@ -8,12 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/troupe/troupe/internal/modelfacts"
+	"github.com/troupe/troupe/internal/openaienv"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
 const (
-	openAIHost  = "api.openai.com"
-	makerURL    = "https://" + openAIHost
+	makerURL    = "https://api.openai.com"
 	keyVariable = "OPENAI_API_KEY"
 	urlVariable = "OPENAI_BASE_URL"
 )
@@ -32,7 +33,8 @@ type Option func(*settings)
 
 type settings struct {
 	wire.Endpoint
-	api API
+	api     API
+	service modelfacts.Service
 }
 
 // WithAPI chooses the protocol, as does a base URL that ends in its path. Without
@@ -50,8 +52,16 @@ func WithBaseURL(address string) Option {
 	return func(s *settings) { s.SetBaseURL(address) }
 }
 
+// WithService says which service is behind an address that does not show it, such as a
+// proxy's: "azure", "openrouter", "deepseek", "groq", "mistral", "xai" or "ollama". The
+// model then has that service's window and prices, and starts with its form of request.
+func WithService(name string) Option {
+	return func(s *settings) { s.service = modelfacts.Service(strings.ToLower(name)) }
+}
+
 // WithAPIKey sets the key. The default is $OPENAI_API_KEY, unless [WithBaseURL]
-// changes the address. An empty key sends none.
+// changes the address. An empty key sends none. $OPENAI_ORG_ID and $OPENAI_PROJECT_ID
+// go only where the default key would, and not with another key than that.
 func WithAPIKey(key string) Option {
 	return func(s *settings) { s.SetKey(key) }
 }
@@ -92,6 +102,18 @@ func (s *settings) base() (*url.URL, error) {
 	}
 	address.Path = cmp.Or(address.Path, "/")
 	return address, nil
+}
+
+// addAccount leaves a header that the user has set or removed.
+func (s *settings) addAccount(base *url.URL) {
+	if s.service != "" && s.service != modelfacts.OpenAI {
+		return
+	}
+	for name, value := range openaienv.Account(base, s.Key) {
+		if s.Header[name] == nil {
+			s.Header[name] = value
+		}
+	}
 }
 
 func (s *settings) keyHeader(host string) http.Header {

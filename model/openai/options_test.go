@@ -49,8 +49,8 @@ func TestAPIIsChosen(t *testing.T) {
 
 func TestContextWindow(t *testing.T) {
 	for name, want := range map[string]int{
-		"gpt-5-mini": 272_000, "openai/GPT-6-sol": 272_000, "gpt-5.2-chat-latest": 128_000, "ft:gpt-4o-mini:acme": 128_000, "gpt-4.1": 1_047_576,
-		"o3": 200_000, "o1-mini": 128_000, "olmo2": 0, "gpt-oss:20b": 0, "qwen3": 0,
+		"gpt-5-mini": 272_000, "openai/GPT-6-sol": 922_000, "gpt-5.2-chat-latest": 128_000, "ft:gpt-4o-mini:acme": 128_000, "gpt-4.1": 1_047_576,
+		"o3": 200_000, "gpt-5-distill-qwen": 0, "olmo2": 0, "gpt-oss:20b": 0, "qwen3": 0,
 	} {
 		if got := openai.New(name).ContextWindow(); got != want {
 			t.Errorf("%s: got %d, want %d", name, got, want)
@@ -93,5 +93,47 @@ func TestBadOptions(t *testing.T) {
 		if failure(t, model, want).Temporary {
 			t.Errorf("%s: temporary", want)
 		}
+	}
+}
+
+func TestTheAccountGoesOnlyWithTheEnvironmentsKeyAndAddress(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "env-key")
+	t.Setenv("OPENAI_ORG_ID", "org-1\n")
+	t.Setenv("OPENAI_PROJECT_ID", "proj_1")
+	for i, c := range []struct {
+		address string
+		opts    []openai.Option
+		want    string
+	}{
+		{"", nil, "org-1|proj_1"},
+		{"http://env.test/v1", nil, "org-1|proj_1"},
+		{"", []openai.Option{openai.WithBaseURL("https://api.openai.com/v1"), openai.WithAPIKey("env-key")}, "org-1|proj_1"},
+		{"", []openai.Option{openai.WithHeader("OpenAI-Organization", ""), openai.WithHeader("openai-project", "own")}, "|own"},
+		{"", []openai.Option{openai.WithAPIKey("other-key")}, "|"},
+		{"", []openai.Option{openai.WithBaseURL("http://other.test/v1"), openai.WithAPIKey("env-key")}, "|"},
+		{"https://openrouter.ai/api/v1", nil, "|"},
+	} {
+		t.Setenv("OPENAI_BASE_URL", c.address)
+		header := requestWith(t, c.opts...).Header
+		if got := header.Get("OpenAI-Organization") + "|" + header.Get("OpenAI-Project"); got != c.want {
+			t.Errorf("case %d: got %s, want %s", i, got, c.want)
+		}
+	}
+}
+
+func TestAServiceGivesItsOwnFactsAndForm(t *testing.T) {
+	s := serve(t, answer(200, hello))
+	deepSeek, request := s.model("deepseek-flash", openai.WithService("deepseek")), ask()
+	if own, hosted := s.model("deepseek-flash").ContextWindow(), deepSeek.ContextWindow(); own != 0 || hosted == 0 {
+		t.Errorf("the window is %d at an unknown server, and %d at DeepSeek", own, hosted)
+	}
+	request.Reasoning = "none"
+	generate(t, deepSeek, request)
+	generate(t, s.model("mistral-small-latest", openai.WithService("mistral")), ask())
+	if body := s.received()[0]; member(t, body, "thinking") != `{"type":"disabled"}` || member(t, body, "reasoning_effort") != "" {
+		t.Errorf("DeepSeek got %s", body)
+	}
+	if body := s.received()[1]; member(t, body, "stream_options") != "" {
+		t.Errorf("Mistral got %s", body)
 	}
 }

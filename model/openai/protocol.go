@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -16,24 +18,25 @@ import (
 type protocol struct {
 	api     API
 	client  *wire.Client
-	dialect atomic.Uint32
+	dialect atomic.Uint64
 	// other is the API to try if this one cannot serve the model, or nil.
 	other *protocol
 }
 
 // protocols returns the one to start with. It has no other if the user chose it.
-func (s *settings) protocols() (*protocol, error) {
+func (s *settings) protocols(facts *modelfacts.Facts) (*protocol, error) {
 	base, err := s.base()
 	if err != nil {
 		return nil, err
 	}
+	s.addAccount(base)
 	var first *protocol
 	for _, api := range s.apis(base) {
 		p := &protocol{api: api}
 		if p.client, err = s.Client(base.JoinPath(string(api)), s.keyHeader(base.Hostname()), makerURL, "Authorization"); err != nil {
 			return nil, err
 		}
-		p.dialect.Store(uint32(guessDialect(api, s.Model, base.Hostname())))
+		p.dialect.Store(uint64(guessDialect(api, s.Model, s.service) | cacheDialect(s.Model, s.service, facts)))
 		if first == nil {
 			first = p
 		} else {
@@ -45,12 +48,11 @@ func (s *settings) protocols() (*protocol, error) {
 
 // apis lists those that may serve the model, the likeliest first.
 func (s *settings) apis(base *url.URL) []API {
-	atOpenAI := strings.HasSuffix("."+strings.ToLower(base.Hostname()), "."+openAIHost)
 	switch {
 	case s.api != "":
 		return []API{s.api}
 	case wire.ContainsAny(s.Model, "-audio", "-search"): // OpenAI serves these only under Chat Completions
-	case atOpenAI:
+	case modelfacts.ServiceAt(base.String()) == modelfacts.OpenAI:
 		return []API{Responses}
 	case strings.HasSuffix(base.Path, "/openai/v1") && isNumbered(strings.ToLower(s.Model), "gpt-", '5'): // Azure, under any host name
 		return []API{Responses, ChatCompletions}
@@ -113,8 +115,8 @@ func (m *Model) postUnder(ctx context.Context, p *protocol, quirks dialect, requ
 			continue
 		}
 		if err == nil {
-			if d != known {
-				p.dialect.Or(uint32(d &^ forOneRequest))
+			if d |= accepted; d != known {
+				p.dialect.Or(uint64(d &^ forOneRequest))
 			}
 			if d.has(noSignedReasoning) {
 				m.refused.add(request)
@@ -122,7 +124,7 @@ func (m *Model) postUnder(ctx context.Context, p *protocol, quirks dialect, requ
 			return posted{stream, p.api, notice}, nil
 		}
 		fault := faultOf(err)
-		added := wire.Amendment(d, suggestedBy(fault), func(dst []byte, d dialect) []byte { return m.appendRequest(dst, d, request) })
+		added := wire.Amendment(d, suggestedBy(fault)|d.suspects(fault), func(dst []byte, d dialect) []byte { return m.appendRequest(dst, d, request) })
 		switch d |= added; {
 		case added == 0:
 			return posted{}, err
@@ -131,7 +133,7 @@ func (m *Model) postUnder(ctx context.Context, p *protocol, quirks dialect, requ
 		case added == noSampling:
 			notice = fmt.Sprintf("model %s takes no temperature or topP, and answers without them", m.name)
 		case added.has(refusedEfforts):
-			notice = fmt.Sprintf("model %s does not take reasoning: %s, and uses %s", m.name, request.Reasoning, d.effort(request))
+			notice = fmt.Sprintf("model %s does not take reasoning: %s, and uses %s", m.name, request.Reasoning, cmp.Or(d.effort(request), "its default"))
 		}
 	}
 }

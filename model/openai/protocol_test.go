@@ -110,3 +110,26 @@ func TestARefusedEffortStepsUp(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEffortIsAmendedWhateverTheServerCallsIt(t *testing.T) {
+	for _, c := range []struct{ asked, taken, refusal string }{
+		{"none", `"low"`, "`reasoning_effort` must be one of `low`, `medium`, or `high`"},
+		{"none", `"low"`, "Reasoning is mandatory for this endpoint and cannot be disabled."},
+		{"max", `"high"`, "Unsupported value: 'reasoning_effort' does not support 'max' with this model."},
+		{"low", "", "Unsupported parameter: 'reasoning_effort' is not supported with this model."},
+		{"high", "", `"llama3" does not support thinking`},
+	} {
+		s := serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
+			if member(t, body, "reasoning_effort") != c.taken {
+				answer(400, `{"error":{"message":`+quote(c.refusal)+`}}`)(w, r, body)
+			} else {
+				fmt.Fprint(w, hello)
+			}
+		})
+		request := ask()
+		request.Reasoning = c.asked
+		if _, notice := generate(t, s.model("m"), request); !strings.Contains(notice, "does not take reasoning: "+c.asked) {
+			t.Errorf("%s: the notice is %q", c.refusal, notice)
+		}
+	}
+}

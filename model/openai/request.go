@@ -21,6 +21,8 @@ type encoder struct {
 	overrides []byte
 	// calls counts the calls of the exchanges that are written.
 	calls int
+	// ids are the model's own for the calls of the exchange that is being written. See [ownIDs].
+	ids ownIDs
 }
 
 // appendRequest puts the messages last, so that a request starts with the bytes of the one before.
@@ -32,6 +34,7 @@ func (m *Model) appendRequest(dst []byte, d dialect, request *troupe.Request) []
 	if e.member("stream") {
 		e.Raw("true")
 	}
+	e.cacheKey()
 	if e.has(responsesAPI) {
 		responses := responsesEncoder{e}
 		responses.members()
@@ -119,9 +122,9 @@ func (e *encoder) closeFunction() {
 	}
 }
 
-// instruction writes the system prompt as a string, and reports whether there is one.
+// instruction writes the system prompt, and reports whether there is one.
 func (e *encoder) instruction() bool {
-	c := content{encoder: e}
+	c := content{encoder: e, list: e.marks() == cacheControl && !e.has(responsesAPI)}
 	for _, section := range e.request.Instruction {
 		c.text(section.Text)
 	}
@@ -129,6 +132,7 @@ func (e *encoder) instruction() bool {
 		c.text("Answer with nothing but JSON that fits this JSON Schema:")
 		c.text(rawjson.View(e.request.Output.JSON()))
 	}
+	c.breakpointIf(c.list)
 	c.end()
 	return c.begun
 }
@@ -158,12 +162,12 @@ func resultOf(results []troupe.Message, id string, position int) *troupe.Message
 }
 
 // resultContent writes a result, which may be nil. Only under Responses can it hold files.
-func (e *encoder) resultContent(result *troupe.Message) {
+func (e *encoder) resultContent(result *troupe.Message, marked bool) {
 	if result == nil {
 		e.Raw(`"This call has no result."`)
 		return
 	}
-	c := content{encoder: e, list: e.has(responsesAPI) && e.hasAttachment(result)}
+	c := content{encoder: e, list: marked || e.has(responsesAPI) && e.hasAttachment(result)}
 	const label = "Error"
 	if text := result.Text; result.Error && !strings.EqualFold(text[:min(len(text), len(label))], label) {
 		c.text(label + ": ") // the API has no flag for it
@@ -175,11 +179,12 @@ func (e *encoder) resultContent(result *troupe.Message) {
 		switch part := &result.Parts[i]; {
 		case !e.canAttach(part):
 			c.partAsText(part)
-		case c.list:
+		case e.has(responsesAPI):
 			c.attach(part)
 		default:
 			c.fileNote(part, "follows in the user's next message")
 		}
 	}
+	c.breakpointIf(marked)
 	c.end()
 }

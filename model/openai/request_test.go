@@ -32,8 +32,8 @@ func twoCalls(more ...troupe.Message) *troupe.Request {
 func TestPlainRequestSetsNothingElse(t *testing.T) {
 	request := ask()
 	request.ToolChoice.None = true // servers refuse a choice without tools
-	wantJSON(t, sent(t, "gpt-5", request),
-		`{"model":"gpt-5","stream":true,"stream_options":{"include_usage":true},"messages":[{"role":"user","content":"Hi"}]}`)
+	wantJSON(t, sent(t, "m", request),
+		`{"model":"m","stream":true,"stream_options":{"include_usage":true},"messages":[{"role":"user","content":"Hi"}]}`)
 }
 
 func TestMessages(t *testing.T) {

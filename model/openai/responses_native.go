@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/identifier"
 	"github.com/troupe/troupe/model/internal/rawjson"
 )
 
@@ -29,7 +30,7 @@ func nativeRecord(items []outputItem, model string) *troupe.Native {
 	// It also refuses an item's id without the reasoning that led to it.
 	whole := !slices.ContainsFunc(items, func(it outputItem) bool { return it.kind == reasoningItem && it.reasoning == nil })
 	signed := whole && slices.ContainsFunc(items, func(it outputItem) bool { return it.kind == reasoningItem })
-	if !signed && !slices.ContainsFunc(items, func(it outputItem) bool { return it.phase != nil }) {
+	if !signed && !slices.ContainsFunc(items, func(it outputItem) bool { return it.phase != nil || identifier.IfLong(it.callID) != "" }) {
 		return nil
 	}
 	e := rawjson.Writer{Out: []byte{'['}}
@@ -42,6 +43,7 @@ func nativeRecord(items []outputItem, model string) *troupe.Native {
 		}
 		if e.Comma(); it.kind == callItem {
 			e.Raw(`{"type":"function_call"`)
+			e.Text("call_id", identifier.IfLong(it.callID))
 		} else {
 			e.Raw(`{"type":"message","size":` + strconv.Itoa(it.sent))
 			e.Member("phase", it.phase)
@@ -79,6 +81,7 @@ func (e *responsesEncoder) replay(m *troupe.Message) bool {
 	var s rawjson.Scanner
 	s.Reset(m.Native.Data)
 	start := len(e.Out)
+	e.ids = nil
 	text, calls, messages, fits := m.Text, 0, countMessages(m.Native.Data), true
 	for list := s.Array(); fits && s.Next(&list); {
 		var f itemFields
@@ -88,6 +91,7 @@ func (e *responsesEncoder) replay(m *troupe.Message) bool {
 			e.Out = append(rawjson.AppendComma(e.Out), before[:len(before)-len(s.Rest())]...)
 		case callItem:
 			if fits = calls < len(m.Calls); fits {
+				e.ids = e.ids.with(calls, string(f.callID))
 				e.callItem(&m.Calls[calls], calls, f.id)
 				calls++
 			}

@@ -22,10 +22,11 @@ func (e *responsesEncoder) members() {
 		e.Number(max(r.MaxTokens, minOutputTokens))
 	}
 	e.merged("reasoning", func() {
-		if r.Reasoning != "" && e.member("effort") {
-			e.Quote(e.effort(r))
+		effort := e.effort(r)
+		if effort != "" && e.member("effort") {
+			e.Quote(effort)
 		}
-		if r.Reasoning != "" && r.Reasoning != "none" && !e.has(noSummary) && e.member("summary") {
+		if effort != "" && r.Reasoning != "none" && !e.has(noSummary) && e.member("summary") {
 			e.Raw(`"auto"`)
 		}
 	})
@@ -48,10 +49,12 @@ func (e *responsesEncoder) members() {
 
 func (e *responsesEncoder) input() {
 	e.Raw("[")
+	tail := e.markedTail()
+	marked := func(after []troupe.Message) bool { return len(after) < tail && (len(after) == 0 || !lasts(after[0])) }
 	for rest := e.request.Messages; len(rest) > 0; {
 		m := &rest[0]
 		if rest = rest[1:]; m.Role != troupe.RoleAssistant {
-			e.userItem(m)
+			e.userItem(m, !m.Ephemeral && marked(rest))
 			continue
 		}
 		results := 0
@@ -61,9 +64,9 @@ func (e *responsesEncoder) input() {
 		e.assistantItems(m)
 		for i := range m.Calls {
 			e.Raw(`,{"type":"function_call_output","call_id":`)
-			e.callID(&m.Calls[i], e.calls+i)
+			e.callID(&m.Calls[i], i)
 			e.Raw(`,"output":`)
-			e.resultContent(resultOf(rest[:results], m.Calls[i].ID, i))
+			e.resultContent(resultOf(rest[:results], m.Calls[i].ID, i), i == len(m.Calls)-1 && marked(rest[results:]))
 			e.Raw("}")
 		}
 		e.calls += len(m.Calls)
@@ -73,11 +76,12 @@ func (e *responsesEncoder) input() {
 }
 
 // userItem also takes a result that has no call, which the server would refuse as one.
-func (e *responsesEncoder) userItem(m *troupe.Message) {
+func (e *responsesEncoder) userItem(m *troupe.Message, marked bool) {
 	e.Comma()
 	e.Raw(`{"role":"user","content":`)
-	c := content{encoder: &e.encoder, list: e.hasAttachment(m)}
+	c := content{encoder: &e.encoder, list: marked || e.hasAttachment(m)}
 	c.body(m)
+	c.breakpointIf(marked)
 	c.end()
 	e.Raw("}")
 }
@@ -86,6 +90,7 @@ func (e *responsesEncoder) assistantItems(m *troupe.Message) {
 	if e.replay(m) {
 		return
 	}
+	e.ids = nil
 	if m.Text != "" || len(m.Parts) > 0 {
 		e.Comma()
 		e.Raw(`{"role":"assistant","content":`)
@@ -105,7 +110,7 @@ func (e *responsesEncoder) callItem(call *troupe.Call, position int, id []byte) 
 	e.Raw(`{"type":"function_call"`)
 	e.Member("id", id)
 	e.Raw(`,"call_id":`)
-	e.callID(call, e.calls+position)
+	e.callID(call, position)
 	e.Raw(",")
 	e.nameAndArguments(call)
 	e.Raw("}")

@@ -40,7 +40,7 @@ func TestAgreesWithTheOfficialSDK(t *testing.T) {
 	}}}
 	service := sdk.NewChatCompletionService(option.WithBaseURL(s.URL), option.WithHTTPClient(s.Client()))
 	stream := service.NewStreaming(t.Context(), sdk.ChatCompletionNewParams{
-		Model: "gpt-5",
+		Model: "gpt-5", PromptCacheKey: sdk.String(cacheKeyOf(t, s.received()[0])),
 		Messages: []sdk.ChatCompletionMessageParamUnion{
 			sdk.SystemMessage("Be brief."),
 			sdk.UserMessage([]sdk.ChatCompletionContentPartUnionParam{
@@ -130,7 +130,7 @@ func TestResponsesAgreesWithTheOfficialSDK(t *testing.T) {
 	parameters := map[string]any{"type": "object", "properties": map[string]any{"x": map[string]any{"type": "integer"}}}
 	made := theirs.Output[2].AsFunctionCall()
 	exchange(responses.ResponseNewParams{
-		Model: "gpt-5", Instructions: sdk.String("Be brief."), Store: sdk.Bool(false),
+		Model: "gpt-5", Instructions: sdk.String("Be brief."), Store: sdk.Bool(false), PromptCacheKey: sdk.String(cacheKeyOf(t, s.received()[1])),
 		Include: []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent},
 		Input: responses.ResponseNewParamsInputUnion{OfInputItemList: responses.ResponseInputParam{
 			responses.ResponseInputItemParamOfMessage(responses.ResponseInputMessageContentListParam{

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/defaults"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/internal/openaienv"
 	"github.com/troupe/troupe/internal/secret"
 	"github.com/troupe/troupe/tool/internal/attached"
 	"github.com/troupe/troupe/tool/internal/fetch"
@@ -34,6 +36,7 @@ type imagesAPI struct {
 	client  *http.Client
 	address *url.URL
 	key     string
+	account http.Header
 	timeout time.Duration
 	order   imageOrder
 	access  []string
@@ -70,6 +73,7 @@ func newImagesAPI(config GeneratorConfig) (*imagesAPI, error) {
 	if api.key == "" && netguard.SameService(base.String(), usual) {
 		api.key = strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
 	}
+	api.account = openaienv.Account(base, api.key)
 	secret.Add(api.key)
 	switch {
 	case strings.ContainsFunc(api.key, unicode.IsControl):
@@ -142,6 +146,7 @@ func (a *imagesAPI) request(ctx context.Context, prompt string) (*http.Request, 
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(request.Header, a.account)
 	if a.key != "" {
 		request.Header.Set("Authorization", "Bearer "+a.key)
 	}

@@ -164,8 +164,9 @@ func TestADefaultModelThatIsNotFoundIsOwnedUpTo(t *testing.T) {
 
 func TestAnAddressForChatAlsoServesImages(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "k")
+	t.Setenv("OPENAI_PROJECT_ID", "p")
 	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/v1/images/generations" && r.Header.Get("Authorization") == "Bearer k" {
+		if r.URL.Path == "/v1/images/generations" && r.Header.Get("Authorization") == "Bearer k" && r.Header.Get("OpenAI-Project") == "p" {
 			fmt.Fprint(w, inline(square(1)))
 		}
 	})

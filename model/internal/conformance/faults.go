@@ -25,7 +25,8 @@ func refusals(t *testing.T, p Provider) {
 		{Refusal{Kind: Overloaded}, "try again", true},
 	} {
 		t.Run(string(test.Kind), func(t *testing.T) {
-			server, model := p.start(t, Reply{Refusal: &test.Refusal})
+			server, model := p.start(t, Reply{Text: "Hi."}, Reply{Refusal: &test.Refusal})
+			Generate(t, model, Ask("Hi")) // until then, a model may try a plainer form
 			got := Fail(t, model, Ask("Hi"))
 			if text := got.Message; !strings.Contains(text, test.says) || !strings.Contains(text, server.Last().Model) ||
 				strings.Contains(text, Key) || strings.Contains(text, "\n") {

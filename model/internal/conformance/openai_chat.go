@@ -28,6 +28,7 @@ type chatRequest struct {
 	TopP        *float64 `json:"top_p"`
 	MaxTokens   int      `json:"max_completion_tokens"`
 	Stop        []string
+	CacheKey    string `json:"prompt_cache_key"`
 	Effort      string `json:"reasoning_effort"`
 	Tools       []struct {
 		Type     string

@@ -28,6 +28,7 @@ type responsesRequest struct {
 	Include             []string
 	Temperature         *float64
 	TopP                *float64 `json:"top_p"`
+	CacheKey            string   `json:"prompt_cache_key"`
 	MaxTokens           int      `json:"max_output_tokens"`
 	Reasoning           struct{ Effort, Summary string }
 	Tools               []struct {

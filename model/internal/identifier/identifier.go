@@ -10,6 +10,17 @@ import (
 // MaxLength is the longest name, in bytes, that every provider accepts.
 const MaxLength = 64
 
+// MaxIDLength is the longest id of a call that every provider accepts. The log replaces a longer one.
+const MaxIDLength = 40
+
+// IfLong returns a call's id if the log would replace it for its length, or else "".
+func IfLong(id string) string {
+	if len(id) > MaxIDLength {
+		return id
+	}
+	return ""
+}
+
 // Legal returns name with "_" for all but ASCII letters, digits and the marks, cut to 64 bytes.
 func Legal(name, ifEmpty, marks string) string {
 	if name == "" {

@@ -47,7 +47,7 @@ func (n *Negotiation[Q]) adopt(fault *Fault) bool {
 }
 
 // Amendment returns the lowest of the suggested quirks that changes the request, or 0.
-func Amendment[Q ~uint32](known, suggested Q, encode func(dst []byte, quirks Q) []byte) Q {
+func Amendment[Q ~uint32 | ~uint64](known, suggested Q, encode func(dst []byte, quirks Q) []byte) Q {
 	if suggested &^= known; suggested == 0 {
 		return 0
 	}

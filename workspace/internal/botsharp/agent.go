@@ -122,6 +122,7 @@ func (l *Library) chooseModel(given, model *conf.Value, a *botAgent) (givesWay b
 		if a.Model, err = m.Providers.Parse(p.Name + "/" + model.Word()); err != nil {
 			model.Errorf("%v", err)
 		}
+		m.WarnOfShutdown(model, a.Model)
 		return false
 	}
 	return true

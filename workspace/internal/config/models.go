@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/workspace/internal/provider"
 )
+
+const modelVariable = "TROUPE_MODEL"
 
 // Models chooses each agent's model: the override, else its own, else the fallback.
 type Models struct {
@@ -55,8 +58,8 @@ func (c *Config) ReadChoices(options Choices) (err error) {
 	}
 	if strings.TrimSpace(options.Model) != "" {
 		m.Override, err = m.Providers.Parse(options.Model)
-	} else if name := os.Getenv("TROUPE_MODEL"); strings.TrimSpace(name) != "" {
-		m.fallbackFrom = "TROUPE_MODEL"
+	} else if name := os.Getenv(modelVariable); strings.TrimSpace(name) != "" {
+		m.fallbackFrom = modelVariable
 		if m.Fallback, err = m.Providers.Parse(name); err != nil {
 			err = fmt.Errorf("TROUPE_MODEL: %w", err)
 		}
@@ -89,7 +92,20 @@ func (m *Models) ReadModel(dir string, value *conf.Value, outranked bool) provid
 	}
 	name, err := m.Providers.Parse(text)
 	reportChoice(value, err, outranked)
+	m.WarnOfShutdown(value, name)
 	return name.In(dir)
+}
+
+// WarnOfShutdown warns, at the value that names a model, if that is gone or soon will be.
+func (m *Models) WarnOfShutdown(value *conf.Value, name provider.Name) {
+	if warning := m.Providers.Shutdown(name, time.Now()); warning != "" {
+		value.Warnf("%s", warning)
+	}
+}
+
+// IsFromFile reports whether a file names the model that [Models.Pick] returns.
+func (m *Models) IsFromFile(own Wish) bool {
+	return m.Override.IsZero() && (!own.Model.IsZero() || !m.Fallback.IsZero() && m.fallbackFrom != modelVariable)
 }
 
 // ReadFormat reads the id of a tool format.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/checkup"
@@ -41,6 +42,10 @@ func Examine(l *agents.Loader, agent string) checkup.Report {
 			if agent.Model, agent.Why = name.String(), why; !examined[name] {
 				examined[name] = true
 				examineModel(report, l.Config.Models.Providers, name)
+				// A file that names such a model has the warning among its problems.
+				if warning := l.Config.Models.Providers.Shutdown(name, time.Now()); warning != "" && !l.Config.Models.IsFromFile(spec.Wish()) {
+					report.Add(checkup.Warning, name.String(), warning)
+				}
 			}
 		}
 		report.Agents = append(report.Agents, agent)

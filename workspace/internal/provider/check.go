@@ -1,6 +1,11 @@
 package provider
 
 import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/local"
 	"github.com/troupe/troupe/workspace/checkup"
 )
@@ -15,6 +20,26 @@ func (t Table) Check(name Name) (downloads []string, err error) {
 	default:
 		return nil, p.lacks(name.model)
 	}
+}
+
+// shutdownNotice is how long before a model's shutdown its users are warned.
+const shutdownNotice = 90 * 24 * time.Hour
+
+// Shutdown returns a warning if a model is past or near its shutdown date, or else "".
+func (t Table) Shutdown(name Name, now time.Time) string {
+	p := t.Find(name.provider)
+	if p == nil || p.IsLocal() {
+		return ""
+	}
+	facts := modelfacts.Find(cmp.Or(modelfacts.ServiceAt(p.address), p.service), name.model)
+	date, verb := facts.Info.Shutdown, "shuts down"
+	if date.IsZero() || date.Sub(now) > shutdownNotice {
+		return ""
+	}
+	if date.Before(now) {
+		verb = "shut down"
+	}
+	return fmt.Sprintf("the provider %s %s the model %s on %s; choose another model", facts.Service, verb, name.model, date.Format(time.DateOnly))
 }
 
 // Keys says which hosted providers have a key.

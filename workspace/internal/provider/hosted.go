@@ -28,7 +28,7 @@ func (p *Provider) connect(model string, isDefault bool) troupe.Model {
 		client = gemini.New(model, options(p, gemini.WithBaseURL, gemini.WithAPIKey, gemini.WithHeader)...)
 	default:
 		api := map[API]openai.API{Chat: openai.ChatCompletions, Responses: openai.Responses}[p.API]
-		client = openai.New(model, append(options(p, openai.WithBaseURL, openai.WithAPIKey, openai.WithHeader), openai.WithAPI(api))...)
+		client = openai.New(model, append(options(p, openai.WithBaseURL, openai.WithAPIKey, openai.WithHeader), openai.WithAPI(api), openai.WithService(string(p.service)))...)
 	}
 	name := Name{provider: p.Name, model: model, isDefault: isDefault}
 	return &reworded{client, name, p.settingNames(name)}

@@ -20,6 +20,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/internal/defaults"
+	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/internal/netguard"
 )
 
@@ -60,6 +61,8 @@ type Provider struct {
 	// keyWithheld is set if the environment has a key for another address.
 	keyWithheld  bool
 	defaultModel string
+	// service is set for a built-in provider, whose address may be a proxy's.
+	service modelfacts.Service
 }
 
 // A Table lists providers, in the order in which [Table.Default] tries them.
@@ -90,6 +93,9 @@ func known(name string, api API, defaultModel, address, addressVariable string, 
 	p := &Provider{
 		Name: name, API: api, defaultModel: defaultModel, address: cmp.Or(given, address), keyless: given != "",
 		addressSetting: addressVariable, keySetting: strings.Join(keyVariables, " or "),
+	}
+	if name != string(modelfacts.OpenAI) { // OPENAI_BASE_URL is how people name any server
+		p.service = modelfacts.Service(name)
 	}
 	for _, variable := range keyVariables {
 		if p.key = strings.TrimSpace(os.Getenv(variable)); p.key != "" {

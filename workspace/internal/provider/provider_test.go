@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -222,6 +223,24 @@ func TestADefaultThatIsNotFoundIsOwnedUpTo(t *testing.T) {
 		}
 		if got := failure(t, name.String()); !strings.Contains(got, "check its name") {
 			t.Errorf("when it is named: %s", got)
+		}
+	}
+}
+
+func TestShutdownIsWarnedOfWhenItIsNearOrPast(t *testing.T) {
+	providers := Known()
+	for _, c := range []struct{ model, day, want string }{
+		{"openai/gpt-5-mini", "2026-08-01", ""},
+		{"openai/gpt-5-mini", "2026-11-01", "the provider openai shuts down the model gpt-5-mini on 2026-12-11; choose another model"},
+		{"openrouter/openai/gpt-5-mini", "2027-01-01", "the provider openai shut down the model openai/gpt-5-mini on 2026-12-11; choose another model"},
+		{"azure/gpt-5-mini", "2027-01-01", ""},
+		{"ollama/gpt-5-mini", "2027-01-01", ""},
+		{"local/gpt-5-mini", "2027-01-01", ""},
+	} {
+		name, err := providers.Parse(c.model)
+		day, _ := time.Parse(time.DateOnly, c.day)
+		if got := providers.Shutdown(name, day); err != nil || got != c.want {
+			t.Errorf("%s on %s: got %q, %v", c.model, c.day, got, err)
 		}
 	}
 }
