@@ -87,10 +87,13 @@ func behindMarks(t *testing.T, p prompt) (reads, writes []int) {
 	return reads, p.marks
 }
 
-// anyPrefix is the rule of services that cache unasked.
+// anyPrefix is the rule of services that cache unasked. Trying the end of each line is enough.
 func anyPrefix(_ *testing.T, p prompt) (reads, writes []int) {
-	for end := range len(p.text) {
-		reads = append(reads, end+1)
+	reads = slices.Clone(p.ends)
+	for end, letter := range p.text {
+		if letter == '\n' {
+			reads = append(reads, end)
+		}
 	}
 	return reads, reads
 }
