@@ -3,6 +3,7 @@ package troupe
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -89,9 +90,12 @@ type loop struct {
 	turn      *Turn
 	emit      emitter
 
-	// told holds the notices that were given, and files the blobs that were read.
-	told  map[string]bool
-	files map[string][]byte
+	// told holds the notices that were given.
+	told map[string]bool
+	// files has the blobs that were read for this request, and lastFiles those of the one before.
+	files, lastFiles map[string][]byte
+	// sources has, for the blob of a file's text, the fingerprint of that file.
+	sources map[string]string
 	// budget, in tokens, is set once the provider has refused a request's size.
 	budget int
 	// floor is the seq before which turns were left out without a summary.
@@ -174,17 +178,26 @@ func (l *loop) notifyOnce(text string) error {
 	if l.told[text] {
 		return nil
 	}
-	if l.told == nil {
-		l.told = map[string]bool{}
-	}
-	l.told[text] = true
+	l.told = withEntry(l.told, text, true)
 	return l.emit(notice(text))
 }
 
-// report stores a notice of something that was lost, once in a turn.
-func (l *loop) report(text string) error {
-	if slices.ContainsFunc(l.turn.task(), func(e Event) bool { return e.Type == EventNotice && e.Text == text }) {
+// reportLoss stores a notice of something that the model does not get. It does so once in
+// a turn if the thing is new, and otherwise unless the history's turns have that notice.
+func (l *loop) reportLoss(text string, isNew bool) error {
+	key := fmt.Sprint(isNew, text)
+	if l.told[key] || l.turn.DryRun() {
 		return nil
+	}
+	l.told = withEntry(l.told, key, true)
+	log := span{nil, l.turn.task()}
+	if !isNew {
+		log = l.turn.unsummarisedLog()
+	}
+	for e := range log.backward() {
+		if e.Type == EventNotice && e.Text == text {
+			return nil
+		}
 	}
 	return l.emit(Event{Type: EventNotice, Message: Message{Text: text}, Meta: Meta{Lasting: true}})
 }

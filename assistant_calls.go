@@ -3,6 +3,7 @@ package troupe
 import (
 	"context"
 	"errors"
+	"slices"
 )
 
 // A settler gives the calls of one reply their results.
@@ -55,6 +56,9 @@ func (l *loop) reloadTools(ctx context.Context, calls []callState) (*setup, erro
 	s, err := l.resolve(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(calls, func(call callState) bool { return call.Name == pagesTool }) {
+		l.offerPages(s)
 	}
 	if len(s.modelMiddleware) > 0 {
 		request := l.bareRequest(s, l.turn.History())

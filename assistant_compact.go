@@ -1,11 +1,11 @@
 package troupe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/troupe/troupe/internal/tokens"
 )
@@ -19,71 +19,84 @@ const (
 	shortestCut = 240
 )
 
-// tokenBudget is the window less room for the reply, or 0 if that is not known.
+// tokenBudget is the window less room for the reply.
 func (l *loop) tokenBudget(s *setup) int {
-	if l.budget > 0 {
-		return l.budget
-	}
-	window := s.Settings.ContextWindow
-	if window == 0 {
-		window = DescribeModel(s.Model).ContextWindow
-	}
+	window := cmp.Or(s.Settings.ContextWindow, s.model.ContextWindow)
+	reply := min(window/5, 16000)
 	if s.Settings.MaxTokens > 0 {
-		return window - min(s.Settings.MaxTokens, window/2)
+		reply = min(s.Settings.MaxTokens, window/2)
 	}
-	return window - min(window/5, 16000)
+	budget := cmp.Or(window-reply, maxRequestTokens)
+	return min(budget, cmp.Or(l.budget, s.learned.Tokens, budget))
 }
 
 // compact shortens the request's messages by the mildest means that is enough.
-func (l *loop) compact(ctx context.Context, s *setup, request *Request, budget int) error {
+func (l *loop) compact(ctx context.Context, s *setup, request *Request, budget int) (err error) {
 	fixed := requestTokens(request) - messageTokens(request.Messages)
 	room := max(budget-fixed, budget/4)
-	cut := capResults(request.Messages, room/2)
-	if messageTokens(request.Messages) > room && l.turn.branch == nil && !request.DryRun {
+	cut, err := l.capTexts(ctx, s, request.Messages, room)
+	if err == nil && messageTokens(request.Messages) > room && l.turn.branch == nil && !request.DryRun {
 		if err := l.summarise(ctx, s, room); err != nil {
 			return err
 		}
-		request.Messages = l.turn.history(s.Samples, l.floor, everything)
-		cut = messageTokens(request.Messages) > room && capResults(request.Messages, room/2)
+		if request.Messages, err = l.messages(ctx, s); err == nil && messageTokens(request.Messages) > room {
+			cut, err = l.capTexts(ctx, s, request.Messages, room)
+		} else {
+			cut = -1
+		}
 	}
-	if err := l.loadFiles(ctx, s, request.Messages); err != nil {
+	if err == nil {
+		err = l.loadFiles(ctx, s, request.Messages)
+	}
+	if err != nil {
 		return err
 	}
-	if squeeze(request.Messages, room) || cut {
-		return l.notifyOnce("long texts were cut in the request, to fit the model's context window")
+	request.Tools = s.tools
+	if cut = max(cut, squeeze(request.Messages, room)); cut < 0 {
+		return nil
 	}
-	return nil
+	return l.reportLoss("long texts were cut to fit the model's context window, so the model did not see all of them", cut > lastAnswer(request.Messages))
 }
 
-// capResults keeps any one result from filling the window.
-func capResults(messages []Message, most int) (cut bool) {
-	limit := max(tokens.Bytes(most), shortestCut)
+// capTexts keeps the files, and any one result, from filling the window. Like the functions
+// below, it returns the index of the last message whose text it has cut, or -1.
+func (l *loop) capTexts(ctx context.Context, s *setup, messages []Message, room int) (cut int, err error) {
+	if err := l.cutFiles(ctx, s, messages, tokens.Bytes(room/2)); err != nil {
+		return -1, err
+	}
+	return capResults(messages, room/2), nil
+}
+
+func capResults(messages []Message, most int) (cut int) {
+	cut, limit := -1, max(tokens.Bytes(most), shortestCut)
 	for i := range messages {
-		if m := &messages[i]; m.Role == RoleTool {
-			cut = capResult(m, limit) || cut
+		if m := &messages[i]; m.Role == RoleTool && m.textSize() > limit {
+			m.flatten()
+			m.Text, cut = cutText(m.Text, limit), i
 		}
 	}
 	return cut
 }
 
-// capResult shares limit bytes out to a result's text, and then to its parts that are text.
-func capResult(m *Message, limit int) (cut bool) {
-	cut = len(m.Text) > limit
-	m.Text = cutText(m.Text, limit)
-	limit -= len(m.Text)
-	m.Parts = slices.Clone(m.Parts)
+// textSize leaves out the message's files.
+func (m *Message) textSize() int {
+	size := len(m.Text)
 	for i := range m.Parts {
-		part, share := &m.Parts[i], max(limit, shortestCut)
-		switch {
-		case part.textSize() <= share:
-		case part.MediaType == "":
-			part.Text, cut = cutText(part.Text, share), true
-		default:
-			*part, cut = Part{Text: leftOut(part.Name)}, true
-		}
-		limit -= part.textSize()
+		size += len(m.Parts[i].Text)
 	}
-	return cut
+	return size
+}
+
+// flatten moves a message's texts out of its parts, so that they can be cut as one.
+func (m *Message) flatten() {
+	texts := []string{m.Text}
+	m.Parts = slices.DeleteFunc(slices.Clone(m.Parts), func(part Part) bool {
+		if part.MediaType == "" {
+			texts = append(texts, part.Text)
+		}
+		return part.MediaType == ""
+	})
+	m.Text = strings.Join(slices.DeleteFunc(texts, isBlank), "\n")
 }
 
 func leftOut(file string) string {
@@ -92,11 +105,11 @@ func leftOut(file string) string {
 
 // squeeze makes messages fit: the oldest results give way to a notice, and then the
 // longest texts are halved.
-func squeeze(messages []Message, room int) (cut bool) {
+func squeeze(messages []Message, room int) (cut int) {
 	const gone = "[This result was removed to save space.]"
 	excess := messageTokens(messages) - room
-	if excess <= 0 {
-		return false
+	if cut = -1; excess <= 0 {
+		return cut
 	}
 	latest := len(messages)
 	for latest > 0 && messages[latest-1].Role == RoleTool {
@@ -108,18 +121,21 @@ func squeeze(messages []Message, room int) (cut bool) {
 	for i := 0; i < latest && excess > -spare; i++ {
 		if m := &messages[i]; m.Role == RoleTool && (len(m.Text) > len(gone) || len(m.Parts) > 0) {
 			excess -= m.tokens()
-			m.Text, m.Parts, cut = gone, nil, true
+			m.Text, m.Parts, cut = gone, nil, i
 			excess += m.tokens()
 		}
 	}
-	return excess > 0 && halve(messages, room) || cut
+	if excess > 0 {
+		cut = max(cut, halve(messages, room))
+	}
+	return cut
 }
 
 // halve shortens the longest text, again and again, until messages fit or all are short.
-func halve(messages []Message, room int) (cut bool) {
-	whole := make([]string, len(messages))
+func halve(messages []Message, room int) (cut int) {
+	cut, whole := -1, make([]string, len(messages))
 	for i := range messages {
-		cut = flatten(&messages[i]) || cut
+		messages[i].flatten()
 		whole[i] = messages[i].Text
 	}
 	for excess := messageTokens(messages) - room; excess > 0; {
@@ -134,30 +150,9 @@ func halve(messages []Message, room int) (cut bool) {
 			break
 		}
 		excess -= m.tokens()
-		m.Text, cut = cutText(whole[longest], max(len(m.Text)/2, shortestCut/2)), true
+		m.Text, cut = cutText(whole[longest], max(len(m.Text)/2, shortestCut/2)), max(cut, longest)
 		excess += m.tokens()
 	}
-	return cut
-}
-
-// flatten moves a message's texts and text files out of its parts, so that they can
-// be halved as one. A file that is not in UTF-8 gives way to a notice.
-func flatten(m *Message) (cut bool) {
-	texts := []string{m.Text}
-	m.Parts = slices.DeleteFunc(slices.Clone(m.Parts), func(part Part) bool {
-		switch {
-		case part.MediaType == "":
-			texts = append(texts, part.Text)
-		case !part.isTextFile() || part.textSize() <= shortestCut:
-			return false
-		case utf8.Valid(part.Data) && !slices.Contains(part.Data, 0):
-			texts = append(texts, fmt.Sprintf("[The file %q reads:]\n%s", part.Name, part.Data))
-		default:
-			texts, cut = append(texts, leftOut(part.Name)), true
-		}
-		return true
-	})
-	m.Text = strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
 	return cut
 }
 
@@ -187,7 +182,7 @@ func (m *Message) tokens() int {
 	}
 	for _, part := range m.Parts {
 		size += part.textSize()
-		if part.MediaType != "" && !part.isTextFile() {
+		if part.isMedia() {
 			extra += tokensPerFile
 		}
 	}

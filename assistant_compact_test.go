@@ -82,7 +82,7 @@ func TestOneLargeTextIsCutOnlyInTheRequest(t *testing.T) {
 		r.toolDoing("f", sleeping(0, troupe.Result{Text: large}))
 		contains(t, ofType(r.ask(large), troupe.EventNotice)[0].Text, "were cut")
 		contains(t, lastText(r.lastRequest()), "bytes were cut")
-		equal(t, r.log()[0].Text == large && r.log()[4].Text == large, true)
+		equal(t, r.log()[0].Text == large && ofType(r.log(), troupe.EventToolResult)[0].Text == large, true)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/internal/photo"
@@ -37,38 +36,50 @@ func storeFile(ctx context.Context, store Store, id string, part *Part) (err err
 func (l *loop) loadFiles(ctx context.Context, s *setup, messages []Message) error {
 	files, left, unseen := s.chooseFiles(messages)
 	if len(left) > 0 {
-		if err := l.notifyOfFiles(left[len(left)-unseen:]); err != nil {
+		if err := l.notifyOfFiles(s, left[len(left)-unseen:]); err != nil {
 			return err
 		}
 	}
 	for _, file := range left {
 		*file = Part{Text: leftOut(file.Name)}
 	}
-	var loaded map[string][]byte
 	for _, file := range files {
-		if file.Blob == "" || file.Data != nil {
-			continue
+		if err := l.load(ctx, file); err != nil {
+			return err
 		}
-		blob := cmp.Or(file.Scaled, file.Blob)
-		if file.Data = l.files[blob]; file.Data == nil {
-			var err error
-			if file.Data, err = l.turn.Open(ctx, Part{Blob: blob}); errors.Is(err, ErrNotFound) {
-				*file = Part{Text: fmt.Sprintf("[The file %q is missing.]", file.Name)}
-				continue
-			} else if err != nil {
-				return fmt.Errorf("reading the file %q: %w", file.Name, err)
-			}
-		}
-		if file.Scaled != "" {
-			file.MediaType = http.DetectContentType(file.Data)
-		}
-		if loaded == nil {
-			loaded = map[string][]byte{}
-		}
-		loaded[blob] = file.Data
 	}
-	l.files = loaded
+	l.lastFiles, l.files = l.files, nil
 	return nil
+}
+
+// load gives a file its content, or puts a remark in its place if the store lacks that.
+func (l *loop) load(ctx context.Context, file *Part) (err error) {
+	if file.Blob == "" || file.Data != nil {
+		return nil
+	}
+	blob := cmp.Or(file.Scaled, file.Blob)
+	file.Data, err = l.remember(blob, func() ([]byte, error) { return l.turn.Open(ctx, Part{Blob: blob}) })
+	switch {
+	case errors.Is(err, ErrNotFound):
+		*file = Part{Text: fmt.Sprintf("[The file %q is missing.]", file.Name)}
+	case err != nil:
+		return fmt.Errorf("reading the file %q: %w", file.Name, err)
+	case file.Scaled != "":
+		file.MediaType = http.DetectContentType(file.Data)
+	}
+	return nil
+}
+
+// remember returns what read gives, unless this request or the last has that already.
+func (l *loop) remember(key string, read func() ([]byte, error)) (data []byte, err error) {
+	if data = l.files[key]; data == nil {
+		data = l.lastFiles[key]
+	}
+	if data == nil {
+		data, err = read()
+	}
+	l.files = withEntry(l.files, key, data)
+	return data, err
 }
 
 // chooseFiles returns the files that fit in a request, and the older ones that do not.
@@ -84,17 +95,16 @@ func (s *setup) chooseFiles(messages []Message) (kept, left []*Part, unseen int)
 		} else if m.Role == RoleUser && i > 0 && messages[i-1].Role != RoleUser {
 			earlier = len(kept)
 		}
-		m.Parts = slices.Clone(m.Parts)
 		for j := range m.Parts {
 			part := &m.Parts[j]
 			if !s.shows(part) {
 				continue
 			}
 			kept, size = append(kept, part), size+part.shownSize()
-			if size <= maxRequestFiles {
+			if size <= maxRequestFiles && !s.tooMany(kept) {
 				continue
 			}
-			for len(kept) > 1 && (earlier > 0 && size > maxRequestFiles/2 || size > maxFileSize) {
+			for len(kept) > 1 && (earlier > 0 && size > maxRequestFiles/2 || size > maxFileSize || s.tooMany(kept)) {
 				if earlier, seen = earlier-1, seen-1; seen < 0 {
 					unseen++
 				}
@@ -106,25 +116,36 @@ func (s *setup) chooseFiles(messages []Message) (kept, left []*Part, unseen int)
 	return kept, left, unseen
 }
 
-// notifyOfFiles stores its notice if the model has never seen some of the files.
-func (l *loop) notifyOfFiles(unseen []*Part) error {
+// tooMany reports whether the model has refused so many files.
+func (s *setup) tooMany(files []*Part) bool {
+	count := 0
+	for i := 0; i < len(files) && s.learned.Files > 0; i++ {
+		if files[i].isMedia() {
+			count++
+		}
+	}
+	return count > s.learned.Files
+}
+
+// notifyOfFiles names the files that the model has never seen, if there are any.
+func (l *loop) notifyOfFiles(s *setup, unseen []*Part) error {
 	if len(unseen) == 0 {
-		return l.notifyOnce("the oldest files were left out of the request, to save space")
+		return l.reportLoss("the model no longer gets the oldest files, to save space", false)
 	}
 	var names []string
 	for _, file := range unseen {
 		names = append(names, fmt.Sprintf("%q", file.Name))
 	}
-	event := notice(fmt.Sprintf("the model did not get %s, because the files of one turn may have %d MiB together; send fewer at a time",
-		strings.Join(names, ", "), maxFileSize>>20))
-	event.Lasting = true
-	return l.emit(event)
+	reason := fmt.Sprintf("the files of one turn may have %d MiB together", maxFileSize>>20)
+	if s.learned.Files > 0 {
+		reason = fmt.Sprintf("it takes only %d files at once", s.learned.Files)
+	}
+	return l.reportLoss(fmt.Sprintf("the model did not get %s, because %s; send fewer at a time", strings.Join(names, ", "), reason), true)
 }
 
 // shows reports whether a part is a file whose content the model gets.
 func (s *setup) shows(part *Part) bool {
-	return (part.Blob != "" || part.Data != nil) && !part.isOpaque() &&
-		!slices.ContainsFunc(s.utilities, func(u *Utility) bool { return u.Opens != nil && u.Opens(*part) })
+	return (part.Blob != "" || part.Data != nil || part.URL != "") && !part.isOpaque() && !s.opens(part)
 }
 
 func (p *Part) shownSize() int { return cmp.Or(len(p.Data), p.ScaledSize, p.Size) }

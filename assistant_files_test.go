@@ -34,7 +34,7 @@ func newFilesRig(t *testing.T) (*rig, *blobCounter) {
 }
 
 func fileOf(name, mediaType string, mebibytes int) troupe.Part {
-	return troupe.Part{Name: name, MediaType: mediaType, Data: make([]byte, mebibytes<<20)}
+	return troupe.Part{Name: name, MediaType: mediaType, Data: append([]byte(name), make([]byte, mebibytes<<20-len(name))...)}
 }
 
 // filesIn names the files whose content a request has.
@@ -82,7 +82,9 @@ func TestOldFilesLeaveTheRequestSeveralAtATime(t *testing.T) {
 		equal(t, counter.read, len(want)*4<<20)
 	}
 	contains(t, r.lastRequest().Messages[0].Parts[0].Text, `"0" was left out`)
-	contains(t, fmt.Sprint(ofType(r.ask("And?"), troupe.EventNotice)), "oldest files were left out")
+	notices := ofType(r.log(), troupe.EventNotice)
+	equal(t, len(notices), 1)
+	contains(t, notices[0].Text, "no longer gets the oldest files")
 }
 
 func TestATurnsOwnFilesStayUpToTheLimitOfOneFile(t *testing.T) {

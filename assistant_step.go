@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"sync/atomic"
 )
 
@@ -19,9 +20,8 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 	}
 	var complaint string
 	var usage *Usage
-	var refusal error // of the last request, whose size was refused
-	var refused int
-	for repairs, shrinks := 0, 0; ; {
+	recovery := recovery{loop: l, setup: s}
+	for repairs := 0; ; {
 		request, err := l.request(ctx, s)
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
@@ -36,21 +36,25 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 			return l.preview(ctx, s, request)
 		}
 
-		if refusal != nil && requestTokens(request) >= refused {
-			return refusal // nothing more can go
-		}
-		reply, sent, err := l.generate(ctx, s, request, answerNow)
-		if refusal = nil; errors.Is(err, ErrContextExceeded) && shrinks < maxShrinks {
-			shrinks++
-			refusal, refused = err, requestTokens(request)
-			l.budget = refused * 3 / 5
+		if changed, err := recovery.check(ctx, request); err != nil {
+			return err
+		} else if changed {
 			continue
 		}
-		if err != nil {
-			return err
+		var checked checkedReply
+		reply, sent, err := l.generate(ctx, s, request, answerNow)
+		if err == nil {
+			usage = usage.Plus(reply.Usage)
+			checked, err = checkReply(reply, sent, output, answerNow)
 		}
-		usage = usage.Plus(reply.Usage)
-		checked, err := checkReply(reply, sent, output, answerNow)
+		if err != nil && isRefusal(err) && (reply == nil || len(reply.text) == 0) {
+			if err = recovery.overcome(ctx, request, err); err == nil {
+				continue
+			}
+		}
+		if err == nil {
+			err = recovery.finish()
+		}
 		if err != nil {
 			return err
 		}
@@ -77,8 +81,15 @@ func (l *loop) bareRequest(s *setup, messages []Message) *Request {
 
 // request returns the next request, made to fit the model's window.
 func (l *loop) request(ctx context.Context, s *setup) (*Request, error) {
-	request := l.bareRequest(s, l.turn.history(s.Samples, l.floor, everything))
-	if budget := cmp.Or(l.tokenBudget(s), maxRequestTokens); requestTokens(request) > budget {
+	messages, err := l.messages(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(messages, callsPagesTool) {
+		l.offerPages(s)
+	}
+	request := l.bareRequest(s, messages)
+	if budget := l.tokenBudget(s); requestTokens(request) > budget {
 		return request, l.compact(ctx, s, request, budget)
 	}
 	return request, l.loadFiles(ctx, s, request.Messages)
@@ -88,7 +99,7 @@ func (l *loop) preview(ctx context.Context, s *setup, request *Request) error {
 	if request = s.dryRun(ctx, request); request == nil {
 		return errors.New("middleware answered without the model")
 	}
-	if rewrite := DescribeModel(s.Model).Preview; rewrite != nil {
+	if rewrite := s.model.Preview; rewrite != nil {
 		request = rewrite(ctx, request)
 	}
 	l.turn.run.previewed.CompareAndSwap(nil, request)
@@ -175,7 +186,7 @@ func (l *loop) take(reply *Reply, chunk *Chunk) (err error) {
 	}
 	if err == nil && chunk.Notice != "" {
 		if chunk.Lasting {
-			err = l.report(chunk.Notice)
+			err = l.reportLoss(chunk.Notice, true)
 		} else {
 			err = l.emit(notice(chunk.Notice))
 		}

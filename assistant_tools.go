@@ -17,6 +17,8 @@ type setup struct {
 	modelMiddleware []ModelMiddleware
 	toolMiddleware  []ToolMiddleware
 	utilities       []*Utility
+	model           ModelInfo
+	learned         Learned
 }
 
 func (l *loop) resolve(ctx context.Context) (*setup, error) {
@@ -30,7 +32,8 @@ func (l *loop) resolve(ctx context.Context) (*setup, error) {
 	if a == nil || a.Model == nil {
 		return nil, fmt.Errorf("the agent %q has no model; set its Model", l.turn.agent)
 	}
-	s := &setup{Assistant: a}
+	s := &setup{Assistant: a, model: DescribeModel(a.Model)}
+	s.learned = l.turn.learned(s.model.Name)
 	if err := s.addPrompt(ctx, l.turn, "instruction", a.Instruction); err != nil {
 		return nil, err
 	}
@@ -59,6 +62,7 @@ func (l *loop) resolve(ctx context.Context) (*setup, error) {
 	s.modelMiddleware = append(s.modelMiddleware, a.ModelMiddleware...)
 	s.toolMiddleware = append(s.toolMiddleware, a.ToolMiddleware...)
 	s.tools = box.offered()
+	s.dropRefusedTools()
 	for _, problem := range box.problems {
 		if err := l.notifyOnce(problem); err != nil {
 			return nil, err

@@ -38,7 +38,6 @@ func TestResultsOfEveryKindAreCutToFit(t *testing.T) {
 		"text":   returning(troupe.Result{Text: long}, nil),
 		"error":  returning(troupe.Result{}, errors.New(long)),
 		"part":   returning(troupe.Result{Parts: []troupe.Part{{Text: long}}}, nil),
-		"file":   returning(troupe.Result{Parts: []troupe.Part{troupe.File("notes.txt", []byte(long))}}, nil),
 		"slips":  returning(troupe.Result{Parts: slices.Repeat([]troupe.Part{{Text: long[:100]}}, 80)}, nil),
 		"client": {Name: "f"},
 		"agent":  troupe.AgentTool(&troupe.Assistant{Name: "f", Model: modeltest.Func(func(*troupe.Request) modeltest.Reply { return say(long) })}),
@@ -73,32 +72,20 @@ func TestResultsOfEveryKindAreCutToFit(t *testing.T) {
 	}
 }
 
-func TestAttachmentsAreCutToFit(t *testing.T) {
-	long := "FIRST " + strings.Repeat("wörd ", 20_000) + "LAST"
-	for name, c := range map[string]struct {
-		part troupe.Part
-		want []string
-	}{
-		"text":   {troupe.File("notes.txt", []byte(long)), []string{"notes.txt", "FIRST", "LAST", "\n[11"}},
-		"json":   {troupe.File("rows.json", []byte(long)), []string{"rows.json", "FIRST", "LAST", "\n[11"}},
-		"part":   {troupe.Part{Text: long}, []string{"FIRST", "LAST", "\n[11"}},
-		"UTF-16": {troupe.File("old.txt", []byte("\xff\xfe"+strings.Repeat("w\x00", 20_000))), []string{`"old.txt" was left out`}},
-	} {
-		for _, window := range []int{2000, 0} {
-			t.Run(fmt.Sprint(name, " ", window), func(t *testing.T) {
-				r := newRig(t)
-				r.script(holding(6000, func(*troupe.Request) modeltest.Reply { return say("Done.") }))
-				r.Settings.ContextWindow = window
-				events := r.send(troupe.User("Sum it up.", c.part, troupe.Part{MediaType: "image/png", Data: []byte("png")}))
-				contains(t, fmt.Sprint(ofType(events, troupe.EventNotice)), "were cut")
-				sent := r.lastRequest().Messages[0]
-				for _, want := range append(c.want, "Sum it up.") {
-					contains(t, sent.Text, want)
-				}
-				equal(t, len(sent.Parts), 1)
-				equal(t, len(r.log()[0].Parts), 2)
-			})
+func TestAMessagesTextsAreCutAsOne(t *testing.T) {
+	for _, window := range []int{2000, 0} {
+		r := newRig(t)
+		r.script(holding(6000, func(*troupe.Request) modeltest.Reply { return say("Done.") }))
+		r.Settings.ContextWindow = window
+		long := troupe.Part{Text: "FIRST " + strings.Repeat("wörd ", 20_000) + "LAST"}
+		r.send(troupe.User("Sum it up.", long, troupe.Part{MediaType: "image/png", Data: []byte("png")}))
+		contains(t, fmt.Sprint(ofType(r.log(), troupe.EventNotice)), "were cut")
+		sent := r.lastRequest().Messages[0]
+		for _, want := range []string{"Sum it up.", "FIRST", "LAST", "\n[11"} {
+			contains(t, sent.Text, want)
 		}
+		equal(t, len(sent.Parts), 1)
+		equal(t, len(r.log()[0].Parts), 2)
 	}
 }
 

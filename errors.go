@@ -43,6 +43,11 @@ var ErrUnknownOutcome = errors.New("the outcome is unknown")
 var (
 	// ErrContextExceeded makes an [Assistant] shorten the history and try again.
 	ErrContextExceeded = errors.New("the request exceeds the model's context window")
+	// ErrRefused is a request that was refused as it was written. An [Assistant] then looks for
+	// the text, file or tool at fault. A [ModelError] of status 400, 413 or 422 with no Err is one too.
+	ErrRefused = errors.New("the request was refused")
+	// ErrFiltered is an ErrRefused that is known to come from a content filter.
+	ErrFiltered = fmt.Errorf("%w by a content filter", ErrRefused)
 	// ErrToolsUnsupported is a server that refuses tools for this model.
 	ErrToolsUnsupported = errors.New("the model does not support tools")
 )

@@ -103,6 +103,13 @@ type Meta struct {
 	Untrusted bool `json:"untrusted,omitempty"`
 	// Lasting has a notice stored, because it tells of something that was lost.
 	Lasting bool `json:"lasting,omitempty"`
+	// Omits, in a notice, has the fingerprints of texts and files that a model's provider
+	// refused. The history leaves them out.
+	Omits []string `json:"omits,omitempty"`
+	// Learned, in a notice, is what refusals have shown about a model.
+	Learned *Learned `json:"learned,omitempty"`
+	// Source, in an [EventFileText], is the blob of the file that was read.
+	Source string `json:"source,omitempty"`
 	// Activates says that the agent Name now has the conversation or, without a Name, the
 	// agent that stored the event. See [ActiveAgent].
 	Activates bool `json:"activates,omitempty"`

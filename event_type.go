@@ -25,6 +25,9 @@ const (
 	EventToolResult EventType = "tool_result"
 	// EventSummary stands in, with its Text, for the turns Before a seq.
 	EventSummary EventType = "summary"
+	// EventFileText has in Parts the text of the file Name, and in Text what was left
+	// out of it. With Error, Text says why the file could not be read.
+	EventFileText EventType = "file_text"
 )
 
 // Events that callers store, besides messages: see [Input].
@@ -74,7 +77,7 @@ func (t EventType) traits() trait {
 	switch t {
 	case EventDelta, EventCallDelta, EventToolProgress, EventReset, EventNotice:
 		return unstored
-	case EventMessage, EventToolStart, EventToolWait, EventToolResult, EventSummary:
+	case EventMessage, EventToolStart, EventToolWait, EventToolResult, EventSummary, EventFileText:
 		return byAgent
 	case EventTurnStart, EventTurnResume, EventTurnEnd:
 		return byRunner

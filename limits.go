@@ -23,6 +23,8 @@ const (
 	maxRevealed    = 64
 	maxRepeats     = 3
 	maxShrinks     = 8
+	maxPagesRead   = 100_000
+	maxTrials      = 48
 	maxRetryAfter  = 2 * time.Minute
 	watchDelay     = 20 * time.Millisecond
 	cancelGrace    = 2 * time.Second

@@ -73,7 +73,10 @@ type Part struct {
 func File(name string, data []byte) Part {
 	kind := http.DetectContentType(data)
 	if !strings.HasPrefix(kind, "image/") && kind != "application/pdf" {
-		if byName := mime.TypeByExtension(filepath.Ext(name)); byName != "" {
+		byName := mime.TypeByExtension(filepath.Ext(name))
+		// Some systems take ".ts" for a video.
+		misnamed := strings.HasPrefix(kind, "text/") && (strings.HasPrefix(byName, "video/") || strings.HasPrefix(byName, "audio/"))
+		if byName != "" && !misnamed {
 			kind = byName
 		}
 	}

@@ -152,27 +152,6 @@ func TestDenyingACallThatHadStartedLeavesItsOutcomeUnknown(t *testing.T) {
 	contains(t, lastText(r.lastRequest()), "too late")
 }
 
-func TestLargePartsOfAResultAreCutInTheRequest(t *testing.T) {
-	long := strings.Repeat("word ", 20000)
-	for name, part := range map[string]troupe.Part{"text": {Text: long}, "file": troupe.File("notes", []byte(long))} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t, call("fetch", "{}"), say("Done."))
-			r.Settings.ContextWindow = 2000
-			r.toolDoing("fetch", func(context.Context) (troupe.Result, error) {
-				return troupe.Result{Parts: []troupe.Part{part}}, nil
-			})
-			r.ask("go")
-			sent := r.lastRequest().Messages[2].Parts[0]
-			if size := len(sent.Text) + len(sent.Data); size > 4000 {
-				t.Errorf("%d bytes were sent", size)
-			}
-			contains(t, sent.Text, "to save space")
-			stored := ofType(r.log(), troupe.EventToolResult)[0].Parts[0]
-			equal(t, len(stored.Text)+stored.Size, len(long))
-		})
-	}
-}
-
 func TestResultsOfALongTurnGiveWayInBlocks(t *testing.T) {
 	r := newRig(t)
 	r.script(func(request *troupe.Request) modeltest.Reply {

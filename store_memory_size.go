@@ -64,6 +64,7 @@ func (e *Event) size() int {
 	}
 	add(string(e.Type), e.Path, e.Agent, e.CallID, e.Name, e.Text, e.Reasoning, e.By)
 	add(e.Reveal...)
+	add(e.Omits...)
 	for _, part := range e.Parts {
 		add(part.Text, part.MediaType, part.Name, part.URL, part.Blob)
 		size += len(part.Data)

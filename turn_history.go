@@ -20,7 +20,7 @@ const (
 // History returns the conversation as this agent's model sees it: the user's
 // messages where a turn took them, the agent's own with their results in call
 // order, and other agents' answers as named text. Turns that were summarised are
-// replaced by their summary. Files are not loaded: see [Turn.Open].
+// replaced by their summary, and what a provider refused by a remark. Files are not loaded: see [Turn.Open].
 func (t *Turn) History() []Message { return t.history(nil, 0, everything) }
 
 // takesAhead is how far before its start a turn's messages usually are.
@@ -43,6 +43,15 @@ func (t *Turn) unsummarised() (log span, summary *Event) {
 		log = t.run.spanAfter(start.Takes[0] - 1)
 	}
 	return log, summary
+}
+
+// unsummarisedLog is like unsummarised, but no view can hide an event from it.
+func (t *Turn) unsummarisedLog() span {
+	if t.view != nil {
+		return t.run.spanAfter(0)
+	}
+	log, _ := t.unsummarised()
+	return log
 }
 
 // history covers the events from the seq floor, or a later summary, to the seq end.
@@ -77,8 +86,11 @@ func (t *Turn) history(samples []Message, floor, end int64) []Message {
 		}
 		h = append(h, message)
 	}
+	refused := omissionsIn(t.unsummarisedLog())
+	refused.apply(h, 0)
 	takenOver := false
 	for e := range events.all() {
+		known := len(h)
 		switch {
 		case e.Type == EventTakeover:
 			takenOver = e.Name != ""
@@ -95,6 +107,7 @@ func (t *Turn) history(samples []Message, floor, end int64) []Message {
 		case len(e.Calls) == 0 && shows(scope, e.Path):
 			h = append(h, Message{Role: RoleUser, Agent: e.Agent, Text: e.Agent + ": " + e.Text + e.Finish.remark(), Parts: e.Parts})
 		}
+		refused.apply(h[known:], e.Seq)
 	}
 	h.fill()
 	return h
