@@ -31,8 +31,9 @@ type recovery struct {
 	tooLong int
 }
 
-// isRefusal reports whether a request with other content might have been served.
-func isRefusal(err error) bool {
+// IsRefusal reports whether a model failed in a way that a request with other content might
+// not. An [Assistant] deals with that itself.
+func IsRefusal(err error) bool {
 	if failure, ok := errors.AsType[*ModelError](err); ok && failure.Err == nil && !failure.Temporary {
 		return failure.Status == http.StatusBadRequest || failure.Status == http.StatusRequestEntityTooLarge || failure.Status == http.StatusUnprocessableEntity
 	}

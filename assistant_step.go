@@ -47,7 +47,7 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 			usage = usage.Plus(reply.Usage)
 			checked, err = checkReply(reply, sent, output, answerNow)
 		}
-		if err != nil && isRefusal(err) && (reply == nil || len(reply.text) == 0) {
+		if err != nil && IsRefusal(err) && (reply == nil || len(reply.text) == 0) {
 			if err = recovery.overcome(ctx, request, err); err == nil {
 				continue
 			}

@@ -25,7 +25,7 @@ func (r *recovery) refuses(ctx context.Context, messages []Message, tools []*Too
 	trial.ToolChoice.None = trial.ToolChoice.None && len(tools) > 0
 	model, _ := r.setup.wrappedModel()
 	for chunk, err := range model.Generate(ctx, &trial) {
-		if err != nil && !isRefusal(err) {
+		if err != nil && !IsRefusal(err) {
 			return false, errNoVerdict
 		}
 		if chunk.Text != "" || chunk.Reasoning != "" || chunk.Call != nil || chunk.Part != nil {

@@ -220,3 +220,21 @@ func TestValidate(t *testing.T) {
 		agenttest.Contains(t, fmt.Sprint(err), want)
 	}
 }
+
+func TestARefusedMessageDoesNotEndAGroupsConversation(t *testing.T) {
+	model := modeltest.Func(func(request *troupe.Request) modeltest.Reply {
+		if strings.Contains(fmt.Sprint(request.Messages), "zork") {
+			return modeltest.Reply{Err: &troupe.ModelError{Message: "no", Status: 400}}
+		}
+		return say("b")
+	})
+	members := []troupe.Agent{&troupe.Assistant{Name: "a", Model: model}, &troupe.Assistant{Name: "b", Model: model}}
+	for _, order := range []group.Order{group.ByModel, group.Parallel} {
+		runner := troupe.NewRunner(&group.Group{Name: "g", Members: members, Order: order, Model: model, MaxRounds: 1})
+		for range runner.Send(t.Context(), "c", troupe.User("zork")) { //nolint:revive // it may fail
+		}
+		if answer, err := troupe.Ask[string](t.Context(), runner, "c", troupe.User("Hello")); err != nil || !strings.Contains(answer, "b") {
+			t.Errorf("%v: got %q, %v", order, answer, err)
+		}
+	}
+}

@@ -120,7 +120,9 @@ func (r *run) ask(ctx context.Context, candidates []int, fallback int) (int, *tr
 	var usage *troupe.Usage
 	for _, note := range []string{"", "Your last answer named none of them, or several. " + question} {
 		reply, err := troupe.Collect(troupe.Retry(2)(r.Model).Generate(ctx, request.WithNote(note)))
-		if err != nil {
+		if troupe.IsRefusal(err) { // the member then finds what is refused, and has it left out
+			break
+		} else if err != nil {
 			return 0, nil, err
 		}
 		usage = usage.Plus(reply.Usage)

@@ -7,7 +7,7 @@
 // sent back to the model that wrote it.
 //
 // Claude models differ in what they accept. When one refuses the form of a
-// request (stale reasoning, a forced call, a temperature, a file), the request is
+// request (stale reasoning, a forced call, a temperature), the request is
 // rewritten and sent again at once. Other failures are left to [troupe.Retry].
 package anthropic
 
@@ -22,6 +22,7 @@ import (
 	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/answer"
 	"github.com/troupe/troupe/model/internal/toolschema"
+	"github.com/troupe/troupe/model/internal/transcript"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -86,6 +87,9 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	if err := m.client.CheckSettings(&request.Settings); err != nil {
 		return err
 	}
+	if !transcript.ReportLosses(request, takesFile, yield) {
+		return wire.ErrStopped
+	}
 	e := newEncoder(m, request)
 	n := wire.Negotiation[dialect]{Quirks: dialect(m.dialect.Load()), Encode: e.encode, Suggest: suggestedBy}
 	var spent tokens
@@ -115,9 +119,6 @@ func (m *Model) exchange(ctx context.Context, n *wire.Negotiation[dialect], r *r
 
 // notice tells what the reply had to do without.
 func (m *Model) notice(n *wire.Negotiation[dialect]) string {
-	if refusal := n.Refusal(noOldFiles | noFiles); refusal != "" {
-		return fmt.Sprintf("model %s refused an attached file (%s), and answers without it", m.name, refusal)
-	}
 	if refusal := n.Refusal(oneSampler | noSampling); refusal != "" {
 		return fmt.Sprintf("model %s refused a setting (%s), which is left out from now on", m.name, refusal)
 	}

@@ -20,11 +20,9 @@ const (
 
 	noReasoning // none that was signed so far
 	schemaInPrompt
-	noOldFiles
-	noFiles
 
 	// These may be due to one request's content, so they are not remembered.
-	forOneRequest = noReasoning | schemaInPrompt | noOldFiles | noFiles
+	forOneRequest = noReasoning | schemaInPrompt
 )
 
 func (d dialect) has(quirks dialect) bool { return d&quirks != 0 }
@@ -64,6 +62,5 @@ func suggestedBy(f *wire.Fault) (d dialect) {
 		suggest(noReasoning, "signature", "cannot be modified", "invalid `data`", "cannot contain", "must contain", "final block")
 	}
 	suggest(schemaInPrompt, "output_config.format", "output_config: extra", "output_format", "output format", "too complex", "grammar", "schemas contains")
-	suggest(noOldFiles|noFiles, "image", "pdf", "document", "download the file", "robots.txt", "https urls")
 	return d
 }

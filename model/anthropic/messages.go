@@ -8,19 +8,16 @@ import (
 
 func (e *encoder) messages() {
 	e.Item(`"messages":[`)
-	exchanges, turn := e.history.Exchanges, e.history.TurnStart()
+	exchanges := e.history.Exchanges
 	var signed native // of the exchange before
 	for i := range exchanges {
-		x, takes := &exchanges[i], takesFile
-		if e.has(noFiles) || e.has(noOldFiles) && i < turn {
-			takes = nil
-		}
+		x := &exchanges[i]
 		e.Item(`{"role":"user","content":[`)
 		for position, result := range x.Results {
-			e.result(result, signed.id(result.Call, position), takes)
+			e.result(result, signed.id(result.Call, position))
 		}
 		for _, m := range x.Heard {
-			e.content(m, takes)
+			e.content(m, takesFile)
 		}
 		// The cache is searched only 20 blocks back from a breakpoint, so the last
 		// request's is repeated. Nothing will follow a request for a summary.
@@ -88,12 +85,12 @@ func (e *encoder) file(part troupe.Part) {
 	e.Raw("}}")
 }
 
-func (e *encoder) result(result transcript.Result, id string, takes func(troupe.Part) bool) {
+func (e *encoder) result(result transcript.Result, id string) {
 	e.Item(`{"type":"tool_result"`)
 	e.Text("tool_use_id", id)
 	start := len(e.Out)
 	e.Item(`"content":[`)
-	files := e.content(result.Message, takes)
+	files := e.content(result.Message, takesFile)
 	empty := e.Out[len(e.Out)-1] == '['
 	// The flag is refused unless the content is text, and not empty.
 	failed := result.Message.Error

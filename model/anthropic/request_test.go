@@ -152,10 +152,9 @@ func TestIllegalParameterNamesAreMappedBack(t *testing.T) {
 
 func TestARefusedFormIsMended(t *testing.T) {
 	for refusal, want := range map[string]string{
-		"Schema is too complex for compilation.":                                      "fits this JSON Schema",
-		"max_tokens: 32000 > 8192, which is the maximum allowed number of tokens":     `"max_tokens":4096`,
-		"messages.0.content.0.cache_control: Extra inputs are not permitted":          `"text":"New"},`,
-		"messages.0.content.1.image.source.base64: image exceeds 5 MB maximum: 6 > 5": "(image/png) cannot be shown",
+		"Schema is too complex for compilation.":                                  "fits this JSON Schema",
+		"max_tokens: 32000 > 8192, which is the maximum allowed number of tokens": `"max_tokens":4096`,
+		"messages.0.content.0.cache_control: Extra inputs are not permitted":      `"text":"New"},`,
 	} {
 		server, model := start(t, haiku, c.Refuse(refusal), ok)
 		c.Generate(t, model, &troupe.Request{Output: c.Weather(t).Parameters, Messages: []troupe.Message{

@@ -9,17 +9,14 @@ import (
 
 func (e *encoder) contents() {
 	e.Item(`"contents":[`)
-	turn, signedFrom := e.history.TurnStart(), e.firstSigned()
+	signedFrom := e.firstSigned()
 	for i := range e.history.Exchanges {
-		x, takes := &e.history.Exchanges[i], takesFile
-		if e.has(noFiles) || e.has(noOldFiles) && i < turn {
-			takes = nil
-		}
+		x := &e.history.Exchanges[i]
 		// Results need a message to themselves.
 		var after []troupe.Part
 		start := e.begin("user")
 		for _, result := range x.Results {
-			after = append(after, e.result(result, takes)...)
+			after = append(after, e.result(result)...)
 		}
 		e.end(start)
 
@@ -31,7 +28,7 @@ func (e *encoder) contents() {
 			e.part(part)
 		}
 		for _, m := range x.Heard {
-			for part := range transcript.Content(m, takes) {
+			for part := range transcript.Content(m, takesFile) {
 				e.part(part)
 			}
 		}
@@ -106,10 +103,10 @@ func (e *encoder) part(part troupe.Part) {
 
 // result writes a function response, and returns the parts that it cannot hold.
 // Its text stays a string, as the API would read a "$ref" in an object as its own.
-func (e *encoder) result(result transcript.Result, takes func(troupe.Part) bool) (after []troupe.Part) {
+func (e *encoder) result(result transcript.Result) (after []troupe.Part) {
 	var text string
 	var inside []troupe.Part
-	for part := range transcript.Content(result.Message, takes) {
+	for part := range transcript.Content(result.Message, takesFile) {
 		switch {
 		case part.MediaType == "":
 			text = transcript.JoinText(text, part.Text)

@@ -23,11 +23,9 @@ const (
 	looseSchema  // JSON, with the schema in the note
 	noJSON
 	noForcedCall
-	noOldFiles
-	noFiles
 
 	// These may be due to one request's content, so they are not remembered.
-	forOneRequest = noSignatures | looseSchema | noJSON | noForcedCall | noOldFiles | noFiles
+	forOneRequest = noSignatures | looseSchema | noJSON | noForcedCall
 )
 
 func (d dialect) has(quirks dialect) bool { return d&quirks != 0 }
@@ -57,6 +55,5 @@ func suggestedBy(f *wire.Fault) (d dialect) {
 	suggest(looseSchema, "response_json_schema", "response schema", "too many states", "too much branching")
 	suggest(noJSON, "json mode is not enabled")
 	suggest(noForcedCall, "too many states", "too much branching")
-	suggest(noOldFiles|noFiles, "image", "mime type:", "mimetype", "document", "file", "audio", "video", "cannot fetch content")
 	return d
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/answer"
 	"github.com/troupe/troupe/model/internal/toolschema"
+	"github.com/troupe/troupe/model/internal/transcript"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -79,6 +80,9 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	if err := m.client.CheckSettings(&request.Settings); err != nil {
 		return err
 	}
+	if !transcript.ReportLosses(request, takesFile, yield) {
+		return wire.ErrStopped
+	}
 	e := newEncoder(m, request)
 	n := wire.Negotiation[dialect]{Quirks: dialect(m.dialect.Load()), Encode: e.encode, Suggest: suggestedBy}
 	r := &reply{sent: e, out: answer.Writer{Yield: yield, Request: request, Habit: &m.habit}}
@@ -89,8 +93,5 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 		return err
 	}
 	last := troupe.Chunk{Finish: r.finish, Usage: usage, Native: r.signatures.record(m.name, e.has(noSignatures))}
-	if refusal := n.Refusal(noOldFiles | noFiles); refusal != "" {
-		last.Notice = fmt.Sprintf("model %s refused an attached file (%s), and answers without it", m.name, refusal)
-	}
 	return r.out.End(last)
 }

@@ -87,7 +87,6 @@ func TestARefusedFormIsMended(t *testing.T) {
 		"The specified schema produces a constraint that has too many states for serving.": `"responseMimeType":"application/json"}`,
 		"Function calling with a response mime type: 'application/json' is unsupported":    "fits this JSON Schema",
 		"Developer instruction is not enabled for models/gemma-3-27b-it":                   `[{"text":"Be brief."},{"text":"Old"}`,
-		`Invalid JSON payload received. Unable to process input image.`:                    "(image/png) cannot be shown",
 		"Thinking is not enabled for this model":                                           `"generationConfig":{"response`,
 	} {
 		server, model := start(t, flash, c.Gemini{}, c.Refuse(refusal), ok)

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/model/internal/transcript"
 	"github.com/troupe/troupe/model/local/internal/gguf"
 )
 
@@ -67,7 +68,7 @@ func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2
 			return
 		}
 		adapted, notice := running.adapt(request)
-		if notice != "" && !yield(troupe.Chunk{Notice: notice}, nil) {
+		if !transcript.ReportLosses(request, func(troupe.Part) bool { return false }, yield) || notice != "" && !yield(troupe.Chunk{Notice: notice}, nil) {
 			return
 		}
 		for chunk, err := range running.client.Generate(ctx, adapted) {
@@ -84,7 +85,7 @@ func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2
 
 // Describe returns the model's name and its context window.
 func (m *Model) Describe() troupe.ModelInfo {
-	return troupe.ModelInfo{Provider: "local", Name: m.ref, ContextWindow: m.ContextWindow()}
+	return troupe.ModelInfo{Provider: "local", Name: m.ref, ContextWindow: m.ContextWindow(), Images: troupe.Unsupported, PDFs: troupe.Unsupported}
 }
 
 // ContextWindow returns how many tokens a conversation can hold. It neither

@@ -94,11 +94,11 @@ func (d dialect) canAttach(part *troupe.Part) bool {
 	located := len(part.Data) > 0 || part.URL != ""
 	switch {
 	case part.IsImage():
-		return located && !d.has(noImages)
+		return located
 	case d.has(responsesAPI):
-		return located && !d.has(noDocuments) && part.MediaType == "application/pdf"
+		return located && part.MediaType == "application/pdf"
 	}
-	return !d.has(noDocuments) && len(part.Data) > 0 && (part.MediaType == "application/pdf" || audioFormat(part) != "")
+	return len(part.Data) > 0 && (part.MediaType == "application/pdf" || audioFormat(part) != "")
 }
 
 func audioFormat(part *troupe.Part) string {

@@ -46,8 +46,6 @@ const (
 	noSignedReasoning
 	noForcedCall
 	schemaInPrompt
-	noDocuments
-	noImages
 
 	// noCacheFields is the last resort, so it comes after every other quirk.
 	noCacheFields
@@ -55,7 +53,7 @@ const (
 	accepted
 
 	// These may be due to one request's content, so they are not remembered.
-	forOneRequest = noSignedReasoning | noForcedCall | schemaInPrompt | noDocuments | noImages
+	forOneRequest = noSignedReasoning | noForcedCall | schemaInPrompt
 
 	refusedEfforts = noEffortNone | noEffortMinimal | noEffortLow | noEffortMedium | noEffortAboveHigh | noEffortHigh
 )
@@ -178,7 +176,5 @@ func suggestedBy(f *wire.Fault) (d dialect) {
 	suggest(unnamedChoice, "tool_choice type")
 	suggest(noForcedCall, "tool_choice")
 	suggest(schemaInPrompt, "response_format", "text.format", "response format", "json_schema")
-	suggest(noDocuments, "file", "pdf", "audio", "content[].type", "content type", "part type", "invalid message format")
-	suggest(noDocuments|noImages, "image", "multimodal", "multi-modal", "vision input", "support vision", "content must be a string")
 	return d
 }

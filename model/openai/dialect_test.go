@@ -23,7 +23,6 @@ func TestRefusedRequestIsRewritten(t *testing.T) {
 	}
 	plain := with(func(*troupe.Request) {})
 	forced := with(func(r *troupe.Request) { r.ToolChoice = troupe.ToolChoice{Required: true, Name: "put"} })
-	files := ask(troupe.User("See", picture, pdf))
 	for _, c := range []struct {
 		name    string
 		request *troupe.Request
@@ -51,8 +50,6 @@ func TestRefusedRequestIsRewritten(t *testing.T) {
 		{"a stale signature", native(`{"details":[{"signature":"S"}]}`), 400, "Invalid `signature` in `thinking` block", "reasoning_details", "", 2, true},
 		{"no structured output", with(func(r *troupe.Request) { r.Output = schema(t, `{"required":["sum"]}`) }), 400,
 			"This response_format type is unavailable now", "response_format", `[\"sum\"]`, 2, false},
-		{"no documents", files, 400, "unsupported content[].type", "file_data", "image_url", 2, false},
-		{"no images", files, 500, "image input is not supported - hint: if this is unexpected, you may need to provide the mmproj", "base64", "a.png (image/png) cannot be shown", 3, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
@@ -63,12 +60,9 @@ func TestRefusedRequestIsRewritten(t *testing.T) {
 				}
 			})
 			model := s.model("m")
-			_, notice := generate(t, model, c.request)
+			generate(t, model, c.request)
 			if tries := len(s.received()); tries != c.tries {
 				t.Errorf("%d tries, want %d", tries, c.tries)
-			}
-			if told := strings.Contains(notice, "answers without it"); told != (c.request == files) {
-				t.Errorf("notice %q", notice)
 			}
 			generate(t, model, c.request)
 			if remembered := len(s.received()) == c.tries+1; remembered != c.remembered {

@@ -14,7 +14,7 @@
 //
 // Servers differ in what they accept. A model starts from what its name and
 // address suggest. When a server refuses the form of a request (a field, the
-// shape of call ids, an image), the model rewrites the request and sends it
+// shape of call ids), the model rewrites the request and sends it
 // again at once. Other failures are left to [troupe.Retry].
 //
 // Text, reasoning and the arguments of calls stream as they come. A stream that
@@ -33,6 +33,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/answer"
+	"github.com/troupe/troupe/model/internal/transcript"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -103,7 +104,8 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 		return err
 	}
 	defer stream.Close()
-	if stream.notice != "" && !yield(troupe.Chunk{Notice: stream.notice}, nil) {
+	takes := func(part troupe.Part) bool { return stream.dialect.canAttach(&part) }
+	if !transcript.ReportLosses(request, takes, yield) || stream.notice != "" && !yield(troupe.Chunk{Notice: stream.notice}, nil) {
 		return wire.ErrStopped
 	}
 	if stream.api == Responses {

@@ -63,7 +63,8 @@ func (s *settings) apis(base *url.URL) []API {
 // A posted request has been accepted.
 type posted struct {
 	*wire.Stream
-	api API
+	api     API
+	dialect dialect
 	// notice tells what the reply has to do without.
 	notice string
 }
@@ -121,15 +122,13 @@ func (m *Model) postUnder(ctx context.Context, p *protocol, quirks dialect, requ
 			if d.has(noSignedReasoning) {
 				m.refused.add(request)
 			}
-			return posted{stream, p.api, notice}, nil
+			return posted{stream, p.api, d, notice}, nil
 		}
 		fault := faultOf(err)
 		added := wire.Amendment(d, suggestedBy(fault)|d.suspects(fault), func(dst []byte, d dialect) []byte { return m.appendRequest(dst, d, request) })
 		switch d |= added; {
 		case added == 0:
 			return posted{}, err
-		case added.has(noDocuments | noImages):
-			notice = fmt.Sprintf("model %s refused an attached file (%s), and answers without it", m.name, fault.Message)
 		case added == noSampling:
 			notice = fmt.Sprintf("model %s takes no temperature or topP, and answers without them", m.name)
 		case added.has(refusedEfforts):

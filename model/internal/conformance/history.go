@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/troupe/troupe"
@@ -33,6 +34,11 @@ func sendsFiles(t *testing.T, p Provider) {
 	got := server.Last()
 	Equal(t, "the files", got.Files(), []troupe.Part{PNG(), PDF(), PDF(), PNG()})
 	Contains(t, got.Text(), "and", "notes.txt", "hey", "data.zip", "Scanned.")
+	log, _ := runner.Store().Read(t.Context(), "chat", 0, 0)
+	log = slices.DeleteFunc(log, func(e troupe.Event) bool { return !e.Lasting })
+	if len(log) != 1 || !strings.Contains(log[0].Text, `did not get the file "data.zip"`) {
+		t.Errorf("the stored notices are %+v", log)
+	}
 
 	const address = "https://example.com/cat.png"
 	Generate(t, model, Ask("And this?", troupe.Part{MediaType: "image/png", URL: address}))

@@ -3,8 +3,10 @@ package transcript
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"iter"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -63,14 +65,50 @@ func fileAsText(part troupe.Part) string {
 
 // FileText returns the content of a file, if that is text.
 func FileText(part *troupe.Part) (text string, ok bool) {
-	text = rawjson.View(part.Data)
-	declared := strings.HasPrefix(part.MediaType, "text/")
-	switch {
-	case text == "" || part.IsImage() || part.MediaType == "application/pdf":
-		return "", false
-	case strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") || declared && strings.Contains(text, "\x00"):
-		text := textfile.Decode(part.Data, part.MediaType)
-		return text.String(), !text.Binary()
+	text, ok, _ = decode(part)
+	return text, ok
+}
+
+func decode(part *troupe.Part) (text string, ok bool, doubt error) {
+	if len(part.Data) == 0 || part.IsImage() || part.MediaType == "application/pdf" {
+		return "", false, nil
 	}
-	return strings.TrimPrefix(text, "\ufeff"), declared || utf8.ValidString(text) && !strings.Contains(text, "\x00")
+	if utf8.Valid(part.Data) && !slices.Contains(part.Data, 0) { // each request has the file again, so it is not copied
+		return strings.TrimPrefix(rawjson.View(part.Data), "\ufeff"), true, nil
+	}
+	decoded := textfile.Decode(part.Data, part.MediaType)
+	return decoded.String(), !decoded.Binary() && (decoded.Err() == nil || strings.HasPrefix(part.MediaType, "text/")), decoded.Err()
+}
+
+// ReportLosses yields a notice for each file that the model has not yet replied to, and
+// that it gets neither as it is nor as sure text. It returns false if yield does.
+func ReportLosses(request *troupe.Request, takes func(troupe.Part) bool, yield func(troupe.Chunk, error) bool) bool {
+	first := len(request.Messages)
+	for first > 0 && request.Messages[first-1].Role != troupe.RoleAssistant {
+		first--
+	}
+	for _, m := range request.Messages[first:] {
+		for _, part := range m.Parts {
+			if notice := loss(part, takes); notice != "" && !yield(troupe.Chunk{Notice: notice, Lasting: true}, nil) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func loss(part troupe.Part, takes func(troupe.Part) bool) string {
+	if part.MediaType == "" {
+		return ""
+	}
+	if part = identify(part); (len(part.Data) > 0 || part.URL != "") && takes(part) {
+		return ""
+	}
+	switch _, ok, doubt := decode(&part); {
+	case ok && doubt != nil:
+		return fmt.Sprintf("%q: %v", part.Name, doubt)
+	case ok || len(part.Data) == 0 && part.URL == "" && part.Size == 0: // an empty file hides nothing
+		return ""
+	}
+	return fmt.Sprintf("the model did not get the file %q, because it does not take files of the type %s", part.Name, part.MediaType)
 }

@@ -89,16 +89,24 @@ func (c *Client) diagnose(f *Fault, header http.Header) (fault, advice string, t
 		return "the rate limit was reached", "try again later", true
 	case f.WantsResponses():
 		return "this needs the Responses API", "if the server has it, " + remedy.ChooseResponses, false
+	case f.refusesFiles():
+		f.refusal = troupe.ErrRefused
+		return "an attached file was refused", "send it in another form, or choose another model", false
 	case f.unknownModel():
 		return "the model was not found", remedy.CheckModelName, false
 	case f.filtered():
+		f.refusal = troupe.ErrFiltered
 		return "a content filter refused the request", "reword it", false
 	case f.Status == 403:
+		f.refusal = troupe.ErrRefused // a gateway's firewall refuses some texts in this way
 		return "access was denied", "check " + c.config.KeySetting + ", and that it may use this model", false
 	case f.wrongPath():
 		return "nothing is served at " + c.config.URL.Path, "check " + c.config.URLSetting + c.usualAddress(), false
 	case f.passing():
 		return "the server failed", "try again later", true
+	}
+	if f.refusal = troupe.ErrRefused; f.Says("tools", "functions") && f.Says("too long", "too many", "maximum", "at most") {
+		return "there are too many tools", "switch off a utility, or share the tools out among agents under a router", false
 	}
 	return "the request was refused", "check the model's settings", false
 }

@@ -16,12 +16,15 @@ type Fault struct {
 	Message string
 	// Cause is an error of package troupe that the wording stands for, or nil.
 	Cause error
+	// refusal is set if a request with other content may be served. Unlike a Cause, it
+	// leaves the client free to try another form of the request first.
+	refusal error
 	// words holds the message, codes and parameter names in lower case.
 	words string
 }
 
 func (f *Fault) Error() string { return f.Message }
-func (f *Fault) Unwrap() error { return f.Cause }
+func (f *Fault) Unwrap() error { return cmp.Or(f.Cause, f.refusal) }
 
 // Says reports whether the message or the codes hold any of the lower-case phrases.
 func (f *Fault) Says(phrases ...string) bool { return ContainsAny(f.words, phrases...) }
@@ -161,8 +164,16 @@ func (f *Fault) wrongPath() bool {
 	return f.Status == 404 || f.Status == 405 || f.Says("unexpected endpoint")
 }
 
+// refusesFiles finds the refusals that look like other faults: OpenRouter's 404, and the
+// 500 of llama.cpp, Ollama and vLLM.
+func (f *Fault) refusesFiles() bool {
+	return (f.Status == 404 || f.Status == 500) && f.Says("image input", "audio input", "file input", "multimodal", "multi-modal", "mmproj",
+		"support image", "support vision", "vision input", "decode image", "load image", "process image", "invalid image", "identify image", "image: unknown format", "content[].type")
+}
+
 func (f *Fault) filtered() bool {
-	return f.Says("content_filter", "content_policy", "content management policy", "content exists risk", "was flagged")
+	return f.Says("content_filter", "content_policy", "content management policy", "content exists risk", "was flagged",
+		"data_inspection_failed", "prohibited_content", "guardrail")
 }
 
 func (f *Fault) rateLimited() bool {

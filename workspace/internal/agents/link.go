@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/document"
 	"github.com/troupe/troupe/workspace/internal/prompt"
 )
 
@@ -61,6 +62,7 @@ func (l *Loader) assemble(spec *Spec, loaded *Agent) {
 		Description:     spec.Info.Description,
 		Instruction:     prompt.ByChannel(spec.Instruction, spec.Channels),
 		Samples:         spec.Samples,
+		ReadFile:        document.Read,
 		Settings:        spec.Settings,
 		MaxSteps:        spec.MaxSteps,
 		Tools:           spec.Tools,
