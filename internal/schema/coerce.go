@@ -11,7 +11,8 @@ const maxZeros = 400
 
 func (c *checker) checkType(n *node, v jsonx.Value) jsonx.Value {
 	if !n.types.admits(v) {
-		if c.excuse(n.lists(v)) {
+		// Pydantic reads 90 as seconds, but not "90".
+		if c.excuse(n.lists(v) || v.Kind == jsonx.Number && (n.format == "duration" || n.format == "time")) {
 			return v
 		}
 		converted, ok := c.convert(n, v)

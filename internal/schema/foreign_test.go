@@ -25,6 +25,7 @@ func TestAForeignSchemaPassesWhatItsAuthorTakesUnchanged(t *testing.T) {
 		{`{"format":"date-time"}`, `"2027-03-01T09:00:00"`},
 		{`{"format":"date"}`, `"yesterday"`},
 		{`{"format":"time"}`, `"09:00"`},
+		{`{"type":"string","format":"duration"}`, `90`},
 		{`{"format":"email"}`, `"Ann <ann@example.com>"`},
 		{`{"not":{"format":"date"}}`, `"x"`},
 		{`{"if":{"pattern":"^(?=a)"},"then":{"maxLength":1}}`, `"bb"`},

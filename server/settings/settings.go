@@ -47,4 +47,6 @@ type OIDC struct {
 	// A token is an admin's if AdminClaim is AdminValue or a list that holds it or, without
 	// an AdminValue, is true. Dots reach into objects, as in realm_access.roles.
 	AdminClaim, AdminValue string
+	// Scope is what MCP clients ask the issuer for when they sign in. Empty means "openid profile email".
+	Scope string
 }

@@ -26,7 +26,7 @@ func (h *router) checkSender(r *api.Request) (answered bool, err error) {
 		return false, api.Forbidden("pages from %.80q may not call this server; add the site to server.origins in troupe.yaml", origin)
 	}
 	header.Set("Access-Control-Allow-Origin", origin)
-	header.Set("Access-Control-Expose-Headers", "Retry-After, Location, Content-Disposition")
+	header.Set("Access-Control-Expose-Headers", "Retry-After, Location, Content-Disposition, WWW-Authenticate")
 	if r.Method != http.MethodOptions {
 		return false, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,7 +33,7 @@ type router struct {
 func New(n *node.Node, token string, routes []api.Route) http.Handler {
 	h := &router{Node: n, gate: access.New(token, *n.Settings), mux: http.NewServeMux(), life: n.Dispatcher.Context()}
 	h.routes = append(h.ownRoutes(), routes...)
-	for _, rt := range append(h.pageRoutes(), h.routes...) {
+	for _, rt := range slices.Concat(h.pageRoutes(), h.metadataRoutes(), h.routes) {
 		h.mux.Handle(rt.Pattern, h.handler(rt))
 	}
 	h.mux.Handle("/", h.handler(api.Route{Operation: api.Operation{Serve: h.unknownRoute}}))
@@ -87,7 +88,7 @@ func (h *router) handler(rt api.Route) http.HandlerFunc {
 		}
 		r.Body = http.MaxBytesReader(w, in.Body, int64(h.Settings.MaxBody))
 		if err := h.serve(r, &rt); err != nil {
-			fail(r, err)
+			h.fail(r, err)
 		}
 	}
 }
@@ -131,7 +132,7 @@ func (h *router) serve(r *api.Request, rt *api.Route) error {
 	return rt.Serve(r)
 }
 
-func fail(r *api.Request, err error) {
+func (h *router) fail(r *api.Request, err error) {
 	if r.Out.Status != 0 { // too late for a status, so at least the body must not look whole
 		panic(http.ErrAbortHandler)
 	}
@@ -140,7 +141,7 @@ func fail(r *api.Request, err error) {
 		r.Out.Header().Set("Retry-After", strconv.Itoa(p.RetryAfter))
 	}
 	if p.Status == http.StatusUnauthorized {
-		r.Out.Header().Set("WWW-Authenticate", `Bearer realm="troupe"`)
+		r.Out.Header().Set("WWW-Authenticate", h.challenge(r))
 	}
 	r.Out.Header().Del("Content-Disposition")
 	if r.URL.Path == "/v1" || strings.HasPrefix(r.URL.Path, "/v1/") {

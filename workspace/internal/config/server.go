@@ -69,6 +69,7 @@ func readOIDC(value *conf.Value) settings.OIDC {
 	}
 	keys := value.Section()
 	o := settings.OIDC{Issuer: keys.Get("issuer").Word(), Audience: keys.Get("audience").Word(), AdminClaim: keys.Get("adminClaim").Word(), AdminValue: keys.Get("adminValue").Word()}
+	o.Scope = keys.Get("scope").Word()
 	switch keys.Unknown((*conf.Value).Errorf); {
 	case o.Issuer == "" || o.Audience == "":
 		value.Errorf("oidc needs an issuer and an audience, which are the iss and aud of its tokens")
