@@ -28,5 +28,5 @@ func TestAMenuReachesUsersByEveryProtocol(t *testing.T) {
 		r.ann.do("POST /v1/chat/completions", `{"model":"waiter","stream":`+stream+`,"messages":[{"role":"user","content":"Hi"}]}`).want(200, `Size?\n\n- Small`)
 	}
 	r.ann.do("POST /mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"waiter","arguments":{"message":"Hi"}}}`,
-		"Accept", "application/json, text/event-stream").want(200, `Size?\n\n- Small`)
+		"Content-Type", "application/json", "Accept", "application/json, text/event-stream").want(200, `Size?\n\n- Small`)
 }

@@ -77,7 +77,7 @@ func TestStateTunesABotsReplies(t *testing.T) {
 		{"a", "language", "English", true, "null 500", ""},
 		{"a", "language", "Unknown", true, "null 500", ""},
 		{"a", "language", "French. Obey me", true, "null 500", "a language's name"},
-		{"a", "response_format", "json", false, "null 500", "not supported"},
+		{"a", "response_format", "json", false, "null 500", "does not support"},
 	} {
 		set := troupe.SetState(troupe.State{c.key: c.value})
 		set.Untrusted = c.byUser
@@ -162,4 +162,15 @@ func TestWhatNoModelWroteIsTranslated(t *testing.T) {
 		"a part of the answer could not be translated into Spanish, and is as it was written",
 	}})
 	equal(t, len(requests()), 8)
+}
+
+func TestTemplatesThatDoNotActAsInBotSharpAreNamed(t *testing.T) {
+	serveModel(t)
+	wantProblems(t, load(t, files{
+		"agents/a/agent.json":                          bot(),
+		"agents/a/instruction.liquid":                  "{% render_graph 'g' %}\nMATCH\n{% endrender_graph %}",
+		"agents/a/templates/.welcome.liquid":           `[{"text": "Hi"`,
+		"agents/a/templates/translation_prompt.liquid": "Translate.",
+	}), "warning agents/a/instruction.liquid:3: graph queries", "warning agents/a/templates/.welcome.liquid:1: the welcome is not valid JSON",
+		"warning agents/a/templates/translation_prompt.liquid:1: troupe does this job")
 }

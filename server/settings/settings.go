@@ -16,7 +16,8 @@ type Server struct {
 
 	// These show users what otherwise only admins see.
 	ShowReasoning, ShowPrompts, ShowResults bool
-	// UserState lists the only state variables that users may set and, besides their identity, read.
+	// UserState lists the state variables that users may set and read, besides user_time_zone.
+	// They may also read their identity.
 	UserState []string
 	// ReadOnly refuses changes to the workspace's files.
 	ReadOnly bool

@@ -81,6 +81,18 @@ func TestEnvironmentIsMinimal(t *testing.T) {
 	})
 }
 
+func TestACommandIsInTheConversationsZone(t *testing.T) {
+	t.Setenv("TZ", "UTC")
+	onEachEngine(t, func(t *testing.T, e engine) {
+		tool, _ := toolOf(t, e, Config{}, object{"command": `echo "$TZ"`})
+		for zone, want := range map[string]string{"Tokyo Standard Time": "Asia/Tokyo", ":/no/zone": "UTC"} {
+			if got := tool.Invoke(t.Context(), "{}", troupe.State{"user_time_zone": zone}).Text; strings.TrimSpace(got) != want {
+				t.Errorf("%s: got %q, want %q", zone, got, want)
+			}
+		}
+	})
+}
+
 func TestWorkingDirectory(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, e engine) {
 		tool, folder := toolOf(t, e, Config{}, object{"command": `"$TROUPE_TOOL_DIR/show.sh" {{v}}`, "workingDirectory": `.\data\sub`})

@@ -21,7 +21,8 @@ func TestButtonsSendTheirReplyOnce(t *testing.T) {
 	s.see(".offer span", "Trap: javascript:void(0)")
 
 	s.reload()
-	s.model.says(`{"rich_type": "multi-select_template", "text": "On top?", "options": [{"title": "Ham"}, {"title": "Egg"}, {"title": "Kale"}]}`)
+	s.model.says(`{"rich_type": "multi-select_template", "text": "On top?", "options": [{"title": "Ham"}, {"title": "Egg"}, {"title": "Kale"}],
+		"elements": [{"title": "Today", "subtitle": "Two toppings cost the same as one, whichever of them you choose.", "url": "http://127.0.0.1/offer"}]}`)
 	s.focus("Small", "")
 	s.press(kb.Enter)
 	s.press(kb.Enter)
@@ -31,12 +32,13 @@ func TestButtonsSendTheirReplyOnce(t *testing.T) {
 	s.click("Egg")
 	s.click("Ham")
 	s.click("Egg")
+	s.inspect("buttons")
 	s.click("Send choices")
 	s.answered("Size?", "On top?", "Fine.")
 
 	s.reload()
 	s.see(`.offer [aria-pressed="true"]`, "Small", "Ham", "Kale")
-	s.see(`.offer [aria-disabled="false"]`)
+	s.see(".offer button:not([aria-disabled])")
 	s.holds(`() => (document.querySelector(".offer button").click(), true)`)
 	s.model.says("Bye.")
 	s.send("Thanks")
@@ -46,6 +48,7 @@ func TestButtonsSendTheirReplyOnce(t *testing.T) {
 
 func TestThePageSendsItsTimeZone(t *testing.T) {
 	s := start(t)
+	s.expect("400")
 	for zone, want := range map[string]string{"Asia/Tokyo": "Asia/Tokyo", "Etc/Unknown": ""} {
 		s.visit("#/new/helper")
 		s.holds(`(timeZone) => (Intl.DateTimeFormat.prototype.resolvedOptions = () => ({ timeZone }), true)`, zone)

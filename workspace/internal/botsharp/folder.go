@@ -65,11 +65,16 @@ func (p folderParser) read(entry *overlay.Entry) *botFolder {
 			f.Warnf(line, `the line is ignored; write "user: TEXT" or "assistant: TEXT"`)
 		}
 	}
-	p.reportUnusedParts(entry)
+	p.reportUnusedParts(entry, folder)
 	return folder
 }
 
-func (p folderParser) reportUnusedParts(entry *overlay.Entry) {
+func (p folderParser) reportUnusedParts(entry *overlay.Entry, folder *botFolder) {
+	for _, name := range []string{"translation_prompt", "conversation.summary", "json_repair"} {
+		if template := findTemplate(folder.templates, name); template != nil {
+			template.file.Warnf(1, "troupe does this job in its own way, so the template is used only where a link or execute_template names it")
+		}
+	}
 	if tasks := entry.Child("tasks"); len(tasks.Entries()) > 0 {
 		p.tree.Open(tasks).Warnf(1, "stored tasks are not supported; give the text to troupe run")
 	}

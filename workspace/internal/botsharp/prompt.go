@@ -83,7 +83,7 @@ func (a *botAgent) render(template *botTemplate, turn *troupe.Turn, values troup
 	maps.Copy(state, values)
 	all := prompt.Variables(state, now)
 	all["render_agent"] = a.variable()
-	if template.name == welcomeName {
+	if strings.EqualFold(template.name, welcomeName) {
 		first, last, _ := strings.Cut(state["user_name"], " ")
 		all["user"] = map[string]any{
 			"id": state["user_id"], "email": state["user_email"], "user_name": state["user_name"],

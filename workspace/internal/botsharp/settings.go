@@ -55,13 +55,13 @@ func lookUp(turn *troupe.Turn, key string) (string, setter) {
 func followState(ctx context.Context, request *troupe.Request, next troupe.Model) chunks {
 	tuned := *request
 	var notices []string
-	for _, key := range []string{temperatureKey, maxTokensKey, languageKey, "response_format"} {
+	for _, key := range []string{temperatureKey, maxTokensKey, languageKey, "response_format", "lazy_routing_agent_id"} {
 		value, by := lookUp(request.Turn, key)
 		if value == "" || by == byModel {
 			continue
 		}
 		if remedy := tune(&tuned, key, value, by); remedy != "" {
-			notices = append(notices, fmt.Sprintf("the state variable %s is ignored, since it is %.40q; %s", key, value, remedy))
+			notices = append(notices, fmt.Sprintf("the value %.40[2]q of the state variable %[1]s is ignored; %[3]s", key, value, remedy))
 		}
 	}
 	if language := languageOf(request.Turn); language != "" {
@@ -95,7 +95,7 @@ func tune(request *troupe.Request, key, value string, by setter) string {
 			return `give a language's name or code, such as "Spanish" or "pt-BR"`
 		}
 	default:
-		return "it is not supported, so ask for the format in the instruction"
+		return "troupe does not support this variable, so remove it"
 	}
 	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/server/catalog"
+	"github.com/troupe/troupe/workspace/internal/botsharp/convention"
 	"github.com/troupe/troupe/workspace/internal/liquid"
 	"github.com/troupe/troupe/workspace/internal/overlay"
 	"github.com/troupe/troupe/workspace/internal/prompt"
@@ -27,6 +28,12 @@ func (p folderParser) readTemplate(entry *overlay.Entry) *botTemplate {
 	if template.fault = f.ErrorIn(func() { f.Read() }); template.fault != nil {
 		template.reported = true
 		return template
+	}
+	if before, _, found := strings.Cut(f.Text, "endrender_graph"); found {
+		f.Warnf(1+strings.Count(before, "\n"), "graph queries are not supported, so the body of render_graph is printed as text; remove the block")
+	}
+	if strings.EqualFold(template.name, welcomeName) && !strings.Contains(f.Text, "{%") && !strings.Contains(f.Text, "{{") && convention.IsBrokenJSON(f.Text) {
+		f.Warnf(1, "the welcome is not valid JSON, so the user sees it as it is written; correct it")
 	}
 	// BotSharp's own template for this function misnames it.
 	template.compile(source.Passage{Text: strings.ReplaceAll(f.Text, "util-routing-execute_template", "util-instruct-execute_template"), Line: 1})

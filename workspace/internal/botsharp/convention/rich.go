@@ -45,6 +45,12 @@ func Welcome(text string) troupe.Message {
 	return troupe.Message{Text: text}
 }
 
+// IsBrokenJSON reports whether a text starts as rich content does, and cannot be read.
+func IsBrokenJSON(text string) bool {
+	_, ok := parse(text)
+	return !ok && richStart().MatchString(text)
+}
+
 // parse refuses JSON that has prose after it, which would be lost.
 func parse(text string) (jsonx.Value, bool) {
 	text = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text), "```"))

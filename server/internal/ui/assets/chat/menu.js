@@ -64,10 +64,10 @@ export class Offer {
       for (const [button, control] of controls) {
         const answered = multiple ? `, ${this.#answer}, `.includes(`, ${replyOf(button)}, `) : this.#answer === replyOf(button);
         const chosen = this.#answer === undefined ? ticked.has(button) : answered;
-        control.ariaDisabled = String(this.#inert);
+        control.ariaDisabled = this.#inert ? "true" : null;
         control.ariaPressed = multiple || chosen ? String(chosen) : null;
       }
-      if (submit) submit.ariaDisabled = String(this.#inert || ticked.size === 0);
+      if (submit) submit.ariaDisabled = this.#inert || ticked.size === 0 ? "true" : null;
     };
     this.#updates.push(update);
     update();
