@@ -9,6 +9,7 @@ import (
 	"github.com/troupe/troupe/guide"
 	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/menutext"
 )
 
 // A check reports its failures to the run. Its error means that it could not decide.
@@ -76,7 +77,7 @@ func answersIn(events []troupe.Event) []troupe.Event {
 func replyIn(events []troupe.Event) string {
 	var texts []string
 	for _, answer := range answersIn(events) {
-		texts = append(texts, answer.Text)
+		texts = append(texts, menutext.Of(&answer.Message))
 	}
 	return strings.Join(texts, "\n")
 }

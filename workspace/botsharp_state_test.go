@@ -2,6 +2,9 @@ package workspace_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
 	"testing"
@@ -92,6 +95,25 @@ func TestStateTunesABotsReplies(t *testing.T) {
 			t.Errorf("%s=%s: got %v", c.key, c.value, v)
 		}
 	}
+}
+
+func TestATemperatureThatTheModelRefusesIsLeftOut(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request chatRequest
+		if _ = json.NewDecoder(r.Body).Decode(&request); request.Temperature > 1 {
+			http.Error(w, `{"error":{"message":"temperature: range: 0..1"}}`, http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"ok"},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
+	}))
+	defer server.Close()
+	t.Setenv("OPENAI_BASE_URL", server.URL)
+	t.Setenv("OPENAI_API_KEY", "test")
+	runner := runnerOf(t, load(t, files{"agents/a/agent.json": bot()}), "a")
+	equal(t, visitTo(t, runner, troupe.SetState(troupe.State{"temperature": "1.5"}), troupe.User("Hi")), visit{"ok", "ok", []string{
+		"the state variable temperature is ignored, since the model refuses its value; give a lower one, or remove it",
+	}})
 }
 
 func TestAFunctionsArgumentsAreNoSettings(t *testing.T) {

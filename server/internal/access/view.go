@@ -24,7 +24,7 @@ type View struct {
 	Prompts   bool `json:"prompts"`
 	Results   bool `json:"results"`
 	// UserState is empty for an admin, who may set and read any.
-	UserState []string `json:"state,omitempty" jsonschema:"the state variables that a user may set and, besides their identity, read"`
+	UserState []string `json:"state,omitempty" jsonschema:"the state variables that a user may set and read, besides user_time_zone"`
 	caller    Caller
 }
 

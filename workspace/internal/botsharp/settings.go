@@ -3,6 +3,7 @@ package botsharp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -70,7 +71,28 @@ func followState(ctx context.Context, request *troupe.Request, next troupe.Model
 			Text:   "Write everything that the user reads in " + language + ", whatever language the user, these instructions or a function's result use. Keep the names of agents and functions as they are.",
 		})
 	}
-	return prompt.AfterNotices(notices, next.Generate(ctx, &tuned))
+	if tuned.Temperature == request.Temperature {
+		return prompt.AfterNotices(notices, next.Generate(ctx, &tuned))
+	}
+	return prompt.AfterNotices(notices, tryTemperature(ctx, tuned, request.Temperature, next))
+}
+
+// tryTemperature goes back to the agent's own temperature if the provider refuses the request's.
+func tryTemperature(ctx context.Context, request troupe.Request, own *float64, next troupe.Model) chunks {
+	return func(yield func(troupe.Chunk, error) bool) {
+		for chunk, err := range next.Generate(ctx, &request) {
+			if fault, ok := errors.AsType[*troupe.ModelError](err); ok && !fault.Temporary && strings.Contains(strings.ToLower(fault.Message), temperatureKey) {
+				usual := request
+				usual.Temperature = own
+				notice := "the state variable temperature is ignored, since the model refuses its value; give a lower one, or remove it"
+				prompt.AfterNotices([]string{notice}, next.Generate(ctx, &usual))(yield)
+				return
+			}
+			if !yield(chunk, err) {
+				return
+			}
+		}
+	}
 }
 
 // tune returns a remedy if it cannot use the value.
