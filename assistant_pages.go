@@ -12,7 +12,7 @@ import (
 	"github.com/troupe/troupe/internal/tokens"
 )
 
-// pagesTool is offered while a file in the history is too long to be shown whole.
+// pagesTool is offered once a file is too long to be shown whole, or has left the history.
 const pagesTool = "read_attachment"
 
 // pageSize is fixed, so that a page keeps its number when the model's window changes.
@@ -154,6 +154,16 @@ func (l *loop) cutFile(ctx context.Context, s *setup, file *Part, limit int) (er
 
 func callsPagesTool(m Message) bool {
 	return slices.ContainsFunc(m.Calls, func(call Call) bool { return call.Name == pagesTool })
+}
+
+func (t *Turn) mayHaveSummarisedFiles() bool {
+	log := t.Recent()
+	for i := range log {
+		if log[i].Type == EventFileText && !log[i].Error {
+			return t.branch == nil && t.summaryIn(log) != nil
+		}
+	}
+	return false
 }
 
 type pageRequest struct {

@@ -16,6 +16,11 @@ func (l *loop) messages(ctx context.Context, s *setup) ([]Message, error) {
 	var texts map[string]*Event
 	for i := range messages {
 		m := &messages[i]
+		if m.Role == RoleTool && len(m.Text) > maxResultText && i > answered { // the remark on the cut takes it over the limit
+			if err := l.reportLoss(fmt.Sprintf("a result of the tool %s was cut to %d MiB", m.Name, maxResultText>>20), true); err != nil {
+				return nil, err
+			}
+		}
 		if len(m.Parts) == 0 {
 			continue
 		}

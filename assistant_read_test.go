@@ -139,3 +139,29 @@ func TestALongFileThatIsNotUnicodeIsLeftOutWithoutAReader(t *testing.T) {
 	contains(t, contentOf(r.lastRequest()), `"old.txt" was left out`)
 	contains(t, r.notices(), `"old.txt" is too long`)
 }
+
+func TestAFileCanBeReadAfterItsTurnIsSummarised(t *testing.T) {
+	r := newRig(t)
+	r.script(func(request *troupe.Request) modeltest.Reply {
+		if lastText(request) == "What did it say?" {
+			return call("read_attachment", `{"file":"a.txt"}`)
+		}
+		return say("Fine.")
+	})
+	r.Settings.ContextWindow, r.ReadFile = 2000, upperCaseExcept("none")
+	r.send(troupe.User("Look.", troupe.File("a.txt", []byte("rosebud"))))
+	equal(t, toolNames(r.lastRequest()), "")
+	for range 50 { // past a checkpoint
+		r.ask(strings.Repeat("more ", 100))
+	}
+	equal(t, having("ROSEBUD")(r.lastRequest()), false)
+	r.ask("What did it say?")
+	contains(t, lastText(r.lastRequest()), "ROSEBUD")
+}
+
+func TestAResultOverTheLimitLeavesANotice(t *testing.T) {
+	r := newRig(t, call("f", "{}"), say("Done."))
+	r.toolDoing("f", sleeping(0, troupe.Result{Text: strings.Repeat("x", 1<<20+1)}))
+	r.ask("Go.")
+	equal(t, r.notices(), "a result of the tool f was cut to 1 MiB")
+}

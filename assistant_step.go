@@ -85,7 +85,7 @@ func (l *loop) request(ctx context.Context, s *setup) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(messages, callsPagesTool) {
+	if slices.ContainsFunc(messages, callsPagesTool) || l.turn.mayHaveSummarisedFiles() {
 		l.offerPages(s)
 	}
 	request := l.bareRequest(s, messages)

@@ -74,7 +74,7 @@ func TestToolFaultsBecomeResults(t *testing.T) {
 		"waiting":         {func(context.Context) (troupe.Result, error) { return troupe.Result{}, troupe.ErrWaiting }, false, 1, "waiting", "f=error"},
 		"timeout":         {sleeping(time.Hour, troupe.Result{}), false, 1, "timed out after 5m0s, so its outcome is unknown", "f=unknown"},
 		"timeout of read": {sleeping(time.Hour, troupe.Result{}), true, 3, "timed out after 5m0s", "f=error"},
-		"huge result":     {sleeping(0, troupe.Result{Text: strings.Repeat("é", 1<<20)}), false, 1, "bytes were cut", "f=ok"},
+		"huge result":     {sleeping(0, troupe.Result{Text: strings.Repeat("é", 1<<20)}), false, 1, "bytes were cut", "f=ok notice"},
 		"huge state":      {sleeping(0, troupe.Result{State: troupe.State{"k": strings.Repeat("x", 2<<20)}}), false, 1, "too large", "f=error"},
 	} {
 		t.Run(name, func(t *testing.T) {

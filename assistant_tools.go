@@ -68,6 +68,15 @@ func (l *loop) resolve(ctx context.Context) (*setup, error) {
 			return nil, err
 		}
 	}
+	for i := range found {
+		if found[i].err == nil {
+			continue
+		}
+		// This notice is stored for users, so it leaves out the cause, which may name a server.
+		if err := l.reportLoss("the model did not get all tools of the utility "+utilities[i].Name, false); err != nil {
+			return nil, err
+		}
+	}
 	return s, nil
 }
 

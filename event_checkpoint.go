@@ -31,7 +31,7 @@ type Checkpoint struct {
 // before. Ahead of those are the older events that still count, with gaps in their seqs:
 //
 //   - the state, switches, takeover, active agent, usage and revealed tools that they add up to;
-//   - the start of the last turn among them, and what each agent has [Learned] of its model;
+//   - the start of the last turn among them, that a file was read, and what each agent has [Learned] of its model;
 //   - in each scope, the last summary, and the last event of each type of an agent's own.
 //
 // So [StateOf], [SwitchesOf], [StatusOf], [Waiting] and [TakenOverBy] give what they give
@@ -159,6 +159,8 @@ func keep(events []Event) []Event {
 			}
 		case opens: // it tells what was set in the turn before from what is older
 			counts, k.Takes = first(kind{what: "a turn"}), e.Takes
+		case e.Type == EventFileText:
+			counts = !e.Error && first(kind{what: "a file"})
 		case e.Learned != nil:
 			counts, k.Time, k.Meta = first(kind{"a refusal", e.Learned.Model, e.Agent}), e.Time, Meta{Lasting: true, Learned: e.Learned}
 		case e.Type == EventTakeover:

@@ -47,10 +47,11 @@ func TestToolProblemsAreReportedOnce(t *testing.T) {
 		return []*troupe.Tool{{Name: "cached"}}, errors.New("server down")
 	}}}
 	notices := ofType(r.ask("go"), troupe.EventNotice)
-	equal(t, len(notices), 3)
+	equal(t, len(notices), 4)
 	contains(t, notices[0].Text, `"bad name"`)
 	contains(t, notices[1].Text, `two tools are named "f"`)
 	contains(t, notices[2].Text, "utility remote: server down")
+	equal(t, r.notices(), "the model did not get all tools of the utility remote")
 	equal(t, toolNames(r.lastRequest()), "f cached")
 	r.wantRan("f")
 }

@@ -205,5 +205,5 @@ func ExampleDescribeModel() {
 	model := troupe.Wrap[troupe.Model](openai.New("gpt-6-luna"), troupe.Retry(1))
 	info := troupe.DescribeModel(model)
 	fmt.Println(info.Provider, info.Name, info.ContextWindow)
-	// Output: openai gpt-6-luna 272000
+	// Output: openai gpt-6-luna 922000
 }

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -26,6 +27,7 @@ const mockKey = "sk-right"
 //	end REASON               begins an answer and ends it with that finish reason
 //	refuse                   fails with status 400
 //
+// It refuses any request with the word "zork", and as mock-small any of over 6,000 bytes.
 // It answers anything else with "heard " and the message. In its folder it keeps
 // request.json, the last request, and ledger.txt, with a line for each POST.
 type mock struct {
@@ -128,6 +130,10 @@ func (m *mock) complete(w http.ResponseWriter, r *http.Request) {
 		fail(w, http.StatusUnauthorized, "invalid_api_key", "Incorrect API key provided.")
 	case !strings.HasPrefix(request.Model, "mock"):
 		fail(w, http.StatusNotFound, "model_not_found", "The model `"+request.Model+"` does not exist.")
+	case bytes.Contains(body, []byte("zork")):
+		fail(w, http.StatusBadRequest, "content_filter", "The prompt was filtered.")
+	case request.Model == "mock-small" && len(body) > 6000:
+		fail(w, http.StatusBadRequest, "invalid_parameter_error", "Range of input length should be [1, 8192]")
 	default:
 		m.reply(w, r, request.Messages)
 	}
