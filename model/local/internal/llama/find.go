@@ -31,17 +31,24 @@ type Finder struct {
 	releases string // the address of the releases API, for tests
 }
 
-// Find returns the path of llama-server: the one on PATH, else the one in the
-// cache, which it fills from conda-forge or else from llama.cpp's own release.
+// Find returns the path of a llama-server that starts: the one on PATH, else the one in
+// the cache, which it fills from conda-forge or else from llama.cpp's own release.
 func (f Finder) Find(ctx context.Context) (string, error) {
 	if program, err := exec.LookPath("llama-server"); err == nil {
-		return program, nil
+		if err = try(ctx, program); err == nil || ctx.Err() != nil {
+			return program, err
+		}
+		_, _ = fmt.Fprintf(f.Progress, "%v; trying another llama-server\n", err)
 	}
 	// The receipt names the program. It is written last, so that an
 	// interrupted installation is never taken for a whole one.
 	root := filepath.Join(f.Cache, "llama.cpp-b"+build)
 	receipt := filepath.Join(root, "installed")
-	if program, err := readReceipt(receipt); err == nil && !download.Exists(program) {
+	if program, err := readReceipt(receipt); err == nil {
+		if err = try(ctx, program); err == nil || ctx.Err() != nil {
+			return program, err
+		}
+		_, _ = fmt.Fprintf(f.Progress, "%v; installing llama.cpp again\n", err)
 		_ = os.Remove(receipt)
 	}
 	err := download.Once(ctx, receipt, root+".lock", f.Progress, func() error {
@@ -72,13 +79,20 @@ func (f Finder) install(ctx context.Context, root string) (string, error) {
 			continue
 		}
 		program, err := f.installConda(ctx, installer, filepath.Join(root, "conda"))
+		if err == nil {
+			err = try(ctx, program)
+		}
 		if err == nil || ctx.Err() != nil {
 			return program, err
 		}
 		_, _ = fmt.Fprintf(f.Progress, "%s failed (%v); trying llama.cpp's own release\n", name, err)
 		break
 	}
-	return f.installRelease(ctx, filepath.Join(root, "release"))
+	program, err := f.installRelease(ctx, filepath.Join(root, "release"))
+	if err != nil {
+		return "", err
+	}
+	return program, try(ctx, program)
 }
 
 // programIn returns the llama-server at the top of dir or in its usual subfolders.

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -22,7 +23,13 @@ func tarball(entries ...tar.Header) []byte {
 	compressed := gzip.NewWriter(&archive)
 	w := tar.NewWriter(compressed)
 	for _, entry := range entries {
+		content := ""
+		if entry.Mode == 0o755 {
+			content = "#!/bin/sh\n[ -z \"$FAULT\" ] || { echo \"$FAULT\" >&2; exit 127; }\n"
+		}
+		entry.Size = int64(len(content))
 		_ = w.WriteHeader(&entry)
+		_, _ = io.WriteString(w, content)
 	}
 	_, _ = w.Close(), compressed.Close()
 	return archive.Bytes()
@@ -95,7 +102,7 @@ func TestFindRefusesAReleaseWithAnotherDigest(t *testing.T) {
 
 func TestFindPrefersConda(t *testing.T) {
 	f, _ := finder(t, bytes.Clone)
-	putOnPath(t, "mamba", `/bin/mkdir -p "$5/bin" && echo "$@" > "$5/bin/llama-server"`)
+	putOnPath(t, "mamba", `/bin/mkdir -p "$5/bin" && printf '#!/bin/sh\n# %s' "$*" > "$5/bin/llama-server" && /bin/chmod +x "$5/bin/llama-server"`)
 	args, _ := os.ReadFile(mustFind(t, f, "conda/bin/llama-server"))
 	if !bytes.Contains(args, []byte("--override-channels --channel conda-forge llama.cpp=9222")) {
 		t.Errorf("ran mamba %s", args)
@@ -110,6 +117,47 @@ func TestFindGoesOnWhenCondaFails(t *testing.T) {
 	mustFind(t, f, "release/llama-b9222/llama-server")
 	if !strings.Contains(progress.String(), "conda failed (exit status 1: error: no such package)") {
 		t.Errorf("said %q", progress.String())
+	}
+}
+
+func TestFindPassesOverProgramsThatDoNotStart(t *testing.T) {
+	f, _ := finder(t, bytes.Clone)
+	var progress strings.Builder
+	f.Progress = &progress
+	putOnPath(t, "llama-server", "echo 'libc.so.6: version GLIBC_2.38 not found' >&2; exit 1")
+	putOnPath(t, "mamba", `/bin/mkdir -p "$5/bin" && echo '#!/lib/no-such-loader' > "$5/bin/llama-server" && /bin/chmod +x "$5/bin/llama-server"`)
+	mustFind(t, f, "release/llama-b9222/llama-server")
+	if said := progress.String(); !strings.Contains(said, "newer C or C++ library") || !strings.Contains(said, "musl") {
+		t.Errorf("said %q", said)
+	}
+}
+
+func TestAReleaseThatDoesNotStartIsNotRecorded(t *testing.T) {
+	f, server := finder(t, bytes.Clone)
+	for range 2 { // as a new installation, and as one that was recorded
+		t.Setenv("FAULT", "error while loading shared libraries: libgomp.so.1: cannot open shared object file")
+		if _, err := f.Find(t.Context()); !strings.Contains(fmt.Sprint(err), "libgomp1") {
+			t.Errorf("got %v", err)
+		}
+		if receipts, _ := filepath.Glob(filepath.Join(f.Cache, "*", "installed")); len(receipts) > 0 {
+			t.Errorf("recorded %v", receipts)
+		}
+		server.Close()
+		t.Setenv("FAULT", "")
+		mustFind(t, f, "release/llama-b9222/llama-server")
+	}
+}
+
+func TestOnlyTuningVariablesReachTheServer(t *testing.T) {
+	for name, want := range map[string]bool{
+		"LLAMA_ARG_THREADS": true, "LLAMA_ARG_NO_MMAP": true, "LLAMA_ARG_CACHE_TYPE_K": true, "CUDA_VISIBLE_DEVICES": true,
+		"LLAMA_ARG_AGENT": false, "llama_arg_connect": false, "LLAMA_ARG_RPC": false, "LLAMA_ARG_STATIC_PATH": false,
+		"LLAMA_ARG_NOT_YET_INVENTED": false, "LLAMA_LOG_FILE": false, "HF_TOKEN": false,
+	} {
+		t.Setenv(name, "1")
+		if got := slices.Contains(environment(), name+"=1"); got != want {
+			t.Errorf("%s is passed on: %v", name, got)
+		}
 	}
 }
 

@@ -27,6 +27,11 @@ func assetName(system, arch string) string {
 // installRelease unpacks the pinned release into dir, having checked it against
 // the digest that is published with it.
 func (f Finder) installRelease(ctx context.Context, dir string) (string, error) {
+	// A whole copy that did not start is not fetched again: what it lacks is the system's.
+	unpacked := filepath.Join(dir, ".unpacked")
+	if program, err := programIn(dir); err == nil && download.Exists(unpacked) {
+		return program, nil
+	}
 	archive, err := f.releaseArchive(ctx, filepath.Dir(dir))
 	if err != nil {
 		return "", err
@@ -41,6 +46,9 @@ func (f Finder) installRelease(ctx context.Context, dir string) (string, error) 
 		return "", fmt.Errorf("unpack %s: %w", archive.Name, err)
 	}
 	_ = os.Remove(archive.Path)
+	if err := os.WriteFile(unpacked, nil, 0o644); err != nil {
+		return "", err
+	}
 	return programIn(dir)
 }
 

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -61,7 +60,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{URL: "http://localhost", Key: rand.Text(), dir: dir}
 	if err := s.launch(config); err != nil {
 		_ = os.RemoveAll(dir)
-		return nil, fmt.Errorf("start llama-server: %w", err)
+		return nil, fmt.Errorf("start llama-server: %w", withRemedy(err))
 	}
 	if err := s.awaitReady(ctx); err != nil {
 		s.Close()
@@ -93,20 +92,10 @@ func (s *Server) launch(config Config) error {
 	}
 	cmd := exec.Command(config.Program, args...)
 	// The last value wins. The key stays off the command line, which other users can read.
-	cmd.Env = slices.Concat([]string{promptCache}, slices.DeleteFunc(os.Environ(), withheld), []string{"LLAMA_API_KEY=" + s.Key})
+	cmd.Env = slices.Concat([]string{promptCache}, environment(), []string{"LLAMA_API_KEY=" + s.Key})
 	cmd.Stdout, cmd.Stderr = &s.output, &s.output
 	s.process, err = proc.Start(cmd)
 	return err
-}
-
-// withheld picks the variables that the server must not inherit: credentials,
-// and settings meant for the user's own server that would move or widen this one.
-func withheld(variable string) bool {
-	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-	contains := func(word string) bool { return strings.Contains(name, word) }
-	return slices.ContainsFunc([]string{"_KEY", "_TOKEN", "SECRET", "PASSWORD"}, contains) ||
-		strings.HasPrefix(name, "LLAMA_ARG_") &&
-			slices.ContainsFunc([]string{"HOST", "PORT", "SSL", "API_PREFIX", "MODEL", "HF_", "TOOLS", "MCP", "AGENT", "CONNECT"}, contains)
 }
 
 func (s *Server) awaitReady(ctx context.Context) error {
@@ -140,7 +129,7 @@ func (s *Server) Done() <-chan struct{} { return s.process.Done() }
 func (s *Server) Err() error {
 	select {
 	case <-s.Done():
-		return s.output.explain(cmp.Or(s.process.Wait(), errors.New("exit status 0")))
+		return withRemedy(s.output.explain(cmp.Or(s.process.Wait(), errors.New("exit status 0"))))
 	default:
 		return nil
 	}
