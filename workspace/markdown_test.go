@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -74,7 +75,7 @@ func TestABrokenAgentIsReportedAndTheRestLoad(t *testing.T) {
 		`5: unknown utility "sql"; choose from calculator, http`:      front("disabled:\n  - http\n  - sql"),
 
 		"3: utilities must be a list of names":                     front("utilities: {http: true}"),
-		`3: unknown model "gpt-5"`:                                 front("model: gpt-5"),
+		`3: unknown model "locl"`:                                  front("model: locl"),
 		"3: temperature must be a number":                          front("temperature: 0,7"),
 		"3: topP must be a number from 0 to 1":                     front("topP: 95"),
 		"3: maxSteps must be a whole number":                       front("maxSteps: 0"),
@@ -104,25 +105,25 @@ func TestABrokenAgentIsReportedAndTheRestLoad(t *testing.T) {
 }
 
 func TestOnePassFindsEveryProblem(t *testing.T) {
-	ws := load(t, files{"agents/a.md": "---\nname: b\nutilities: x\ntemprature: 1\nmodel: x\n---\n{{"})
+	ws := load(t, files{"agents/a.md": "---\nname: b\nutilities: x\ntemprature: 1\nmodel: x/y\n---\n{{"})
 	wantProblems(t, ws,
-		"warning agents/a.md:2: name is ignored",
 		"error agents/a.md:3: unknown utility",
 		`error agents/a.md:4: unknown key "temprature" (did you mean "temperature"?)`,
-		"error agents/a.md:5: unknown model",
+		"error agents/a.md:5: unknown provider",
 		"error agents/a.md:7: {{ is not closed")
 	_, err := ws.Agent("a")
-	equal(t, err, ws.Problems()[1])
+	equal(t, err, ws.Problems()[0])
 }
 
 func TestWarningsLeaveTheAgentWorking(t *testing.T) {
 	ws := load(t, files{"agents/a.md": "---\ncolor: red\ndescription: |\n  ${HOME}\n  ---\n  more\n---\n"})
-	wantProblems(t, ws, `warning agents/a.md:2: unknown key "color"`)
+	wantProblems(t, ws, `warning agents/a.md:2: ignored, as troupe has no such setting for this agent: color`)
 	equal(t, assistant(t, ws, "a").Description, "${HOME}\n---\nmore")
 }
 
 func FuzzAgentFile(f *testing.F) {
 	f.Add(support)
+	f.Add("---\ndescription: Use when: <example>\nuser: hi\n</example>\ntools: Read, Bash(git *)\npermission: {'*': ask, bash: {x: deny}}\nmodel: [a, b]\n---\n`{{ x }}`")
 	f.Add("---\ntype: group\nmembers: [human]\ntransitions: [{from: human}, x]\nutilities: [{when: x}, {name: http}]\nrequires: [x, {redirect: a}]\n---")
 	f.Add("---\nutilities: '*'\n...\n{% for x in states %}{{ x }}{% endfor %}")
 	f.Fuzz(func(t *testing.T, text string) {
@@ -137,7 +138,7 @@ func FuzzAgentFile(f *testing.F) {
 				t.Errorf("badly formed: %q", p)
 			}
 		}
-		if _, err := ws.Agent("a"); broken != (err != nil) {
+		if _, err := ws.Agent("a"); broken != (err != nil) && !strings.Contains(fmt.Sprint(err), "switches the agent off") {
 			t.Errorf("the error is %v, and the problems are %v", err, ws.Problems())
 		}
 	})

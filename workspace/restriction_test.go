@@ -170,8 +170,10 @@ func TestKeysInAnAgent(t *testing.T) {
 	for keys, runs := range map[string]bool{
 		"approval: true": false, "disable: [http]": false, "bind: {a: b}": false, "requiresApproval: true": false, "acess: admins": false,
 		"utilites: [http]": false, "sandbox: true": false, "http: {approval: true}": false, "tools: {pay: {approval: true}}": false,
-		"utilities: [http]\ndisallowedTools: [handle_http_request]": false, "utilities: [http, web]\nallowed-tools: Read, http": false,
-		"utilities: [http, web]\ntools: handle_http_request": false, "utilities: [calculator]\ntools: [calculator, Read]": true,
+		"name: a\nacess: admins": false, "name: a\naproval: true": false, "name: a\nbnd: {a: b}": false, "name: a\ndisabeld: [http]": false,
+		"name: a\ntool: Read": false, "name: a\npermision: {edit: deny}": false, "name: a\nread_onyl: true": false, "name: a\nmodle: local": false,
+		"description: a: b\naccess admins": false, "description: a: b\n  access: admins": false, "description: a: b\naccess:admins": false,
+		"color: red\n  approval: true": false, "description: a: <example>\napproval: true\n</example>": false, "description: a: b\n tools: Read": false,
 		"color: blue\nmaxTurns: 3\npermissionMode: plan\ndisallowedTools: Write\nallowed-tools: Read\nskills: [a]\nhooks: {}": true,
 		"mode: subagent\nsteps: 3\npermission: {bash: {find: allow}}\nhidden: true\nreasoningEffort: low\ntop_k: 4":           true,
 		"kind: local\ntarget: vscode\ninfer: true\ndisable-model-invocation: true\nhandoffs: []\nargument-hint: x":            true,

@@ -100,7 +100,7 @@ func TestFaultsInTeams(t *testing.T) {
 		`4: an item of transitions lacks "to"`:    "type: group\nmembers: b\ntransitions: [{from: b}]",
 		"4: the order graph needs transitions":    "type: group\nmembers: b\norder: graph",
 		"2: members is for a group":               "members: [b]",
-		"2: type must be one of":                  "type: crowd\nsize: 3",
+		"2: type must be one of":                  "type: gruop\nmembers: [b]\nsize: 3",
 		"2: a inherits from itself":               "inherit: a",
 		`2: unknown agent "nobody"`:               "requires: [{field: x, redirect: nobody}]",
 		`2: an item of requires lacks "field"`:    "requires: [{description: x}]",

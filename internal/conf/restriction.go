@@ -14,7 +14,7 @@ var (
 		disabledTools enabledTools allowedTools disallowedTools blockedTools allowHosts userState visibilityExpression`)
 	restrictingWords = regexp.MustCompile(`approv|confirm|sandbox|^bind|^disable|^access(level|control)`)
 	// othersKeys belong to other programs, and only happen to look like troupe's.
-	othersKeys = strings.Fields("kind maxturns topk instructions roles agent disablemodelinvocation autoapprove success then")
+	othersKeys = strings.Fields("kind maxturns topk instructions roles agent disablemodelinvocation autoapprove success then models modes tags")
 )
 
 // Restricts reports whether a key looks meant to restrict something, in whichever file.
@@ -25,20 +25,27 @@ func Restricts(key string) bool {
 
 // UnknownInShared is [Section.Unknown] for a file that other programs read too. Their
 // keys are warnings. A near miss of a known key is an error, and so is a restriction,
-// since nothing would enforce it, unless others lists it.
-func (s *Section) UnknownInShared(others ...string) {
+// since nothing would enforce it.
+func (s *Section) UnknownInShared() {
 	s.Unknown(func(v *Value, format string, args ...any) {
-		switch key := foldKey(v.key); {
-		case v.HoldsControl(), Restricts(key) && (strings.Contains(key, "approv") || strings.Contains(key, "confirm")):
-			v.Errorf("unknown key %.60q; approval and bind go under the utility's name in troupe.yaml", v.key)
-		case slices.Contains(othersKeys, key), slices.ContainsFunc(others, func(other string) bool { return SameKey(other, key) }):
-			v.Warnf(format, args...)
-		case Restricts(key), suggest.Mistypes(key, s.known...):
-			v.Errorf(format, args...)
-		default:
+		if !v.RefuseUnknown(s.known, format, args...) {
 			v.Warnf(format, args...)
 		}
 	})
+}
+
+// RefuseUnknown reports an unknown key as an error if it seems to be a restriction or a
+// near miss of a known key, and says whether it did.
+func (v *Value) RefuseUnknown(known []string, format string, args ...any) bool {
+	switch key := foldKey(v.key); {
+	case v.HoldsControl(), Restricts(key) && (strings.Contains(key, "approv") || strings.Contains(key, "confirm")):
+		v.Errorf("unknown key %.60q; approval and bind go under the utility's name in troupe.yaml", v.key)
+	case Restricts(key), !slices.Contains(othersKeys, key) && suggest.Mistypes(key, known...):
+		v.Errorf(format, args...)
+	default:
+		return false
+	}
+	return true
 }
 
 // HoldsControl reports whether the value or a part of it has the key bind, or one like approval.
@@ -67,8 +74,8 @@ const (
 // word matches what may be the key of a pair in YAML or JSON, and its colon.
 var word = regexp.MustCompile(`([\pL_][\pL\d_-]*)["'”]?[ \t]*(:?)[ \t]*`)
 
-// Restrictions scans YAML or JSON, and needs neither to be valid.
-func Restrictions(text string) []Restriction {
+// Restrictions scans YAML or JSON, and needs neither to be valid. The keys of more count too.
+func Restrictions(text string, more ...string) []Restriction {
 	var found []Restriction
 	var context [2]string
 	text = withoutComments(text)
@@ -79,7 +86,7 @@ func Restrictions(text string) []Restriction {
 		case len(found) == maxRestrictions:
 			return found
 		case !hasColon && !lostItsColon(text[:start], key):
-		case Restricts(key):
+		case Restricts(key), hasKey(more, key):
 			value := valueAt(text, start, match[1])
 			line, counted = line+strings.Count(text[counted:start], "\n"), start
 			found = append(found, Restriction{key, line, line + strings.Count(value, "\n"), gistOf(context[0], context[1], key, value)})

@@ -7,7 +7,7 @@ import (
 	"github.com/troupe/troupe"
 )
 
-// inherit gives an agent its parent's tools and utilities, and its instruction if it has none.
+// inherit gives an agent its parent's tools, utilities and limits on them, and its instruction if it has none.
 func (l *Loader) inherit(spec *Spec) {
 	ref := spec.parent
 	if ref.Name == "" {
@@ -26,6 +26,7 @@ func (l *Loader) inherit(spec *Spec) {
 	if l.inherit(parent); parent.Err != nil && spec.Err == nil {
 		spec.Fail(ref.Line, "%s, which it inherits from, cannot run: %v", parent.Info.Name, parent.Err)
 	}
+	spec.limits.tools = slices.Concat(spec.limits.tools, parent.limits.tools)
 	if spec.Instruction == nil {
 		spec.Instruction = parent.Instruction
 	}

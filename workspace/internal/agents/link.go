@@ -13,7 +13,7 @@ func (l *Loader) link(spec *Spec) *Agent {
 	if spec.Loaded != nil {
 		return spec.Loaded
 	}
-	loaded := &Agent{Info: spec.Info}
+	loaded := &Agent{Info: spec.Info, spec: spec}
 	spec.Linking = true
 	for _, name := range spec.Consults {
 		if other := l.member(spec, name); l.usable(spec, name, other) {
@@ -48,8 +48,12 @@ func (l *Loader) member(from *Spec, to Reference) *Spec {
 	return found
 }
 
-// usable warns of a member that is broken, for an agent that can do without it.
+// usable warns of a member that is broken or not to be called on, for an agent that can do without it.
 func (l *Loader) usable(from *Spec, to Reference, member *Spec) bool {
+	if member != nil && member.limits.unlisted != nil {
+		from.File.Warnf(to.Line, "%s is left out, since its file says %s", member.Info.Name, stated(member.limits.unlisted))
+		return false
+	}
 	if member != nil && member.Err != nil {
 		from.File.Warnf(to.Line, "%s is left out until its file is fixed", member.Info.Name)
 	}
@@ -74,7 +78,8 @@ func (l *Loader) assemble(spec *Spec, loaded *Agent) {
 		ToolMiddleware:  slices.Clone(l.ToolMiddleware),
 	}
 	assistant.Model, loaded.Info.Model = l.Config.Models.Choose(spec.Wish())
-	tools := slices.Clone(spec.Tools)
+	l.limitTools(spec, assistant)
+	tools := slices.Clone(assistant.Tools)
 	for _, utility := range assistant.Describe().Utilities {
 		tools = append(tools, utility.Tools...)
 	}

@@ -5,7 +5,6 @@ package agents
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,6 +19,8 @@ import (
 
 // MaxAgents is the most that a workspace may have.
 const MaxAgents = 1000
+
+const tooMany = "the workspace has more than %d agents, so this and the later ones are left out; split it up"
 
 // A Loader reads the folder agents/ once, and makes its agents. The caller sets the
 // fields down to BrokenSpecs.
@@ -56,12 +57,17 @@ func (l *Loader) Load(ctx context.Context, folders FolderReader) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if len(l.Specs) == MaxAgents {
-			l.Tree.Open(entry).Errorf(1, "the workspace has more than %d agents, so this and the later ones are left out; split it up", MaxAgents)
+		if len(l.Specs) >= MaxAgents {
+			l.Tree.Open(entry).Errorf(1, tooMany, MaxAgents)
 			break
 		}
 		l.readEntry(entry, folders)
 	}
+	if len(l.Specs) > MaxAgents {
+		l.Specs[MaxAgents].File.Errorf(1, tooMany, MaxAgents)
+		l.Specs = l.Specs[:MaxAgents]
+	}
+	l.settleNames()
 	folders.Link()
 	if len(l.Specs) == 0 && (folder == nil || folder.Err == nil) {
 		l.Specs = append(l.Specs, l.builtInAssistant())
@@ -80,26 +86,15 @@ func (l *Loader) Load(ctx context.Context, folders FolderReader) error {
 	return ctx.Err()
 }
 
-func (l *Loader) readEntry(entry *overlay.Entry, folders FolderReader) {
-	extension := filepath.Ext(entry.Name)
-	name := strings.TrimSpace(strings.TrimSuffix(entry.Name, extension))
-	switch extension = strings.ToLower(extension); {
-	case entry.IsFolder():
-		folders.ReadFolder(entry)
-	case name == "", strings.EqualFold(name, "readme"):
-	case extension == ".md":
-		l.Specs = append(l.Specs, l.ReadMarkdown(l.Tree.Open(entry), name))
-	case slices.Contains([]string{"", ".txt", ".markdown", ".mdx", ".yaml", ".yml", ".json", ".liquid"}, extension):
-		l.Tree.Open(entry).Warnf(1, "the file is ignored; to make it an agent, name it %s.md", strings.TrimSuffix(name, ".md"))
-	}
-}
-
 // LookUp returns nil if there is no such agent.
 func (l *Loader) LookUp(nameOrID string) *Spec {
 	for _, spec := range l.Specs {
 		if spec.Info.Is(nameOrID) {
 			return spec
 		}
+	}
+	if i := slices.IndexFunc(l.Specs, func(spec *Spec) bool { return spec.answersTo(nameOrID) }); i >= 0 {
+		return l.Specs[i]
 	}
 	return nil
 }

@@ -1,13 +1,16 @@
 package agents
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/suggest"
 	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/internal/config"
+	"github.com/troupe/troupe/workspace/internal/liquid"
 	"github.com/troupe/troupe/workspace/internal/prompt"
 	"github.com/troupe/troupe/workspace/internal/source"
 )
@@ -15,14 +18,29 @@ import (
 // ReadMarkdown reads agents/NAME.md. Any error in it breaks that agent alone.
 func (l *Loader) ReadMarkdown(f *source.File, name string) *Spec {
 	spec := &Spec{File: f, Info: catalog.AgentInfo{ID: name, Name: name, Type: TaskType, File: f.Entry.Path}}
+	spec.longName = strings.TrimSuffix(filepath.Base(f.Entry.Path), filepath.Ext(f.Entry.Path))
 	spec.Check(func() {
 		front, body := source.SplitFrontMatter(f, l.Tree.ReadAgent(f))
-		keys := f.YAML(front.Text, front.Line)
+		settings := source.ParseFrontMatter(front.Text, conf.Source{File: f.Entry.Path, FirstLine: front.Line, Report: f.ReportFault})
+		spec.author = authorOf(f.Entry.Path, settings)
+		keys := settings.Section()
 		l.readFrontMatter(keys, spec)
 		l.KeepRestrictions(spec, keys)
-		spec.Instruction = prompt.Compile(f, body)
+		spec.Instruction = compile(spec, keys, body)
 	})
+	applyLimits(spec)
 	return spec
+}
+
+// compile reads an instruction as the key "liquid" says, or else as its braces suggest.
+func compile(spec *Spec, keys *conf.Section, text source.Passage) troupe.Prompt {
+	switch value := keys.Get("liquid"); {
+	case !value.IsSet():
+		return prompt.CompileMarkdown(spec.File, text, spec.author)
+	case value.Bool():
+		return prompt.Compile(spec.File, text)
+	}
+	return prompt.Verbatim(text)
 }
 
 // An agentType reads the keys that only agents of that type have.
@@ -41,63 +59,53 @@ func agentTypes() []agentType {
 }
 
 func (l *Loader) readFrontMatter(keys *conf.Section, spec *Spec) {
-	if name := keys.Get("name"); name.IsSet() && !strings.EqualFold(name.Word(), spec.Info.Name) {
-		name.Warnf("name is ignored: an agent has its file's name, %q; rename the file", spec.Info.Name)
+	if name := keys.Get("name"); wordOf(name) != "" {
+		spec.statedName = name.Word()
 	}
-	spec.Info.Description = keys.Get("description").Word()
+	spec.Info.Description = readDescription(keys.Get("description"))
 	spec.Info.Access = ReadAccess(keys.Get("access"))
-	spec.Model = l.Config.Models.ReadModel(spec.File.Dir, keys.Get("model"), !l.Config.Models.Override.IsZero())
+	spec.Model = l.readModel(spec, keys)
 	spec.toolFormat = l.Config.Models.ReadFormat(keys.Get("toolFormat"))
-	spec.Settings = config.ReadSettings(keys, l.Config.Defaults)
 	spec.MaxSteps = keys.Get("maxSteps").Count(1)
 	spec.MergeUtilities = keys.Get("mergeUtility").Bool()
 	spec.Utilities = l.Utilities.ReadList(spec.File, keys.Get("utilities"), l.Protected)
-	for _, utility := range l.Utilities.ReadList(spec.File, keys.Get("disabled"), l.Protected) {
+	for _, utility := range l.Utilities.ReadList(spec.File, unlessTruth(keys.Get("disabled")), l.Protected) {
 		spec.Disabled = append(spec.Disabled, utility.Name)
 	}
-	spec.parent = referenceTo(keys.Get("inherit"))
+	parent := keys.Get("inherit")
+	if spec.parent = referenceTo(unlessTruth(parent)); parent != unlessTruth(parent) {
+		spec.ignored = append(spec.ignored, parent)
+	}
 	for _, name := range keys.Get("consults").Names() {
 		spec.Consults = append(spec.Consults, referenceTo(name))
 	}
-	spec.Requires = readRequirements(keys.Get("requires"))
 	spec.Channels = map[string]troupe.Prompt{}
-	for _, channel := range keys.Get("channels").Pairs() {
-		spec.Channels[strings.ToLower(channel.Key())] = prompt.Compile(spec.File, source.Passage{Text: channel.Text(), Line: channel.Line()})
+	var channels []*conf.Value
+	spec.forgive(func() {
+		spec.Settings = config.ReadSettings(keys, l.Config.Defaults)
+		channels = keys.Get("channels").Pairs()
+	})
+	for _, channel := range channels {
+		spec.Channels[strings.ToLower(channel.Key())] = compile(spec, keys, source.Passage{Text: channel.Text(), Line: channel.Line()})
 	}
-	if tools := keys.Get("tools"); tools.HoldsControl() {
-		tools.Errorf("tools is ignored; approval and bind go under the utility's name in troupe.yaml")
-	} else if tools.IsSet() { // other runtimes' name for it
-		tools.Warnf("tools is ignored; list the utilities that hold them, as utilities: [NAME, ...]")
+	if requires := keys.Get("requires"); spec.author == liquid.Other && requires.IsMapping() && requires.Find("field") == nil {
+		spec.ignored = append(spec.ignored, requires)
+	} else {
+		spec.Requires = readRequirements(requires)
 	}
-	for _, key := range append([]string{"tools"}, othersToolLists...) {
-		refuseToolList(keys.Peek(key), spec.Utilities)
-	}
+	keys.Get("liquid")
+	readLimits(keys, spec)
 	if l.readType(keys, spec) {
-		keys.UnknownInShared(othersToolLists...)
+		reportIgnored(spec, keys)
 	}
 }
 
-// othersToolLists are the keys with which other runtimes limit an agent's tools.
-var othersToolLists = []string{"allowedTools", "disallowedTools", "includeTools", "excludeTools"}
-
-// refuseToolList reports such a list if it names one of the agent's own tools, since its
-// author then relies on a limit that nothing enforces.
-func refuseToolList(list *conf.Value, utilities []*troupe.Utility) {
-	for part := range list.All() {
-		if part.IsList() || part.IsMapping() {
-			continue
-		}
-		for name := range strings.FieldsSeq(strings.ReplaceAll(part.Text(), ",", " ")) {
-			for _, u := range utilities {
-				isUtility := strings.EqualFold(name, u.Name)
-				isTool := slices.ContainsFunc(u.Tools, func(tool *troupe.Tool) bool { return strings.EqualFold(name, tool.Name) })
-				if isTool && !isUtility || isUtility && !conf.SameKey(list.Key(), "tools") {
-					list.Errorf("%s has no effect on %s; remove it, and choose with utilities and disabled here, or with include and exclude in troupe.yaml", list.Key(), name)
-					return
-				}
-			}
-		}
+// unlessTruth drops the true or false that other runtimes give to a key that holds names here.
+func unlessTruth(value *conf.Value) *conf.Value {
+	if _, isTruth := value.Truth(); isTruth {
+		return nil
 	}
+	return value
 }
 
 // readType returns false for an unknown type, whose keys nobody can judge.
@@ -106,7 +114,12 @@ func (l *Loader) readType(keys *conf.Section, spec *Spec) bool {
 	for _, kind := range agentTypes() {
 		names = append(names, kind.name)
 	}
-	if value := keys.Get("type"); value.Word() != "" {
+	switch value := keys.Get("type"); {
+	case !value.IsSet(), value == spec.limits.closed:
+	case spec.author == liquid.Other && wordOf(value) != TaskType, slices.Contains(othersModes, wordOf(value)),
+		!suggest.Mistypes(wordOf(value), names...) && keys.Peek("agents") == nil && keys.Peek("members") == nil && keys.Peek("artifact") == nil:
+		spec.ignored = append(spec.ignored, value)
+	default:
 		if spec.Info.Type = value.OneOf(names...); spec.Info.Type == "" {
 			return false
 		}
@@ -117,19 +130,16 @@ func (l *Loader) readType(keys *conf.Section, spec *Spec) bool {
 			continue
 		}
 		for key := range strings.FieldsSeq(kind.keys) {
-			if value := keys.Get(key); key == "mode" && isOthersMode(value) {
-				value.Warnf("mode is ignored, since this agent is no router")
-			} else if value.IsSet() {
+			switch value := keys.Get(key); {
+			case !value.IsSet(), value == spec.limits.closed:
+			case spec.author == liquid.Other, key == "mode" && slices.Contains(othersModes, wordOf(value)):
+				spec.ignored = append(spec.ignored, value)
+			default:
 				value.Errorf("%s is for a %s; add \"type: %s\", or remove it", key, kind.name, kind.name)
 			}
 		}
 	}
 	return true
-}
-
-// isOthersMode recognizes the values that other runtimes give their key of that name.
-func isOthersMode(value *conf.Value) bool {
-	return slices.Contains([]string{"primary", "subagent", "all", "agent"}, strings.ToLower(value.Word()))
 }
 
 func referenceTo(value *conf.Value) Reference { return Reference{value.Word(), value.Line()} }

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"bytes"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,12 +20,7 @@ func (l *Loader) HidesRestriction(f *source.File, good string) bool {
 		return false
 	}
 	broken := specOf(l.Specs, path)
-	text := source.RoughText(path)
-	settings := source.SettingsIn(path, text)
-	if settings != text {
-		good = source.SettingsIn(path, good)
-	}
-	added := conf.Added(conf.Restrictions(good), conf.Restrictions(settings))
+	added := conf.Added(source.RestrictionsOf(path, good), source.RestrictionsOf(path, source.RoughText(path)))
 	return slices.ContainsFunc(added, func(r conf.Restriction) bool {
 		wasRead := broken != nil && (conf.SameKey(r.Key, "access") && broken.Info.Access != "" || conf.SameKey(r.Key, "disabled") && len(broken.Disabled) > 0)
 		return !wasRead || slices.ContainsFunc(f.Problems, func(p catalog.Problem) bool { return r.Line <= p.Line && p.Line <= r.LastLine })
@@ -38,17 +34,21 @@ func specOf(specs []*Spec, path string) *Spec {
 	return nil
 }
 
-// KeepRestrictions gives an agent the access and the disabled utilities of its other
+// KeepRestrictions gives an agent the access, the disabled utilities and the limits of its other
 // versions: the broken one that it stands in for, and those of earlier folders.
 func (l *Loader) KeepRestrictions(spec *Spec, keys *conf.Section) {
 	var access, disabled *conf.Value
-	for _, old := range l.Tree.OtherVersions(spec.File.Entry) {
+	versions := l.Tree.OtherVersions(spec.File.Entry)
+	for _, old := range versions {
 		if access == nil {
 			access = old.Find("access")
 		}
 		if disabled == nil && !source.IsJSON(spec.Info.File) { // In agent.json, "disabled" is about the agent itself.
-			disabled = old.Find("disabled")
+			disabled = unlessTruth(old.Find("disabled"))
 		}
+	}
+	if !source.IsJSON(spec.Info.File) {
+		keepLimits(spec, keys, versions)
 	}
 	if stated := keys.Get("access"); stated == nil && ReadAccess(access) == accessAdmins {
 		spec.Info.Access = accessAdmins
@@ -68,5 +68,21 @@ func (l *Loader) KeepRestrictions(spec *Spec, keys *conf.Section) {
 	if broken := specOf(l.BrokenSpecs, spec.Info.File); broken != nil && spec.File.StandsIn {
 		spec.Info.Access = narrowerAccess(spec.Info.Access, broken.Info.Access)
 		spec.Disabled = append(spec.Disabled, broken.Disabled...)
+		spec.limits.add(broken.limits)
+	}
+}
+
+// keepLimits gives an agent each limit that it does not state anew, from the latest version that has it.
+func keepLimits(spec *Spec, keys *conf.Section, versions []*conf.Value) {
+	for _, key := range limitKeys {
+		i := slices.IndexFunc(versions, func(old *conf.Value) bool { return old.Find(key) != nil })
+		if i < 0 {
+			continue
+		}
+		if old, now := versions[i].Find(key), keys.Peek(key); now == nil {
+			spec.limits.read(old)
+		} else if new(limits).read(old) && !bytes.Equal(old.JSON(), now.JSON()) {
+			source.ReportLift(old, now, "the earlier value of "+old.Key())
+		}
 	}
 }

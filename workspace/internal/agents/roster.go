@@ -28,6 +28,7 @@ type Agent struct {
 	Err       error
 	// heldClosed says that its access comes from keepClosed.
 	heldClosed bool
+	spec       *Spec
 }
 
 // Find returns the agent of a name or an id, even a broken one, or the default agent for "".
@@ -39,6 +40,9 @@ func (r *Roster) Find(nameOrID string) (*Agent, error) {
 		if a.Info.Is(nameOrID) {
 			return a, nil
 		}
+	}
+	if i := slices.IndexFunc(r.Agents, func(a *Agent) bool { return a.spec.answersTo(nameOrID) }); i >= 0 {
+		return r.Agents[i], nil
 	}
 	return nil, fmt.Errorf("%w %.80q%s", catalog.ErrUnknownAgent, nameOrID, suggest.Advice(nameOrID, r.names()))
 }
@@ -69,8 +73,8 @@ func (r *Roster) VersionOf(old *Agent) *Agent {
 	return old
 }
 
-// chooseDefault takes the one that troupe.yaml names, else the only one, else
-// the one called "assistant", else the only one that others are a part of. With no
+// chooseDefault takes the one that troupe.yaml names, else the only one outside
+// subfolders, else the one called "assistant", else the only one that others are a part of. With no
 // agents, unlisted says why.
 func (r *Roster) chooseDefault(c *config.Config, unlisted error) {
 	var err error
@@ -87,12 +91,15 @@ func (r *Roster) chooseDefault(c *config.Config, unlisted error) {
 		return a.Info.Type != RouterType && a.Info.Type != groupType ||
 			slices.ContainsFunc(r.Agents, func(other *Agent) bool { return slices.Contains(other.Info.Members, a.Info.Name) })
 	})
+	outer := slices.DeleteFunc(slices.Clone(r.Agents), func(a *Agent) bool { return a.spec.isNested })
 	switch {
 	case err != nil:
 		r.Default = &Agent{Err: err}
 	case r.Default != nil:
 	case len(r.Agents) == 1:
 		r.Default = r.Agents[0]
+	case len(outer) == 1:
+		r.Default = outer[0]
 	case len(r.Agents) == 0:
 		r.Default = &Agent{Err: unlisted}
 	case c.Unreadable != nil:

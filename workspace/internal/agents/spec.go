@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/conf"
 	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/internal/config"
+	"github.com/troupe/troupe/workspace/internal/liquid"
 	"github.com/troupe/troupe/workspace/internal/provider"
 	"github.com/troupe/troupe/workspace/internal/source"
 )
@@ -45,6 +47,15 @@ type Spec struct {
 	InheritedFrom map[string]string
 	// inherited counts the items at the end of Utilities that the agent has only through its parent.
 	inherited int
+
+	// author, limits and ignored are about what a file has from another runtime.
+	author  liquid.Author
+	limits  limits
+	ignored []*conf.Value
+	// longName tells the agent from others of its name, and statedName is that of its key "name".
+	longName, statedName string
+	// isNested marks a Markdown file in a subfolder.
+	isNested bool
 
 	parent   Reference
 	Requires []Requirement

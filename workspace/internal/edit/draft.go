@@ -72,7 +72,7 @@ func draftOf(l *agents.Loader, spec *agents.Spec, files []save.File) *draft {
 		} else {
 			var front source.Passage
 			front, d.body = source.SplitFrontMatter(f, f.Text)
-			d.settings = conf.Parse(front.Text, conf.Source{FirstLine: front.Line, Report: f.ReportFault})
+			d.settings = source.ParseFrontMatter(front.Text, conf.Source{FirstLine: front.Line, Report: f.ReportFault})
 		}
 		d.settings.Section()
 	})

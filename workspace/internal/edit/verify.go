@@ -8,8 +8,6 @@ import (
 
 	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/internal/botsharp"
-	"github.com/troupe/troupe/workspace/internal/overlay"
-	"github.com/troupe/troupe/workspace/internal/prompt"
 	"github.com/troupe/troupe/workspace/internal/save"
 	"github.com/troupe/troupe/workspace/internal/source"
 )
@@ -47,13 +45,17 @@ func checkSizes(files ...save.File) error {
 	return nil
 }
 
-// checkInstruction does not rely on a load, which misses a file that is not there yet.
+// checkInstruction checks a BotSharp template itself, since a load misses a file that is not there yet.
 func (d *draft) checkInstruction() error {
 	if d.isBot() {
 		return botsharp.CheckTemplate(d.files[1].Path, d.body)
 	}
-	f := &source.File{Entry: &overlay.Entry{Path: d.files[0].Path}}
-	return f.ErrorIn(func() { prompt.Compile(f, d.body) })
+	for _, problem := range d.spec.File.Problems {
+		if problem.Severity == catalog.SeverityError && problem.Line >= d.body.Line {
+			return problem
+		}
+	}
+	return nil
 }
 
 func (d *draft) missedKey(after *draft, change catalog.Edit) string {

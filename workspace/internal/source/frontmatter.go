@@ -1,8 +1,11 @@
 package source
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/troupe/troupe/internal/conf"
 )
 
 // A Passage is a part of a file, with the line that it starts on.
@@ -48,6 +51,31 @@ func isFence(line string) bool {
 func looksLikeFrontMatter(firstLine string) bool {
 	firstLine = strings.TrimSpace(firstLine)
 	key, _, isPair := strings.Cut(strings.TrimLeft(firstLine, "- "), ": ")
-	isSetting := isPair && !strings.HasPrefix(firstLine, "- ") && slices.Contains([]string{"description", "model", "utilities", "type", "access", "disabled", "approval", "bind"}, key)
+	isSetting := isPair && !strings.HasPrefix(firstLine, "- ") && slices.Contains([]string{"description", "model", "utilities", "type", "access", "disabled", "approval", "bind", "tools"}, key)
 	return isSetting || firstLine == "+++" || strings.Trim(firstLine, "-–—") == ""
 }
+
+// AgentKeys are troupe's keys of an agent whose values are never free text.
+var AgentKeys = strings.Fields(`access model toolFormat utilities disabled mergeUtility inherit channels requires consults type
+	maxSteps temperature topP maxTokens stop reasoning contextWindow extra liquid
+	agents mode alwaysRoute members order maxRounds until transitions introductions artifact rules budget`)
+
+// OthersLimits are the keys with which other runtimes restrict an agent.
+var OthersLimits = strings.Fields(`tools allowedTools includeTools enabledTools disallowedTools excludeTools excludedTools disabledTools blockedTools deniedTools
+	permission permissions permissionMode readonly hooks disable enabled hidden userInvocable userInvokable disableModelInvocation infer
+	maxTurns steps maxIterations`)
+
+// ParseFrontMatter reads an agent's settings. Texts in them need not be valid YAML.
+func ParseFrontMatter(text string, source conf.Source) *conf.Value {
+	return conf.ParseLoose(text, source, AgentKeys, OthersLimits)
+}
+
+// RestrictionsOf scans the settings of a file's text, which may be broken.
+func RestrictionsOf(path, text string) []conf.Restriction {
+	if !isMarkdown(path) {
+		return conf.Restrictions(text)
+	}
+	return conf.Restrictions(SettingsIn(path, text), append([]string{"mode"}, OthersLimits...)...)
+}
+
+func isMarkdown(path string) bool { return strings.EqualFold(filepath.Ext(path), ".md") }

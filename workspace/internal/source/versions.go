@@ -14,7 +14,7 @@ import (
 func (t *Tree) OtherVersions(entry *overlay.Entry) (versions []*conf.Value) {
 	path, _ := filepath.Rel(t.Dirs[entry.Layer], entry.Path) // The path was joined from that folder.
 	key := strings.ToLower(path)
-	if gone, ok := t.before.overrides[key]; ok && gone.Entry.Layer > entry.Layer && len(conf.Restrictions(SettingsIn(path, gone.Text))) > 0 {
+	if gone, ok := t.before.overrides[key]; ok && gone.Entry.Layer > entry.Layer && len(RestrictionsOf(path, gone.Text)) > 0 {
 		t.Open(gone.Entry).Warnf(1, "the file is gone, and its restrictions hold until troupe restarts")
 		t.now.overrides[key], versions = gone, append(versions, parseQuietly(gone.Entry.Path, gone.Text))
 	} else if entry.Earlier != nil {
@@ -33,13 +33,16 @@ func parseQuietly(path, text string) *conf.Value {
 	if IsJSON(path) {
 		return conf.ParseJSON(text, source)
 	}
-	return conf.Parse(SettingsIn(path, text), source)
+	if isMarkdown(path) {
+		return ParseFrontMatter(SettingsIn(path, text), source)
+	}
+	return conf.Parse(text, source)
 }
 
 // ReadAgent reads a Markdown agent. If it had restrictions and is now empty, it keeps its text.
 func (t *Tree) ReadAgent(f *File) string {
 	text, path := f.Read(), f.Entry.Path
-	if last := t.before.lastTexts[path]; strings.Trim(text, "- \t\r\n") == "" && !f.IsDraft && !f.Broken() && len(conf.Restrictions(SettingsIn(path, last))) > 0 {
+	if last := t.before.lastTexts[path]; strings.Trim(text, "- \t\r\n") == "" && !f.IsDraft && !f.Broken() && len(RestrictionsOf(path, last)) > 0 {
 		f.Warnf(1, "the file is empty, so its last text stays in use")
 		f.Text = last
 	}
@@ -49,7 +52,7 @@ func (t *Tree) ReadAgent(f *File) string {
 
 // SettingsIn returns the part of a file that holds settings, at its own lines.
 func SettingsIn(path, text string) string {
-	if !strings.EqualFold(filepath.Ext(path), ".md") {
+	if !isMarkdown(path) {
 		return text
 	}
 	f := &File{Entry: &overlay.Entry{}}
