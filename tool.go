@@ -106,6 +106,8 @@ type Result struct {
 	End Ending
 	// Reveal names hidden tools that the model gets from now on.
 	Reveal []string
+	// Notices tell the user what the tool left out or guessed. They are stored, and the model does not see them.
+	Notices []string
 }
 
 // An Ending finishes an agent's turn without asking the model again.

@@ -54,6 +54,11 @@ func (s *settler) execute(ctx context.Context, call readyCall, emit emitter) err
 		event = Result{Text: "The tool ran, but its result is too large: " + err.Error(), Error: true}.event(call.Call)
 	}
 	tool.applyEnding(&event)
+	for _, text := range result.Notices {
+		if err := emit(Event{Type: EventNotice, Message: Message{Text: cutText(text, 2000)}, Meta: Meta{Lasting: true}}); err != nil {
+			return err
+		}
+	}
 	return emit(event)
 }
 
@@ -147,14 +152,20 @@ func (t *Tool) Invoke(ctx context.Context, arguments string, state State, files 
 		}
 	})
 	runner := NewRunner(&Assistant{Model: caller, Tools: []*Tool{&tool}})
+	var notices []string
 	for e, err := range runner.Send(ctx, t.Name, SetState(state), User("Call "+t.Name+".", files...)) {
 		if err != nil {
 			return Result{Text: err.Error(), Error: true}
 		}
+		if e.Type == EventToolStart && e.Path == "" {
+			notices = nil // the earlier ones are about the stand-in for a model
+		} else if e.Type == EventNotice && e.Lasting {
+			notices = append(notices, e.Text)
+		}
 		if e.Type != EventToolResult || e.Path != "" {
 			continue
 		}
-		result := Result{Text: e.Text, Error: e.Error, State: e.State, End: e.End, Reveal: e.Reveal}
+		result := Result{Text: e.Text, Error: e.Error, State: e.State, End: e.End, Reveal: e.Reveal, Notices: notices}
 		for _, part := range e.Parts {
 			part.Data, _ = runner.store.Blob(context.WithoutCancel(ctx), t.Name, part.Blob) // not found only for text
 			result.Parts = append(result.Parts, part)

@@ -15,6 +15,10 @@ func masked(run ToolFunc) ToolFunc {
 		result, err := run(ctx, call)
 		credential := Credential(ctx)
 		result.Text, result.Parts = secret.Mask(result.Text, credential), slices.Clone(result.Parts)
+		result.Notices = slices.Clone(result.Notices)
+		for i, text := range result.Notices {
+			result.Notices[i] = secret.Mask(text, credential)
+		}
 		for i := range result.Parts {
 			part := &result.Parts[i]
 			if part.Menu != nil {

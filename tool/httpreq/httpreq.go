@@ -12,7 +12,8 @@
 // (by default {}), which also carry the call's key as Idempotency-Key. Any other
 // method is a GET, with the content as its query parameters.
 //
-// The result is the response's body, or its status if it has none. Any status
+// The result is the response's body, or its status if it has none. A body that is not
+// text, such as a PDF, is attached to the result as a file. Any status
 // but 2xx gives an error result with both. A request is never sent twice, unless
 // it is a GET or the server redirects it.
 //
@@ -117,24 +118,23 @@ func (h *handler) run(ctx context.Context, call *troupe.Invocation) (troupe.Resu
 	if err := json.Unmarshal(call.Arguments, &in); err != nil {
 		return troupe.Result{}, fmt.Errorf("invalid arguments: %w", err)
 	}
-	text, err := h.send(ctx, in, call.Key)
-	return troupe.Result{Text: text}, err
+	return h.send(ctx, in, call.Key)
 }
 
-func (h *handler) send(ctx context.Context, in arguments, key string) (string, error) {
+func (h *handler) send(ctx context.Context, in arguments, key string) (troupe.Result, error) {
 	ctx, cancel := fetch.Within(ctx, h.Timeout)
 	defer cancel()
 	request, err := newRequest(ctx, h.Base, in)
 	if err != nil {
-		return "", err
+		return troupe.Result{}, err
 	}
 	h.addSettings(request)
 	response, err := apicall.Send(h.client, request, key)
 	if err != nil {
-		return "", err
+		return troupe.Result{}, err
 	}
 	defer response.Body.Close()
-	return h.ReadText(response)
+	return h.ReadResult(response)
 }
 
 func (h *handler) addSettings(request *http.Request) {

@@ -6,7 +6,7 @@ import (
 	"log"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/tool/internal/pdftext/pdftest"
+	"github.com/troupe/troupe/internal/pdftest"
 	"github.com/troupe/troupe/tool/pdf"
 )
 

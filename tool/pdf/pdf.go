@@ -6,13 +6,14 @@
 //
 // The agent's own model is told a PDF's name in place of its content, and calls
 // read_pdf{user_request?, file?, pages?}. The result is the text of those pages, or
-// of as many as fit, with the range to ask for next. A page with no text is drawn
-// and given to the vision model, if there is one.
+// of as many as fit, with the range to ask for next. A scanned page, or one whose text is
+// garbled, is drawn and given to the vision model, if there is one. The user is told
+// what could not be read.
 //
 // # Limits
 //
 // A PDF may have 32 MiB. It is read by PDFium in a WebAssembly sandbox with no
-// files, no network, 256 MiB and 30 seconds. One call reads up to 100 pages, of
+// files, no network, 256 MiB, and 30 seconds for a page. One call reads up to 100 pages, of
 // 100,000 characters each, and shows the vision model up to 5.
 //
 // The first call on a machine takes some seconds to compile PDFium. The code is kept
@@ -27,9 +28,9 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/document/pdf"
 	"github.com/troupe/troupe/internal/netguard"
 	"github.com/troupe/troupe/tool/internal/attached"
-	"github.com/troupe/troupe/tool/internal/pdftext"
 )
 
 const (
@@ -40,7 +41,7 @@ const (
 
 // Config holds the utility's settings. Its zero value reads text and no scans.
 type Config struct {
-	// Vision, if set, reads the pages that have no text.
+	// Vision, if set, reads the pages that are scanned, or whose text is garbled.
 	Vision troupe.Model
 	// MaxTextBytes is how much text a call returns, in whole pages and at least one.
 	// Zero means 20,000; it may be from 1,000 to 500,000.
@@ -96,59 +97,63 @@ type reader struct {
 	client *http.Client
 }
 
-func (r *reader) read(ctx context.Context, in arguments) (string, error) {
+func (r *reader) read(ctx context.Context, in arguments) (troupe.Result, error) {
 	wanted, err := parseRanges(in.Pages)
 	if err != nil {
-		return "", err
+		return troupe.Result{}, err
 	}
 	turn := troupe.InvocationFrom(ctx).Turn
 	files := r.pdfs.In(turn)
 	if len(files) == 0 {
-		return "", r.pdfs.None()
+		return troupe.Result{}, r.pdfs.None()
 	}
 	file, others := files[len(files)-1], files[:len(files)-1]
 	if strings.TrimSpace(in.File) != "" {
 		if file, err = r.pdfs.Find(files, in.File); err != nil {
-			return "", err
+			return troupe.Result{}, err
 		}
 		others = nil
 	}
-	text, err := r.readFile(ctx, turn, file, wanted, in.Request)
+	found, err := r.readFile(ctx, turn, file, wanted, in.Request)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", file.Name, err)
+		return troupe.Result{}, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	result := troupe.Result{Text: file.Name + "\n\n" + pdf.Format(found.pages, found.total)}
+	if found.outside != nil {
+		result.Text += fmt.Sprintf("\n\n[About this file: %s.]", strings.Join(found.outside, "; "))
+	}
+	if found.next > 0 {
+		result.Text += fmt.Sprintf("\n\n[There is more. To read on, call again with pages \"%s\".]", wanted.within(found.next, found.total))
 	}
 	if len(others) > 0 {
-		text += fmt.Sprintf("\n\n[Also attached: %s. Give a name as file to read one.]", attached.Names(others))
+		result.Text += fmt.Sprintf("\n\n[Also attached: %s. Give a name as file to read one.]", attached.Names(others))
 	}
-	return file.Name + "\n\n" + text, nil
+	if notes := append(pdf.Notes(found.pages), found.outside...); notes != nil {
+		result.Notices = []string{fmt.Sprintf("the file %q: %s", file.Name, strings.Join(notes, "; "))}
+	}
+	return result, nil
 }
 
-func (r *reader) readFile(ctx context.Context, turn *troupe.Turn, file troupe.Part, wanted ranges, request string) (string, error) {
-	data, err := attached.Load(ctx, turn, r.client, file, pdftext.MaxBytes)
+func (r *reader) readFile(ctx context.Context, turn *troupe.Turn, file troupe.Part, wanted ranges, request string) (*excerpt, error) {
+	data, err := attached.Load(ctx, turn, r.client, file, pdf.MaxBytes)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	var found excerpt
-	err = pdftext.With(ctx, data, func(document *pdftext.Document) (err error) {
-		found.total = document.Pages
+	err = pdf.With(ctx, data, func(document *pdf.Document) (err error) {
+		found.total, found.outside = document.Pages, document.Notes()
 		if wanted = wanted.within(1, found.total); len(wanted) == 0 {
 			return fmt.Errorf("there is no such page; the last is %d", found.total)
 		}
-		if found.pages, found.next, err = document.Excerpt(wanted.pages, r.limit); err != nil || r.vision == nil {
+		found.pages, found.next, err = document.Excerpt(wanted.pages, r.limit)
+		if err != nil || r.vision == nil || troupe.DescribeModel(r.vision).Images == troupe.Unsupported {
 			return err
 		}
 		return found.drawScans(document)
 	})
-	if err == nil {
-		// The sandbox is free again by now, as a model may take minutes.
-		err = found.readScans(ctx, r.vision, request)
-	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	text := pdftext.Format(found.pages, found.total)
-	if found.next > 0 {
-		text += fmt.Sprintf("\n\n[There is more. To read on, call again with pages \"%s\".]", wanted.within(found.next, found.total))
-	}
-	return text, nil
+	// The sandbox is free again by now, as a model may take minutes.
+	return &found, found.readScans(ctx, r.vision, request)
 }

@@ -14,8 +14,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/pdftest"
 	"github.com/troupe/troupe/model/modeltest"
-	"github.com/troupe/troupe/tool/internal/pdftext/pdftest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -104,6 +104,43 @@ func TestScansGoToTheVisionModel(t *testing.T) {
 	broken := modeltest.Func(func(*troupe.Request) modeltest.Reply { return modeltest.Reply{Err: errors.New("no credit")} })
 	want(t, read(t, Config{Vision: broken}, `{"pages":"1,3"}`, mixed), false, "typed", "no credit")
 	want(t, read(t, Config{Vision: broken}, `{"pages":"3"}`, mixed), true, "no credit")
+}
+
+func TestAScanWithALineOfTextGoesToTheVisionModel(t *testing.T) {
+	ocr := "3 Tr " + pdftest.Text(slices.Repeat([]string{"These words were recognised."}, 8)...)
+	scans := file("scan.pdf", pdftest.Scan+pdftest.Text("Scanned with CamScanner"), pdftest.Scan+pdftest.Text("2"), pdftest.Scan+ocr)
+	vision := modeltest.Func(func(request *troupe.Request) modeltest.Reply {
+		return modeltest.Say("seen " + request.Messages[0].Parts[1].Name)
+	})
+	got := read(t, Config{Vision: vision}, `{}`, scans)
+	want(t, got, false, "Scanned with CamScanner", "seen Page 1", "seen Page 2", "were recognised")
+	if len(vision.Requests()) != 2 || got.Notices != nil {
+		t.Errorf("after %d questions, the notices are %q", len(vision.Requests()), got.Notices)
+	}
+}
+
+func TestWithoutVisionTheModelAndTheSenderAreTold(t *testing.T) {
+	utility, err := New(Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	model := modeltest.New(modeltest.Call("read_pdf", `{}`), modeltest.Say("I cannot read it."))
+	runner := troupe.NewRunner(&troupe.Assistant{Model: model, Utilities: []*troupe.Utility{utility}})
+	var notices []string
+	for event, err := range runner.Send(t.Context(), "c", troupe.User("Total?", file("bill.pdf", pdftest.Scan+pdftest.Text("Scanned with a phone")))) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if event.Type == troupe.EventNotice && event.Seq > 0 {
+			notices = append(notices, event.Text)
+		}
+	}
+	if len(notices) != 1 || !strings.Contains(notices[0], `"bill.pdf": the scanned content of page 1 was not read`) {
+		t.Errorf("the stored notices are %q", notices)
+	}
+	if got := model.Requests()[1].Messages[2].Text; !strings.Contains(got, "its picture was not read") {
+		t.Errorf("the result is %q", got)
+	}
 }
 
 func TestAPDFAttachedAsAURLIsGuarded(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/document/pdf"
 	"github.com/troupe/troupe/tool/internal/attached"
-	"github.com/troupe/troupe/tool/internal/pdftext"
 )
 
 const (
@@ -18,23 +18,25 @@ const (
 
 // An excerpt is the pages that one call returns.
 type excerpt struct {
-	pages []pdftext.Page
+	pages []pdf.Page
 	scans []scan
 	total int
 	next  int // the first page left out, or 0
+	// outside are the notes on what the file holds besides its pages.
+	outside []string
 }
 
-// A scan is the picture of a page that has no text.
+// A scan is the picture of a page whose text cannot be read from the file.
 type scan struct {
-	page *pdftext.Page
+	page *pdf.Page
 	jpeg []byte
 }
 
 // drawScans ends the excerpt early if it has too many.
-func (e *excerpt) drawScans(document *pdftext.Document) error {
+func (e *excerpt) drawScans(document *pdf.Document) error {
 	for i := range e.pages {
 		page := &e.pages[i]
-		if page.Text != "" {
+		if !page.Gap.NeedsVision() {
 			continue
 		}
 		if len(e.scans) == maxScans {
@@ -45,7 +47,7 @@ func (e *excerpt) drawScans(document *pdftext.Document) error {
 		case err != nil:
 			return fmt.Errorf("page %d: %w", page.Number, err)
 		case picture == nil:
-			page.Text = "[This page is blank.]"
+			page.Gap = pdf.Whole
 		default:
 			e.scans = append(e.scans, scan{page, picture})
 		}
@@ -69,9 +71,10 @@ func (e *excerpt) readScans(ctx context.Context, vision troupe.Model, request st
 			return context.Cause(ctx)
 		case err != nil:
 			failures = append(failures, err)
-			scan.page.Text = fmt.Sprintf("[This page has no text, and %v]", err)
+			scan.page.Text += fmt.Sprintf("\n[This page needs a vision model, and %v]", err)
 		default:
-			scan.page.Text = "[This page has no text. A vision model read it as follows.]\n" + text
+			scan.page.Text += "\n[A vision model read the picture of this page as follows.]\n" + text
+			scan.page.Gap = pdf.Whole
 		}
 	}
 	if len(failures) == len(e.pages) {

@@ -6,15 +6,25 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/troupe/troupe/document/pdf"
 	"github.com/troupe/troupe/internal/secret"
-	"github.com/troupe/troupe/tool/internal/pdftext"
 )
 
-func (d *document) page(ctx context.Context, number, limit int) (text string, next int, err error) {
+// An excerpt is what one call returns. next is the page to read on from, or 0.
+type excerpt struct {
+	text  string
+	notes []string
+	next  int
+}
+
+func (d *download) page(ctx context.Context, number, limit int) (part excerpt, err error) {
 	if d.pdf != nil {
 		return pdfPages(ctx, d.pdf, number, limit)
 	}
-	return textPage(d.text, number, limit)
+	if part.text, part.next, err = textPage(d.text, number, limit); number == 1 {
+		part.notes = d.notes
+	}
+	return part, err
 }
 
 // textPage returns one page of a text, and the number of the next if there is one.
@@ -32,25 +42,25 @@ func textPage(whole string, page, limit int) (text string, next int, err error) 
 	return fmt.Sprintf("--- Page %d of %d ---\n%s", page, len(pages), strings.TrimRight(pages[page-1], " \n")), next, nil
 }
 
-// pdfPages returns the pages that fit, from first on, and the number of the next if there is one.
-func pdfPages(ctx context.Context, data []byte, first, limit int) (text string, next int, err error) {
-	err = pdftext.With(ctx, data, func(pdf *pdftext.Document) (err error) {
-		if first > pdf.Pages {
-			return noSuchPage(first, pdf.Pages)
+// pdfPages returns the pages that fit, from first on.
+func pdfPages(ctx context.Context, data []byte, first, limit int) (part excerpt, err error) {
+	err = pdf.With(ctx, data, func(file *pdf.Document) (err error) {
+		if first > file.Pages {
+			return noSuchPage(first, file.Pages)
 		}
 		rest := func(yield func(int) bool) {
-			for number := first; number <= pdf.Pages; number++ {
+			for number := first; number <= file.Pages; number++ {
 				if !yield(number) {
 					return
 				}
 			}
 		}
-		var pages []pdftext.Page
-		pages, next, err = pdf.Excerpt(rest, limit)
-		text = pdftext.Format(pages, pdf.Pages)
+		var pages []pdf.Page
+		pages, part.next, err = file.Excerpt(rest, limit)
+		part.text, part.notes = pdf.Format(pages, file.Pages), append(pdf.Notes(pages), file.Notes()...)
 		return err
 	})
-	return text, next, err
+	return part, err
 }
 
 func noSuchPage(page, last int) error {

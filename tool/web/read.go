@@ -1,15 +1,21 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"path"
+	"regexp"
 	"strings"
 	"time"
 
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/document"
+	"github.com/troupe/troupe/document/pdf"
+	"github.com/troupe/troupe/internal/textfile"
 	"github.com/troupe/troupe/tool/internal/fetch"
-	"github.com/troupe/troupe/tool/internal/pdftext"
 )
 
 const (
@@ -31,17 +37,19 @@ type readArguments struct {
 	Full bool   `json:"full,omitempty" jsonschema:"true to get menus and side text too"`
 }
 
-// A document is a text, or else a PDF, whose pages are read when they are asked for.
-type document struct {
+// A download is a text, or else a PDF, whose pages are read when they are asked for.
+type download struct {
 	address string
 	text    string
 	pdf     []byte
+	// notes say what the text lacks.
+	notes []string
 }
 
-func (r *reader) read(ctx context.Context, in readArguments) (string, error) {
+func (r *reader) read(ctx context.Context, in readArguments) (troupe.Result, error) {
 	page := cmp.Or(in.Page, 1)
 	if page < 1 {
-		return "", fmt.Errorf("there is no page %d; the first is 1", page)
+		return troupe.Result{}, fmt.Errorf("there is no page %d; the first is 1", page)
 	}
 	key := source{withScheme(strings.TrimSpace(in.URL)), in.Full}
 	// The first page is always fresh. The later ones come from the same copy, so that they join up.
@@ -49,18 +57,23 @@ func (r *reader) read(ctx context.Context, in readArguments) (string, error) {
 	if found == nil || page == 1 {
 		var err error
 		if found, err = r.download(ctx, key); err != nil {
-			return "", err
+			return troupe.Result{}, err
 		}
 		r.recent.put(key, found)
 	}
-	text, next, err := found.page(ctx, page, r.limit)
+	part, err := found.page(ctx, page, r.limit)
 	if err != nil {
-		return "", err
+		return troupe.Result{}, err
 	}
-	if next > 0 {
-		text += fmt.Sprintf("\n\n[There is more. To read on, call again with page %d.]", next)
+	result := troupe.Result{Text: "URL: " + found.address + "\n\n"}
+	if notes := strings.Join(part.notes, "; "); notes != "" {
+		result.Text += "[About this file: " + notes + ".]\n\n"
+		result.Notices = []string{"the file at " + found.address + ": " + notes}
 	}
-	return "URL: " + found.address + "\n\n" + text, nil
+	if result.Text += part.text; part.next > 0 {
+		result.Text += fmt.Sprintf("\n\n[There is more. To read on, call again with page %d.]", part.next)
+	}
+	return result, nil
 }
 
 // withScheme reads "example.com/a" as a browser does, and drops the fragment.
@@ -72,39 +85,75 @@ func withScheme(address string) string {
 	return address
 }
 
-func (r *reader) download(ctx context.Context, from source) (*document, error) {
+func (r *reader) download(ctx context.Context, from source) (*download, error) {
 	limited, cancel := fetch.Within(ctx, r.timeout)
 	defer cancel()
-	file, err := fetch.Get(limited, r.client, from.address, accept, pdftext.MaxBytes)
+	file, err := fetch.Get(limited, r.client, from.address, accept, pdf.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
-	found := &document{address: fetch.Line(file.URL.Redacted(), maxLinkBytes)}
-	kind := kindOf(file)
-	if kind == "application/pdf" {
-		if file.Cut {
-			return nil, fmt.Errorf("the PDF is larger than the limit of %d MiB", pdftext.MaxBytes>>20)
-		}
+	found := &download{address: fetch.Line(file.URL.Redacted(), maxLinkBytes)}
+	isPDF := pdf.Is(file.Data)
+	file.ContentType = withOwnCharset(file.ContentType, file.Data)
+	start := textfile.Decode(file.Data[:min(len(file.Data), maxSourceBytes)], file.ContentType)
+	isText, cut := !isPDF && !start.Binary(), false
+	if isText && len(file.Data) > maxSourceBytes {
+		file.Data, cut = file.Data[:maxSourceBytes], true
+	}
+	switch {
+	case file.Cut && !isText:
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", pdf.MaxBytes>>20)
+	case isPDF:
 		found.pdf = file.Data
 		return found, nil
-	}
-	cut := len(file.Data) > maxSourceBytes
-	text, ok := decode(file.Data[:min(len(file.Data), maxSourceBytes)], file.ContentType)
-	if !ok {
-		return nil, fmt.Errorf("%s is not a web page, a text or a PDF, but %.100s", found.address, kind)
-	}
-	if kind == "text/html" {
+	case isText && isHTML(file.ContentType, start.String()):
 		var long bool
-		if text, long, err = markdown(ctx, text, file.URL, from.full); err != nil {
+		if found.text, long, err = markdown(ctx, start.String(), file.URL, from.full); err != nil {
 			return nil, err
 		}
-		cut = cut || long
+		if cut = cut || long; strings.TrimSpace(found.text) == "" {
+			found.text = "[The page has no text. It may need JavaScript, which is not run.]"
+		}
+		if note := start.Note("it"); note != "" {
+			found.notes = []string{note}
+		}
+	default:
+		read, err := document.Read(ctx, troupe.Part{MediaType: file.ContentType, Name: path.Base(file.URL.Path), Data: file.Data})
+		if err != nil {
+			return nil, fmt.Errorf("%s could not be read: %w", found.address, err)
+		}
+		found.text, found.notes = strings.ReplaceAll(read.Text, "\f", "\n\n"), read.Notes
 	}
-	if found.text = strings.TrimSpace(text); found.text == "" {
-		found.text = "[The page has no text. It may need JavaScript, which is not run.]"
-	}
-	if cut {
+	if found.text = cmp.Or(strings.TrimSpace(found.text), "[The file has no text.]"); cut {
 		found.text += cutNotice
+		found.notes = append(found.notes, "its end is over the size limit, and was left out")
 	}
 	return found, nil
+}
+
+// isHTML goes by the content where a server says nothing, or calls its sign-in page a PDF.
+func isHTML(contentType, text string) bool {
+	declared, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+	switch strings.TrimSpace(declared) {
+	case "text/html", "application/xhtml+xml":
+		return true
+	case "", "application/octet-stream", "application/pdf":
+		return strings.HasPrefix(http.DetectContentType([]byte(text[:min(len(text), 512)])), "text/html")
+	}
+	return false
+}
+
+// Pages declare their charset later than in the first 1,024 bytes, where the standard wants it.
+const declarationBytes = 64 << 10
+
+var declaration = regexp.MustCompile(`(?i)<(?:meta\s[^>]*charset|\?xml\s[^>]*encoding)\s*=\s*["']?\s*([\w:.-]+)`)
+
+// withOwnCharset adds what a page or an XML file declares, if the server declares nothing.
+func withOwnCharset(contentType string, data []byte) string {
+	match := declaration.FindSubmatch(data[:min(len(data), declarationBytes)])
+	// A page whose declaration could be read is not in UTF-16, whatever it says.
+	if match == nil || strings.Contains(strings.ToLower(contentType), "charset") || bytes.HasPrefix(bytes.ToLower(match[1]), []byte("utf-16")) {
+		return contentType
+	}
+	return fmt.Sprintf("%s; charset=%q", cmp.Or(contentType, "application/octet-stream"), match[1])
 }

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/tool/internal/pdftext/pdftest"
+	"github.com/troupe/troupe/internal/pdftest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -78,7 +78,7 @@ func TestCharsets(t *testing.T) {
 		{unicode.UTF8BOM, "", "", "Grüße"},
 		{unicode.UTF8, "text/html", padding, "Grüße"},
 		{unicode.UTF8, "TEXT/HTML; charset=nonsense", `<meta charset="utf-16">`, "Grüße"},
-		{charmap.Windows1252, "text/html", "", "“Grüße” €"},
+		{charmap.Windows1252, "text/html", `<meta charset="iso-8859-1">`, "“Grüße” €"},
 	} {
 		body, err := test.encoding.NewEncoder().String(test.head + "<p>" + test.text)
 		if err != nil {
@@ -87,6 +87,21 @@ func TestCharsets(t *testing.T) {
 		address := serveBody(t, test.contentType, body)
 		if got := readAllowed(t, address).Text; got != "URL: "+address+"\n\n"+test.text {
 			t.Errorf("%v: got %q", test.encoding, got)
+		}
+	}
+}
+
+func TestTheUserHearsWhatWasGuessedOrLeftOut(t *testing.T) {
+	const greeting = "Viele Grüße aus München, und schöne Feiertage für alle."
+	legacy, _ := charmap.Windows1252.NewEncoder().String(greeting)
+	for _, test := range []struct{ contentType, body, text, notice string }{
+		{"text/html", "<p>" + legacy, greeting, "not UTF-8"},
+		{"text/csv", legacy, greeting, "not UTF-8"},
+		{"application/pdf", string(pdftest.New(pdftest.Scan + pdftest.Text("Scanned with a phone"))), "It may be a scan", "scanned content of page 1"},
+	} {
+		got := readAllowed(t, serveBody(t, test.contentType, test.body))
+		if want(t, got, false, test.text); len(got.Notices) != 1 || !strings.Contains(got.Notices[0], test.notice) {
+			t.Errorf("%s: the notices are %q", test.contentType, got.Notices)
 		}
 	}
 }
@@ -104,7 +119,7 @@ func TestKindsOfContent(t *testing.T) {
 		{"text/html", pdf, "Total: 42", false},
 		{"application/pdf", "<html><b>Sign in</b>", "**Sign in**", false},
 		{"application/pdf", pdf[:30], "damaged", true},
-		{"image/png", "\x89PNG\r\n\x1a\n\x00\x00", "but image/png", true},
+		{"image/png", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01", "could not be read", true},
 	} {
 		want(t, readAllowed(t, serveBody(t, test.contentType, test.body)), test.failed, test.want)
 	}
@@ -156,12 +171,12 @@ func TestTheShelfIsBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var s shelf
 		for n := range 100 {
-			s.put(source{address: fmt.Sprint(n)}, &document{text: "a"})
+			s.put(source{address: fmt.Sprint(n)}, &download{text: "a"})
 		}
 		if len(s.entries) != shelfEntries || s.get(source{address: "99"}) == nil || s.get(source{"99", true}) != nil {
 			t.Errorf("it holds %d", len(s.entries))
 		}
-		large := &document{pdf: make([]byte, 30<<20)}
+		large := &download{pdf: make([]byte, 30<<20)}
 		s.put(source{address: "old"}, large)
 		if s.put(source{address: "new"}, large); len(s.entries) != 1 || s.get(source{address: "new"}) != large {
 			t.Errorf("it holds %d large ones", len(s.entries))

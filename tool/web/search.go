@@ -25,6 +25,7 @@ import (
 const (
 	maxHits         = 8
 	maxQuery        = 400 // characters, as Brave and Tavily allow
+	maxBraveWords   = 50
 	maxSearchReply  = 2 << 20
 	maxTitleBytes   = 300
 	maxSnippetBytes = 600
@@ -98,6 +99,9 @@ func (s *searcher) search(ctx context.Context, in searchArguments) (string, erro
 	query := strings.TrimSpace(in.Query)
 	if query == "" || utf8.RuneCountInString(query) > maxQuery {
 		return "", fmt.Errorf("query must have 1 to %d characters", maxQuery)
+	}
+	if s.engine == brave && len(strings.Fields(query)) > maxBraveWords {
+		return "", fmt.Errorf("query may have up to %d words; keep the most telling ones", maxBraveWords)
 	}
 	ctx, cancel := fetch.Within(ctx, s.timeout)
 	defer cancel()

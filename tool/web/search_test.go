@@ -39,6 +39,17 @@ func TestEachEngineIsAskedInItsOwnWay(t *testing.T) {
 	}
 }
 
+func TestBraveIsNotSentMoreWordsThanItTakes(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") })
+	ask := func(engine string, words int) troupe.Result {
+		tool := newWeb(t, Config{Search: engine, SearchAddress: address, APIKey: "key"}).Tools[0]
+		return tool.Invoke(t.Context(), `{"query":"`+strings.Repeat("a ", words)+`"}`, nil)
+	}
+	want(t, ask(brave, 51), true, "up to 50 words")
+	want(t, ask(brave, 50), false, "no results")
+	want(t, ask(tavily, 51), false, "no results")
+}
+
 func TestSearchFaultsAreExplained(t *testing.T) {
 	want(t, search(t, brave, 200, `{"type":"search"}`), false, "no results")
 	want(t, search(t, searxng, 200, `{"results":[],"unresponsive_engines":[]}`), false, "no results")

@@ -26,22 +26,22 @@ type shelf struct {
 
 type shelved struct {
 	source
-	*document
+	*download
 	expires time.Time
 }
 
-func (s *shelf) get(key source) *document {
+func (s *shelf) get(key source) *download {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, entry := range s.entries {
 		if entry.source == key && time.Now().Before(entry.expires) {
-			return entry.document
+			return entry.download
 		}
 	}
 	return nil
 }
 
-func (s *shelf) put(key source, found *document) {
+func (s *shelf) put(key source, found *download) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()

@@ -6,7 +6,7 @@
 //
 // web_search{query} returns up to 8 titles, addresses and snippets.
 // web_read{url, page?, full?} returns the main text of a web page as Markdown with
-// links, the text of a PDF, or any other text as it is. A long text comes a page at a
+// links, or the text of any file that package document reads. A long text comes a page at a
 // time. No script is run and no cookie is kept.
 //
 // # Safety
@@ -45,7 +45,7 @@ func New(config Config) (*troupe.Utility, error) {
 		return nil, err
 	}
 	reader := &reader{client: client, timeout: config.Timeout, limit: cmp.Or(config.MaxTextBytes, defaultTextBytes)}
-	read := troupe.Func("web_read", "Read a web page or an online PDF, as text with links.", reader.read)
+	read := troupe.Func("web_read", "Read a web page or an online document, as text with links.", reader.read)
 	read.ReadOnly, read.Indication = true, "Reading the page"
 	utility := &troupe.Utility{
 		Name:        "web",

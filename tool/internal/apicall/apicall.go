@@ -8,7 +8,7 @@
 //	response, err := apicall.Send(client, request.WithContext(ctx), call.Key)
 //	...
 //	defer response.Body.Close()
-//	text, err := options.ReadText(response)
+//	result, err := options.ReadResult(response)
 package apicall
 
 import (

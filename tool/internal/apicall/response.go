@@ -20,17 +20,8 @@ import (
 
 const maxFileBytes = 32 << 20 // the most that a result's file may have
 
-// ReadText returns the body as text, or the status if there is none. Any status
-// but 2xx is an error that holds the body.
-func (o *Options) ReadText(response *http.Response) (string, error) {
-	body, err := readBody(response, nil, o.textLimit+secret.Margin)
-	if err != nil {
-		return "", err
-	}
-	return o.text(response, body)
-}
-
-// ReadResult is like ReadText, but a body that is not text becomes a file.
+// ReadResult returns the body as text, or as a file if it is not text, or the status if
+// there is none. Any status but 2xx is an error that holds the body.
 func (o *Options) ReadResult(response *http.Response) (troupe.Result, error) {
 	body, err := readBody(response, nil, o.textLimit+secret.Margin)
 	if err != nil {

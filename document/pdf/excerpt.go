@@ -1,20 +1,12 @@
-package pdftext
+package pdf
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
 )
 
 const maxExcerptPages = 100
-
-// A Page is a part of an excerpt.
-type Page struct {
-	Number int
-	// Text is empty if the page has none.
-	Text string
-}
 
 // Excerpt reads whole pages, and stops before the one that would take the text
 // over limit bytes. It reads at least one and at most 100. If it stops early,
@@ -24,16 +16,14 @@ func (d *Document) Excerpt(numbers iter.Seq[int], limit int) (pages []Page, next
 		if len(pages) == maxExcerptPages {
 			return pages, number, nil
 		}
-		text, err := d.Text(number)
-		if errors.Is(err, ErrBadPage) {
-			text = "[This page is damaged.]"
-		} else if err != nil {
+		page, err := d.Page(number)
+		if err != nil {
 			return nil, 0, fmt.Errorf("page %d: %w", number, err)
 		}
-		if limit -= len(text); limit < 0 && len(pages) > 0 {
+		if limit -= len(page.Text); limit < 0 && len(pages) > 0 {
 			return pages, number, nil
 		}
-		pages = append(pages, Page{number, text})
+		pages = append(pages, page)
 	}
 	return pages, 0, nil
 }
@@ -42,10 +32,7 @@ func (d *Document) Excerpt(numbers iter.Seq[int], limit int) (pages []Page, next
 func Format(pages []Page, total int) string {
 	texts := make([]string, len(pages))
 	for i, page := range pages {
-		if page.Text == "" {
-			page.Text = "[This page has no text. It may be a scan.]"
-		}
-		texts[i] = fmt.Sprintf("--- Page %d of %d ---\n%s", page.Number, total, page.Text)
+		texts[i] = fmt.Sprintf("--- Page %d of %d ---\n%s", page.Number, total, page)
 	}
 	return strings.Join(texts, "\n\n")
 }

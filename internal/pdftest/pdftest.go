@@ -14,6 +14,9 @@ import (
 // Drawing is a page with no text, whose lower half is black.
 const Drawing = "0 0 612 396 re f"
 
+// Scan is a picture that fills the page.
+const Scan = "q 612 0 0 792 0 0 cm BI /W 2 /H 2 /BPC 8 /CS /G /F /AHx ID 20e0e020> EI Q "
+
 // Text returns a page with these lines, which are the insides of PDF strings.
 func Text(lines ...string) string {
 	return "BT /F 10 Tf 12 TL 40 760 Td (" + strings.Join(lines, ") Tj T* (") + ") Tj ET"

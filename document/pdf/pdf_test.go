@@ -1,4 +1,4 @@
-package pdftext
+package pdf
 
 import (
 	"bytes"
@@ -16,14 +16,15 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/troupe/troupe/tool/internal/pdftext/pdftest"
+	"github.com/troupe/troupe/internal/pdftest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func firstPage(ctx context.Context, e *engine, data []byte, limit time.Duration) (text string, err error) {
-	err = e.with(ctx, data, limit, func(d *Document) (err error) {
-		text, err = d.Text(1)
+	err = e.with(ctx, data, limit, func(d *Document) error {
+		page, err := d.Page(1)
+		text = page.Text
 		return err
 	})
 	return text, err
@@ -60,7 +61,6 @@ func TestBadFilesSayWhatIsWrong(t *testing.T) {
 		{pdftest.New(pdftest.Drawing)[:30], "damaged or incomplete"},
 		{pdftest.New(), "no pages"},
 		{locked, "needs no password"},
-		{pdftest.File("", "<</Type/Pages/Count 1/Kids[2 0 R]>>"), "damaged"},
 	} {
 		if _, err := firstPage(t.Context(), sharedEngine(), test.data, timeLimit); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
@@ -86,7 +86,7 @@ func TestAnEndlessPDFIsStopped(t *testing.T) {
 	defer cancel()
 	err := With(ctx, endless(), func(d *Document) error {
 		time.AfterFunc(20*time.Millisecond, cancel)
-		_, err := d.Text(1)
+		_, err := d.Page(1)
 		return err
 	})
 	if !errors.Is(err, context.Canceled) {
@@ -140,7 +140,7 @@ func TestExcerptsAreBounded(t *testing.T) {
 		want        string
 	}{
 		{pdftest.New(long, long), 1, 2, "cut after 100000 characters"},
-		{pdftest.New(make([]string, 150)...), 100, 101, "no text"},
+		{pdftest.New(make([]string, 150)...), 100, 101, "blank"},
 		{missing, 2, 0, "damaged.]\n\n--- Page 2 of 2 ---\nfine"},
 	} {
 		err := With(t.Context(), test.data, func(d *Document) error {
