@@ -15,26 +15,33 @@ const upright orientation = 1
 // A header is what can be known of a picture without decoding it.
 type header struct {
 	width, height int
-	isJPEG        bool
+	format        string
 	orientation   orientation
+	// isUnusual is set for CMYK and for 16 bits, which some models' servers refuse or misread.
+	isUnusual bool
 	// memory is about how many bytes decoding takes.
 	memory int64
 }
 
 func readHeader(data []byte) (h header, ok bool) {
-	const maxSide = 1 << 16
+	const maxSide = 1 << 18
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil || min(config.Width, config.Height) < 1 || max(config.Width, config.Height) > maxSide {
 		return h, false
 	}
-	h = header{width: config.Width, height: config.Height, isJPEG: format == "jpeg", orientation: upright}
+	h = header{width: config.Width, height: config.Height, format: format, orientation: upright}
 	var perPixel float64
 	switch format {
 	case "jpeg":
 		perPixel = h.readJPEG(data)
 	case "png":
 		perPixel = h.readPNG(data, config.ColorModel)
+	case "gif":
+		perPixel = 2 // of the first frame, which may be interlaced
+	case "webp": // only in a program that links a decoder for it
+		perPixel = h.readWebP(data)
 	}
+	h.isUnusual = config.ColorModel == color.CMYKModel || isDeep(config.ColorModel)
 	h.memory = int64(perPixel * float64(h.width) * float64(h.height))
 	return h, perPixel > 0
 }
@@ -43,9 +50,9 @@ func readHeader(data []byte) (h header, ok bool) {
 func (h *header) readJPEG(data []byte) (perPixel float64) {
 	const baseline, extended, progressive, scan, exif, adobe = 0xC0, 0xC1, 0xC2, 0xDA, 0xE1, 0xEE
 	var converted float64 // the decoder makes a second image of a JPEG in RGB or CMYK
-	for rest := data[2:]; len(rest) >= 4 && rest[0] == 0xFF && rest[1] != scan; {
+	for rest := data[2:]; len(rest) >= 4 && (rest[0] != 0xFF || rest[1] != scan); {
 		marker, end := rest[1], 2+int(binary.BigEndian.Uint16(rest[2:]))
-		if marker == 0xFF { // padding
+		if rest[0] != 0xFF || marker == 0xFF || marker == 0 { // padding, or stray bytes, which decoders skip
 			rest = rest[1:]
 			continue
 		}
@@ -55,7 +62,7 @@ func (h *header) readJPEG(data []byte) (perPixel float64) {
 		body := rest[4:end]
 		switch rest = rest[end:]; marker {
 		case exif:
-			if tiff, ok := bytes.CutPrefix(body, []byte("Exif\x00\x00")); ok {
+			if tiff, ok := bytes.CutPrefix(body, []byte("Exif\x00\x00")); ok && h.orientation == upright {
 				h.orientation = orientationIn(tiff)
 			}
 		case adobe:
@@ -91,18 +98,27 @@ func samplesPerPixel(components []byte) float64 {
 // readPNG goes through the chunks, and returns the bytes that a pixel takes at most.
 func (h *header) readPNG(data []byte, model color.Model) (perPixel float64) {
 	const signature, framing, interlaceAt = 8, 12, 28
+	seeThrough := false
 	for rest := data[signature:]; len(rest) >= framing; {
 		size := int64(binary.BigEndian.Uint32(rest))
 		if size > int64(len(rest)-framing) {
 			break
 		}
-		if string(rest[4:8]) == "eXIf" {
+		switch string(rest[4:8]) {
+		case "eXIf":
 			h.orientation = orientationIn(rest[8 : 8+size])
+		case "tRNS":
+			seeThrough = true
 		}
 		rest = rest[framing+size:]
 	}
-	if perPixel = 4; model == color.RGBA64Model || model == color.NRGBA64Model || model == color.Gray16Model {
+	switch _, paletted := model.(color.Palette); {
+	case paletted, model == color.GrayModel && !seeThrough:
+		perPixel = 1
+	case isDeep(model):
 		perPixel = 8
+	default:
+		perPixel = 4
 	}
 	if data[interlaceAt] != 0 { // each pass is an image of its own
 		perPixel *= 2
@@ -110,10 +126,30 @@ func (h *header) readPNG(data []byte, model color.Model) (perPixel float64) {
 	return perPixel
 }
 
+func isDeep(model color.Model) bool {
+	return model == color.RGBA64Model || model == color.NRGBA64Model || model == color.Gray16Model
+}
+
+// readWebP goes through the chunks, and returns the bytes that a pixel takes at most.
+func (h *header) readWebP(data []byte) (perPixel float64) {
+	const signature, framing = 12, 8
+	for rest := data[signature:]; len(rest) >= framing; {
+		size := int64(binary.LittleEndian.Uint32(rest[4:]))
+		if size > int64(len(rest)-framing) {
+			break
+		}
+		if string(rest[:4]) == "EXIF" {
+			h.orientation = orientationIn(rest[framing : framing+size])
+		}
+		rest = rest[min(framing+size+size%2, int64(len(rest))):]
+	}
+	return 8
+}
+
 // orientationIn looks in the first directory of EXIF data, which has the layout of a TIFF file.
 func orientationIn(tiff []byte) orientation {
-	const tag, entrySize = 0x0112, 12
-	if len(tiff) < 8 {
+	const tag, long, entrySize = 0x0112, 4, 12
+	if tiff = bytes.TrimPrefix(tiff, []byte("Exif\x00\x00")); len(tiff) < 8 { // some programs write JPEG's prefix everywhere
 		return upright
 	}
 	var order binary.ByteOrder = binary.BigEndian
@@ -126,7 +162,11 @@ func orientationIn(tiff []byte) orientation {
 	}
 	entries := tiff[start+2:]
 	for n := order.Uint16(tiff[start:]); n > 0 && len(entries) >= entrySize; n, entries = n-1, entries[entrySize:] {
-		if value := orientation(order.Uint16(entries[8:])); order.Uint16(entries) == tag && value >= 1 && value <= 8 {
+		value := orientation(order.Uint16(entries[8:]))
+		if order.Uint16(entries[2:]) == long {
+			value = orientation(order.Uint32(entries[8:]))
+		}
+		if order.Uint16(entries) == tag && value >= 1 && value <= 8 {
 			return value
 		}
 	}

@@ -1,5 +1,5 @@
-// Package photo makes the copy of a picture that a model gets: upright, and no larger
-// than providers would keep it.
+// Package photo makes the copy of a picture that a model gets: upright, in plain colours, and no
+// larger than providers would keep it.
 //
 //	scaled, err := photo.Scale(ctx, data) // nil if the original will do
 package photo
@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"context"
 	"image"
+	_ "image/gif" // a large GIF is scaled too
 	"image/jpeg"
 	"image/png"
 )
@@ -21,6 +22,8 @@ const (
 
 	// The pictures that a process decodes at once share shares × shareSize bytes.
 	shares, shareSize = 6, 16 << 20
+	// maxMemory is the most that a larger picture may take. It is decoded alone.
+	maxMemory = 400 << 20
 )
 
 var (
@@ -29,16 +32,16 @@ var (
 	taking = make(chan struct{}, 1)
 )
 
-// Scale returns a JPEG or PNG copy of a picture. It returns nil if the picture is small
-// and upright already, is not a sound JPEG or PNG, or would take too much memory to
-// decode. The only error is that of ctx, while other pictures are being decoded.
+// Scale returns a JPEG or PNG copy of a picture. It returns nil if the picture will do as
+// it is, cannot be decoded, or would take too much memory to decode. The only error is
+// that of ctx, while other pictures are being decoded.
 func Scale(ctx context.Context, data []byte) ([]byte, error) {
 	h, ok := readHeader(data)
-	fits := max(h.width, h.height) <= MaxSide && h.orientation == upright
-	if !ok || fits && len(data) <= maxPlain || h.memory > shares*shareSize {
+	fits := max(h.width, h.height) <= MaxSide && h.orientation == upright && !h.isUnusual
+	if !ok || fits && (len(data) <= maxPlain || h.format == "gif") || h.memory > maxMemory {
 		return nil, nil
 	}
-	release, err := take(ctx, int(h.memory+shareSize-1)/shareSize)
+	release, err := take(ctx, min(int(h.memory+shareSize-1)/shareSize, shares))
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +85,7 @@ func (h header) convert(data []byte) []byte {
 	}
 	small := shrink(source, h.orientation)
 	var out bytes.Buffer
-	if !h.isJPEG {
+	if h.format != "jpeg" {
 		if png.Encode(&out, small) == nil && (out.Len() <= maxPlain || !small.Opaque()) {
 			return out.Bytes()
 		}

@@ -9,11 +9,15 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
+	"image/gif"
 	"image/jpeg"
 	"image/png"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
+
+	_ "golang.org/x/image/webp"
 )
 
 // corners is red, green, blue and white, in reading order.
@@ -89,6 +93,44 @@ func TestACopyIsSmallAndUpright(t *testing.T) {
 	}
 }
 
+func TestUntidyEXIFStillTurnsAPhoto(t *testing.T) {
+	sideways := turned(asJPEG(corners(64, 32)), 6)
+	for name, data := range map[string][]byte{
+		"stray bytes between segments": bytes.Replace(sideways, []byte{0xFF, 0xDB}, []byte{0, 0, 0xFF, 0xDB}, 1),
+		"a second block":               turned(turned(asJPEG(corners(64, 32)), 1), 6),
+		"a tag of four bytes":          bytes.Replace(sideways, []byte("\x03\x00\x00\x00\x01\x00\x06\x00\x00"), []byte("\x04\x00\x00\x00\x01\x00\x00\x00\x06"), 1),
+		"WebP":                         sample(t, "sideways.webp"),
+	} {
+		if out, _ := Scale(t.Context(), data); out == nil {
+			t.Errorf("%s: there is no copy", name)
+		} else if picture, _ := scaled(t, data); cornersOf(picture) != "BRWG" {
+			t.Errorf("%s: the corners are %s", name, cornersOf(picture))
+		}
+	}
+}
+
+// sample returns a file with the picture of corners, written by Pillow.
+func sample(t *testing.T, name string) []byte {
+	data, err := os.ReadFile("testdata/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestUnusualPicturesBecomePlainOnes(t *testing.T) {
+	deep := image.NewNRGBA64(image.Rect(0, 0, 64, 32))
+	draw.Draw(deep, deep.Rect, corners(64, 32), image.Point{}, draw.Src)
+	var wide bytes.Buffer
+	_ = gif.Encode(&wide, corners(9000, 18), nil)
+	for name, data := range map[string][]byte{"CMYK": sample(t, "cmyk.jpg"), "16 bits": asPNG(deep), "a wide GIF": wide.Bytes()} {
+		picture, _ := scaled(t, data)
+		if model := picture.ColorModel(); model != color.RGBAModel && model != color.YCbCrModel || cornersOf(picture) != "RGBW" || picture.Bounds().Dx() > MaxSide {
+			t.Errorf("%s became a %T of %v with %s", name, picture, picture.Bounds(), cornersOf(picture))
+		}
+	}
+}
+
 func TestPixelsAreAveraged(t *testing.T) {
 	stripes := image.NewGray(image.Rect(0, 0, 3000, 3))
 	for i := range stripes.Pix {
@@ -148,11 +190,13 @@ func TestDecodingKeepsToItsMemory(t *testing.T) {
 		data    []byte
 		decoded bool
 	}{
-		"50 megapixels":              {jpegOf(0xC0, 8160, 6120), true},
-		"200 megapixels":             {jpegOf(0xC0, 16320, 12240), false},
-		"12 megapixels, progressive": {jpegOf(0xC2, 4032, 3024), true},
-		"50 megapixels, progressive": {jpegOf(0xC2, 8160, 6120), false},
-		"a PNG of 16,384 squared":    {slices.Concat(small[:8], chunk("IHDR\x00\x00\x40\x00\x00\x00\x40\x00\x08\x06\x00\x00\x00"), small[33:]), false},
+		"50 megapixels":               {jpegOf(0xC0, 8160, 6120), true},
+		"200 megapixels":              {jpegOf(0xC0, 16320, 12240), true},
+		"400 megapixels":              {jpegOf(0xC0, 24000, 16320), false},
+		"12 megapixels, progressive":  {jpegOf(0xC2, 4032, 3024), true},
+		"50 megapixels, progressive":  {jpegOf(0xC2, 8160, 6120), true},
+		"200 megapixels, progressive": {jpegOf(0xC2, 16320, 12240), false},
+		"a PNG of 16,384 squared":     {slices.Concat(small[:8], chunk("IHDR\x00\x00\x40\x00\x00\x00\x40\x00\x08\x06\x00\x00\x00"), small[33:]), false},
 	} {
 		if out, err := Scale(ctx, c.data); out != nil || errors.Is(err, context.Canceled) != c.decoded {
 			t.Errorf("%s: %d bytes, %v", name, len(out), err)

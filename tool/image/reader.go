@@ -11,6 +11,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/netguard"
+	"github.com/troupe/troupe/internal/photo"
 	"github.com/troupe/troupe/tool/internal/attached"
 	"github.com/troupe/troupe/tool/internal/fetch"
 )
@@ -144,6 +145,12 @@ func (a *album) add(ctx context.Context, file troupe.Part) (err error) {
 	file.Blob = cmp.Or(file.Scaled, file.Blob)
 	if picture.Data, err = attached.Load(ctx, a.turn, a.client, file, maxImageBytes); err == nil {
 		picture.MediaType, err = identify(picture.Data)
+	}
+	if err == nil && file.Blob == "" { // a stored picture was scaled on its way into the store
+		var scaled []byte
+		if scaled, err = photo.Scale(ctx, picture.Data); scaled != nil {
+			picture.Data, picture.MediaType = scaled, http.DetectContentType(scaled)
+		}
 	}
 	if err == nil && a.bytes+len(picture.Data) > maxTotalBytes {
 		err = fmt.Errorf("the images of one question may have %d MiB together", maxTotalBytes>>20)

@@ -163,6 +163,14 @@ func TestURLsAreDownloadedBehindTheGuard(t *testing.T) {
 	}
 }
 
+func TestADownloadedPictureIsScaledLikeAnAttachedOne(t *testing.T) {
+	model := seer()
+	want(t, look(t, ReaderConfig{Model: model}, `"data:image/png;base64,`+base64.StdEncoding.EncodeToString(square(2100))+`"`), false, "saw [data:")
+	if header, err := png.DecodeConfig(bytes.NewReader(model.Requests()[0].Messages[0].Parts[1].Data)); header.Width != 2000 {
+		t.Errorf("the picture is %d wide, %v", header.Width, err)
+	}
+}
+
 func TestFaultsOfTheVisionModel(t *testing.T) {
 	ask := func(reply modeltest.Reply) troupe.Result {
 		return look(t, ReaderConfig{Model: modeltest.New(reply)}, ``, troupe.File("a.png", square(1)))
