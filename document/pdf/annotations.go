@@ -115,8 +115,9 @@ func (d *Document) fieldText(annotation handle) string {
 	case pushButton:
 		return ""
 	case checkBox, radioButton:
-		if value = "not checked"; d.call("FPDFAnnot_IsChecked", d.form, annotation) != 0 {
-			value = "checked"
+		state := cmp.Or(d.entry(annotation, "AS"), value, "Off")
+		if value = "checked"; state == "Off" {
+			value = "not checked"
 		}
 	case comboBox, listBox:
 		var chosen []string

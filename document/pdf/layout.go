@@ -110,7 +110,7 @@ func groupRows(group []fragment, depth int) (found []row) {
 	if isRow(cells) {
 		return []row{mergeCells(cells)}
 	}
-	slices.SortStableFunc(group, func(a, b fragment) int { return cmp.Or(a.order-b.order, cmp.Compare(a.x0, b.x0)) })
+	slices.SortStableFunc(group, byOrder)
 	at, climb := 0, 0.0
 	for i := 1; i < len(group); i++ {
 		if up := group[i-1].y0 - group[i].y1; up > climb {
@@ -133,6 +133,8 @@ func groupRows(group []fragment, depth int) (found []row) {
 	return append(rows(first, depth+1), rows(second, depth+1)...)
 }
 
+func byOrder(a, b fragment) int { return cmp.Or(a.order-b.order, cmp.Compare(a.x0, b.x0)) }
+
 // isRow tells the cells of a table's row from the columns of a page, by their heights.
 func isRow(cells [][]fragment) bool {
 	shortest, tallest := math.MaxInt, 0
@@ -149,7 +151,7 @@ func mergeCells(cells [][]fragment) (merged row) {
 	for _, cell := range cells {
 		var texts []string
 		for _, band := range bandsOf(cell) {
-			slices.SortStableFunc(band, func(a, b fragment) int { return a.order - b.order })
+			slices.SortStableFunc(band, byOrder)
 			for _, f := range band {
 				texts = append(texts, f.text)
 			}
@@ -165,7 +167,6 @@ func mergeCells(cells [][]fragment) (merged row) {
 func groupsOf(all []fragment) (groups [][]fragment) {
 	var first, last int
 	for _, band := range bandsOf(all) {
-		byOrder := func(a, b fragment) int { return a.order - b.order }
 		from, to := slices.MinFunc(band, byOrder).order, slices.MaxFunc(band, byOrder).order
 		if len(groups) > 0 && from < last && first < to {
 			groups[len(groups)-1] = append(groups[len(groups)-1], band...)
@@ -191,7 +192,7 @@ func proseColumns(groups [][]fragment) (columns [][]fragment, used int) {
 	var spans []fragment
 	for ; used < min(len(groups), maxLines) && len(groups[used]) <= 2*len(columns); used++ {
 		next := columnsOf(append(spans, groups[used]...))
-		if len(next) != len(columns) {
+		if top := groups[used][0]; len(next) != len(columns) || used > 0 && top.y0-extent(spans).y1 > 2.5*top.size {
 			break
 		}
 		spans = nil
