@@ -2,41 +2,64 @@
 //
 //	text, err := document.Read(ctx, troupe.File("prices.xlsx", data))
 //
-// It reads text, CSV, HTML, PDF and office files. To let an assistant read the
-// files that users attach, set its ReadFile to [Read].
+// It reads text, CSV, HTML, PDF, and the files of Word, Excel, PowerPoint and LibreOffice.
+// To let an assistant read the files that users attach, set its ReadFile to [Read].
 package document
 
 import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/textfile"
+	"github.com/troupe/troupe/document/internal/office"
+	"github.com/troupe/troupe/document/internal/prose"
+)
+
+const (
+	maxFileBytes = 32 << 20
+	maxTime      = 2 * time.Minute
+	// maxReaders bounds the memory of the whole process. PDFs have a bound of their own.
+	maxReaders = 2
+)
+
+var (
+	readers = make(chan struct{}, maxReaders)
+	errSlow = errors.New("it takes more than 2 minutes to read; split it, or send the part that matters")
 )
 
 // Read returns the text of the file in part.Data, with notes on what it left out or guessed.
 // It goes by the content, and by the media type and name only where that leaves doubt.
 //
 // An error gives the cause and the remedy in words for the file's sender, without the
-// file's name. Read is safe for concurrent use.
+// file's name. Read is safe for concurrent use, but waits while two other files are being read.
 func Read(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
-	if err := ctx.Err(); err != nil {
+	if ctx.Err() != nil {
+		return troupe.FileText{}, context.Cause(ctx)
+	}
+	if len(part.Data) > maxFileBytes {
+		return troupe.FileText{}, fmt.Errorf("it is larger than the limit of %d MiB; split it, or send the part that matters", maxFileBytes>>20)
+	}
+	isZip := bytes.HasPrefix(part.Data, []byte("PK\x03\x04"))
+	if !isZip && isPDF(part.Data) {
+		return readPDF(ctx, part.Data)
+	}
+	select {
+	case readers <- struct{}{}:
+		defer func() { <-readers }()
+	case <-ctx.Done():
+		return troupe.FileText{}, context.Cause(ctx)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errSlow)
+	defer cancel()
+	if !isZip {
+		return readText(ctx, part)
+	}
+	var out prose.Writer
+	if err := office.Read(ctx, part.Data, &out); err != nil {
 		return troupe.FileText{}, err
 	}
-	switch {
-	case isPDF(part.Data):
-		return readPDF(ctx, part.Data)
-	case bytes.HasPrefix(part.Data, []byte("PK\x03\x04")):
-		return troupe.FileText{}, errors.New("it is an archive; unpack it and send the files")
-	}
-	text := textfile.Decode(part.Data, part.MediaType)
-	if text.Binary() {
-		return troupe.FileText{}, errors.New("it is not text")
-	}
-	read := troupe.FileText{Text: text.String()}
-	if note := text.Note("It"); note != "" {
-		read.Notes = []string{note}
-	}
-	return read, nil
+	return out.Result(), nil
 }
