@@ -9,9 +9,10 @@
 //		use(event.Data)
 //	}
 //
-// It follows the HTML standard, and also passes on three things that model
-// servers send and the standard drops: a last event with no blank line after
-// it, an "error:" field, and a line of bare JSON.
+// It follows the HTML standard, and also passes on what model servers send and
+// the standard drops: a last event with no blank line after it, an "error:" field,
+// a line of bare JSON, a line after the spaces that kept the connection alive, and
+// plain text in place of all events, which comes as an error.
 package sse
 
 import (
@@ -49,6 +50,9 @@ type Reader struct {
 	name, data []byte
 	begun      bool
 	afterCR    bool
+	// stray is the first line that is no field. It matters until there has been an event.
+	stray    []byte
+	hadEvent bool
 }
 
 // NewReader returns a reader of source.
@@ -70,11 +74,23 @@ func wiped(buffer []byte) []byte {
 
 // Next returns the next event that has data, or io.EOF after the last.
 func (r *Reader) Next() (Event, error) {
+	event, err := r.next()
+	if err != nil && !r.hadEvent && r.stray != nil && errors.Is(err, io.EOF) {
+		event, err = Event{Name: []byte("error"), Data: r.stray}, nil
+	}
+	r.hadEvent = true
+	return event, err
+}
+
+func (r *Reader) next() (Event, error) {
 	r.name, r.data = r.name[:0], r.data[:0]
 	for {
 		line, err := r.line()
 		if err != nil && (len(r.data) == 0 || !errors.Is(err, io.EOF)) {
 			return Event{}, err
+		}
+		for len(line) > 0 && (line[0] == ' ' || line[0] == '\t') {
+			line = line[1:]
 		}
 		if len(line) == 0 {
 			if len(r.data) > 0 {
@@ -87,6 +103,9 @@ func (r *Reader) Next() (Event, error) {
 			return Event{Name: r.name, Data: line}, nil
 		}
 		field, value, _ := bytes.Cut(line, []byte(":"))
+		if line[0] == '{' {
+			field, value = []byte("data"), line
+		}
 		switch string(field) {
 		case "event":
 			r.name = append(r.name[:0], trimSpace(value)...)
@@ -97,7 +116,13 @@ func (r *Reader) Next() (Event, error) {
 			if len(r.data)+len(value) > MaxEventSize {
 				return Event{}, ErrTooLarge
 			}
-			r.data = append(append(r.data, trimSpace(value)...), '\n')
+			value = bytes.TrimPrefix(trimSpace(value), []byte("data: ")) // a proxy may wrap an event twice
+			r.data = append(append(r.data, value...), '\n')
+		case "", "id", "retry":
+		default:
+			if r.stray == nil {
+				r.stray = bytes.Clone(line)
+			}
 		}
 	}
 }

@@ -30,7 +30,12 @@ var streams = map[string][]string{
 	"error: {}\n\n":              {"error|{}"},
 	"data: a\n\n{\"error\":1}\n": {"|a", `|{"error":1}`},
 	"data: " + strings.Repeat("x", 70000) + "\n": {"|" + strings.Repeat("x", 70000)},
-	"": nil,
+	"   data: a\n \n\tdata: b\n":                 {"|a", "|b"},
+	"data: data: {}\n\n":                         {"|{}"},
+	"data: {}\n{\"error\":1}\n":                  {"|{}\n{\"error\":1}"},
+	": hi\nQuota: used up\nSorry.":               {"error|Quota: used up"},
+	"noise\ndata: a\n\nnoise":                    {"|a"},
+	"":                                           nil,
 }
 
 func TestEvents(t *testing.T) {

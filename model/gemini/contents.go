@@ -42,7 +42,7 @@ func (e *encoder) contents() {
 			if i >= signedFrom {
 				signed, _ = e.signaturesOf(x.Said)
 			}
-			e.said(x, signed)
+			e.said(x, signed, takes)
 		}
 	}
 	e.Raw("]")
@@ -146,10 +146,22 @@ func (e *encoder) identify(call *troupe.Call) {
 	e.Text("name", wireName(call.Name))
 }
 
-func (e *encoder) said(x *transcript.Exchange, signed signatures) {
+// said shows a model the pictures that it made itself, so that it can change them.
+func (e *encoder) said(x *transcript.Exchange, signed signatures, takes func(troupe.Part) bool) {
 	start := e.begin("model")
 	onText := signed.text
-	for part := range transcript.Content(x.Said, nil) {
+	isOwn := func(part troupe.Part) bool {
+		return len(signed.pictures) > 0 && part.IsImage() && takes != nil && takes(part)
+	}
+	for part := range transcript.Content(x.Said, isOwn) {
+		if part.MediaType != "" {
+			e.part(part)
+			e.Out = e.Out[:len(e.Out)-len("}")]
+			e.Text("thoughtSignature", signed.pictures[0])
+			e.Raw("}")
+			signed.pictures = signed.pictures[1:]
+			continue
+		}
 		e.Item("{")
 		e.Text("text", part.Text)
 		e.Text("thoughtSignature", onText)

@@ -14,12 +14,14 @@ const (
 )
 
 // signatures are what a reply must show the same model again. They are stored as
-// {"text", "calls", "fresh"}. Fresh says that all earlier ones were refused, and stay out for good.
+// {"text", "calls", "pictures", "fresh"}. Fresh says that all earlier ones were refused, and stay out for good.
 type signatures struct {
 	// text came on a part that is no call.
 	text string
 	// calls has an entry for each call, which may be empty.
 	calls []string
+	// pictures has one for each picture that the model made, which may be empty too.
+	pictures []string
 }
 
 func (s signatures) ofCall(position int) string {
@@ -35,6 +37,7 @@ func (s signatures) record(model string, fresh bool) *troupe.Native {
 	if slices.ContainsFunc(s.calls, func(signature string) bool { return signature != "" }) {
 		w.Texts("calls", s.calls)
 	}
+	w.Texts("pictures", s.pictures)
 	if fresh {
 		w.Item(`"fresh":true`)
 	}
@@ -58,6 +61,10 @@ func (e *encoder) signaturesOf(m *troupe.Message) (found signatures, fresh bool)
 		case "calls":
 			for list := s.Array(); s.Next(&list); {
 				found.calls = append(found.calls, rawjson.View(s.Text()))
+			}
+		case "pictures":
+			for list := s.Array(); s.Next(&list); {
+				found.pictures = append(found.pictures, rawjson.View(s.Text()))
 			}
 		case "fresh":
 			fresh = string(s.Raw()) == "true"

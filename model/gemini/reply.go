@@ -144,19 +144,23 @@ func (r *reply) decodePart(s *rawjson.Scanner, first bool) error {
 	default:
 		r.out.Text(text)
 	}
-	if file != nil && !thought { // the model thinks in drafts of a picture
-		r.out.File(file, answer.UnreadFile)
-	}
 	switch {
+	case file != nil && thought: // the model thinks in drafts of a picture
+	case file != nil:
+		if r.out.File(file, answer.UnreadFile).IsImage() {
+			r.signatures.pictures = append(r.signatures.pictures, string(signature))
+			r.heldSize += len(signature)
+		}
 	case call == nil && len(signature) > 0:
 		r.signatures.text = string(signature)
 	case call != nil && !slices.ContainsFunc(r.calls, func(c troupe.CallChunk) bool { return c.ID != "" && c == *call }):
 		r.calls, r.signatures.calls = append(r.calls, *call), append(r.signatures.calls, string(signature))
-		if r.heldSize += len(signature) + len(call.Arguments); r.heldSize > wire.MaxHeld {
-			return r.sent.model.client.TooLarge()
-		}
+		r.heldSize += len(signature) + len(call.Arguments)
 		call.Index = len(r.calls) - 1
 		r.out.Call(*call, nil)
+	}
+	if r.heldSize > wire.MaxHeld {
+		return r.sent.model.client.TooLarge()
 	}
 	return r.out.Err()
 }

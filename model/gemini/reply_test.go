@@ -91,3 +91,12 @@ func TestOnlyTheFirstOfSeveralRequestedAnswersIsKept(t *testing.T) {
 	c.Equal(t, "the text", reply.Message().Text, "A")
 	c.Contains(t, notices, "more than one answer")
 }
+
+func TestAModelSeesItsOwnPictureAgain(t *testing.T) {
+	const picture = `{"inlineData":{"data":"iVBORw0KGgo=","mimeType":"image/png"},"thoughtSignature":"c2ln"}`
+	server := &c.Sequence{Bodies: []string{`{"candidates":[{"content":{"parts":[{"text":"Here."},` + picture + `]},"finishReason":"STOP"}]}`}}
+	model, request := New(flash, WithHTTPClient(server.Client())), c.Ask("Draw.")
+	request.Messages = append(request.Messages, c.Generate(t, model, request).Message(), troupe.User("Make it red."))
+	c.Generate(t, model, request)
+	c.Contains(t, server.Requests[1], `{"role":"model","parts":[{"text":"Here."},`+picture+`]}`)
+}

@@ -37,6 +37,8 @@ type reply struct {
 	usage          troupe.Usage
 	// finish is empty until the server gives a reason.
 	finish troupe.Finish
+	// wentOn is set if more came after a reason: some servers give one with each chunk.
+	wentOn bool
 	// remark may be an error. It counts as one if nothing follows it.
 	remark []byte
 
@@ -74,7 +76,7 @@ func (r *reply) readEvents(ctx context.Context, stream *wire.Stream) error {
 		switch data := bytes.TrimSpace(event.Data); {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case err != nil && r.finish != "":
+		case err != nil && (r.isOver() || r.finish != "" && errors.Is(err, io.EOF)):
 			return nil // only the usage is lost
 		case errors.Is(err, io.EOF) && r.begun && len(r.chunk.choices) == 0 && r.chunk.usage.Output > 0:
 			return nil
@@ -92,11 +94,24 @@ func (r *reply) readEvents(ctx context.Context, stream *wire.Stream) error {
 			if err := r.take(data); err != nil {
 				return err
 			}
-			if stream.Hurry(0); r.finish != "" {
+			if stream.Hurry(0); r.isOver() {
 				stream.Hurry(usageTimeout)
 			}
 		}
 	}
+}
+
+// isOver reports whether the server has given a reason, and can be trusted to send no more.
+func (r *reply) isOver() bool {
+	return r.finish != "" && !r.wentOn && (r.finish != troupe.FinishStop || !r.awaitsCall())
+}
+
+func (r *reply) awaitsCall() bool {
+	if len(r.calls) == 0 {
+		return r.out.LacksCall()
+	}
+	last := &r.calls[len(r.calls)-1].arguments
+	return last.Size() > 0 && !last.IsWhole()
 }
 
 func isKeepAlive(name, data []byte) bool {
@@ -184,7 +199,7 @@ func (r *reply) applyChoice(c *choice) error {
 	if !c.isEmpty() && (!whole || !r.streamed) {
 		r.begun, r.streamed = true, r.streamed || !whole
 		if r.finish == troupe.FinishStop {
-			r.finish = "" // some servers give a reason after each call
+			r.finish, r.wentOn = "", true
 		}
 	}
 	r.write(c, whole)

@@ -57,6 +57,8 @@ func TestIdleTimeout(t *testing.T) {
 		{"only keep-alives", repeat(": wait\n\n", 99), 9 * pause, true},
 		{"keep-alives, then a reply", append(repeat("\n", 3), hello), 4*pause + 100*time.Millisecond, false},
 		{"a slow reply", append(repeat(say("Hi"), 20), done), 21*pause + 100*time.Millisecond, false},
+		{"a reason with each chunk", []string{say("a") + finish("stop") + say("b") + finish("stop"), say("c") + finish("stop"), done}, 3*pause + 100*time.Millisecond, false},
+		{"a reason inside a call", []string{piece(0, "c1", "get", `{"x"`) + finish("stop"), piece(0, "", "", ":1}") + done}, 2*pause + 100*time.Millisecond, false},
 		{"usage that never comes", []string{say("Hi") + finish("stop")}, pause + 5*time.Second, false},
 	} {
 		synctest.Test(t, func(t *testing.T) {

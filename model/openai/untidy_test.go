@@ -102,6 +102,15 @@ func TestOnlyTheFirstOfSeveralRequestedAnswersRuns(t *testing.T) {
 	c.Contains(t, notices, "more than one answer")
 }
 
+func TestACallThatTheServerLostLeavesANotice(t *testing.T) {
+	request := ask()
+	request.Tools = []*troupe.Tool{{Name: "get"}}
+	_, notices := c.Listen(t, replaying(say("I will look.")+finish("tool_calls")+done), request)
+	c.Contains(t, notices, "did not send the call")
+	_, notices = c.Listen(t, replaying(finish("tool_calls")+piece(0, "c1", "get", "{}")+done), request)
+	c.Equal(t, "the notices of a late call", notices, "")
+}
+
 func TestANestedRepeatThatIsCutOffDoesNotRun(t *testing.T) {
 	reply, _ := generate(t, replaying(piece(0, "c1", "get", `{"x":`)+piece(0, "", "", `{"x":1}`)+finish("length")+done), ask())
 	c.Equal(t, "the reply", summary(reply), `||c1:get{"x":{"x":1}`)
@@ -133,6 +142,7 @@ func TestUsageInOddPlaces(t *testing.T) {
 }
 
 func TestErrorsInsideASuccess(t *testing.T) {
+	c.Contains(t, c.Fail(t, replaying("It broke.\n"), ask()).Message, "It broke.")
 	for _, failure := range []string{
 		`{"code":500,"message":"It broke."}`, `{"detail":"It broke."}`, `{"type":"error","message":"It broke."}`,
 		`{"choices":null,"base_resp":{"status_code":1013,"status_msg":"It broke."}}`,

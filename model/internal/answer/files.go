@@ -71,8 +71,8 @@ func (f *fileFields) decode(s *rawjson.Scanner) {
 }
 
 // File yields the file that a part of a reply holds or points to, in any API's JSON.
-// A part that is no file is lost as orElse.
-func (w *Writer) File(raw []byte, orElse Loss) {
+// A part that is no file is lost as orElse. It returns the part that it has yielded, if any.
+func (w *Writer) File(raw []byte, orElse Loss) (yielded troupe.Part) {
 	var s rawjson.Scanner
 	var f fileFields
 	s.Reset(raw)
@@ -81,14 +81,15 @@ func (w *Writer) File(raw []byte, orElse Loss) {
 	case len(data) > 0 && isBareSamples(f.mediaType):
 		w.addSound(data, f.mediaType)
 	case len(data) > 0:
-		w.yieldFile(troupe.Part{MediaType: f.mediaType, Name: f.name, Data: data})
+		return w.yieldFile(troupe.Part{MediaType: f.mediaType, Name: f.name, Data: data})
 	case strings.HasPrefix(f.address, "https://") || strings.HasPrefix(f.address, "http://"):
-		w.yieldFile(troupe.Part{MediaType: cmp.Or(f.mediaType, "application/octet-stream"), Name: f.name, URL: f.address})
+		return w.yieldFile(troupe.Part{MediaType: cmp.Or(f.mediaType, "application/octet-stream"), Name: f.name, URL: f.address})
 	case f.mediaType != "" || f.address != "" || f.encoded != nil:
 		w.Lose(UnreadFile)
 	default:
 		w.Lose(orElse)
 	}
+	return troupe.Part{}
 }
 
 // Sound takes the next piece of the model's speech, in base64.
@@ -121,10 +122,10 @@ func (w *Writer) endSound() {
 	w.yieldFile(part)
 }
 
-func (w *Writer) yieldFile(part troupe.Part) {
+func (w *Writer) yieldFile(part troupe.Part) troupe.Part {
 	sum := sha256.Sum256(append([]byte(part.URL), part.Data...))
 	if w.files.seen[sum] {
-		return
+		return troupe.Part{}
 	}
 	if w.files.seen == nil {
 		w.files.seen = map[[sha256.Size]byte]bool{}
@@ -143,6 +144,7 @@ func (w *Writer) yieldFile(part troupe.Part) {
 	}
 	w.tags.settle(w, true)
 	w.Emit(troupe.Chunk{Part: &part})
+	return part
 }
 
 // fileName names the nth file of a reply, such as image-1.png.

@@ -9,10 +9,10 @@ import (
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
-var ordinaryReasons = []string{
-	"stop", "tool_calls", "tool_call", "function_call", "tool_use", "end_turn", "stop_sequence", "eos", "eos_token",
-	"end", "done", "normal", "complete", "completed", "finished", "success",
-}
+var (
+	callReasons = []string{"tool_calls", "tool_call", "function_call", "tool_use"}
+	stopReasons = []string{"stop", "end_turn", "stop_sequence", "eos", "eos_token", "end", "done", "normal", "complete", "completed", "finished", "success"}
+)
 
 // AbnormalFinish returns how a reason in any provider's words cuts a reply short, or "".
 // Gateways pass on the words of the provider behind them.
@@ -32,13 +32,15 @@ func AbnormalFinish(reason string) troupe.Finish {
 // Finish reads a server's reason for ending the reply. One that it does not know
 // is a loss, and one that tells of a failure is an error.
 func (w *Writer) Finish(reason string, client *wire.Client) (troupe.Finish, error) {
-	if slices.Contains(ordinaryReasons, strings.ToLower(reason)) {
+	lower := strings.ToLower(reason)
+	if calls := slices.Contains(callReasons, lower); calls || slices.Contains(stopReasons, lower) {
+		w.promisedCall = w.promisedCall || calls
 		return troupe.FinishStop, nil
 	}
 	if finish := AbnormalFinish(reason); finish != "" {
 		return finish, nil
 	}
-	if wire.ContainsAny(strings.ToLower(reason), "error", "fail", "abort", "cancel", "insufficient", "timeout", "overload") {
+	if wire.ContainsAny(lower, "error", "fail", "abort", "cancel", "insufficient", "timeout", "overload") {
 		return "", client.GaveUp(reason)
 	}
 	if !slices.Contains(w.losses, UnknownFinish) {

@@ -25,6 +25,7 @@ const (
 	UnknownPart   Loss = "the model's reply had a part of an unknown kind, which was left out"
 	UnreadFile    Loss = "the model's reply had a file that could not be read, which was left out"
 	HostedTool    Loss = "the model used a tool of the provider's own, whose calls and results are not kept"
+	MissingCall   Loss = "the provider said that the model had called a tool, but did not send the call"
 	ManySources   Loss = "the model cited over 200 sources, and the rest were left out"
 	UnknownFinish Loss = "the provider ended the reply for an unknown reason, so it may not be complete"
 	Unfinished    Loss = "the provider paused the reply and did not finish it; ask for less at once"
@@ -46,7 +47,9 @@ type Writer struct {
 	files           files
 	sources         sources
 	losses          []Loss
-	err             error
+	// promisedCall is set by a reason for the end that tells of calls.
+	promisedCall, called bool
+	err                  error
 }
 
 // Err returns [wire.ErrStopped] once the caller has stopped.
@@ -108,12 +111,16 @@ func (w *Writer) reason(text []byte) {
 
 // Call yields a piece of a call, with these arguments.
 func (w *Writer) Call(call troupe.CallChunk, arguments []byte) {
+	w.called = true
 	w.tags.settle(w, true)
 	if len(arguments) > 0 {
 		call.Arguments = w.strings.New(arguments)
 	}
 	w.Emit(troupe.Chunk{Call: &call})
 }
+
+// LacksCall reports whether the server has said that the model called a tool, and no call has come.
+func (w *Writer) LacksCall() bool { return w.promisedCall && !w.called && len(w.Request.Tools) > 0 }
 
 // Lose notes a loss, which is reported once, at the end.
 func (w *Writer) Lose(loss Loss) {
@@ -135,6 +142,9 @@ func (w *Writer) End(last troupe.Chunk) error {
 	w.endSound()
 	if list := w.sources.markdown(); list != "" && w.tags.all.Len() > 0 {
 		w.Emit(troupe.Chunk{Part: &troupe.Part{Text: list}})
+	}
+	if w.LacksCall() {
+		w.Lose(MissingCall)
 	}
 	if last.Usage != nil {
 		if notice := truncation.Notice(w.Request, last.Usage); notice != "" {
