@@ -7,11 +7,11 @@ import (
 	"github.com/troupe/troupe"
 )
 
-// Of returns a message's text, and then each of its menus as a paragraph.
+// Of returns a message's text, and then each of its menus and text parts as a paragraph.
 func Of(m *troupe.Message) string {
 	paragraphs := []string{m.Text}
 	for _, part := range m.Parts {
-		if part.Menu != nil {
+		if part.Menu != nil || part.MediaType == "" && part.Text != "" {
 			paragraphs = append(paragraphs, part.Text)
 		}
 	}

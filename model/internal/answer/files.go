@@ -94,10 +94,13 @@ func (w *Writer) File(raw []byte, orElse Loss) (yielded troupe.Part) {
 
 // Sound takes the next piece of the model's speech, in base64.
 func (w *Writer) Sound(encoded []byte) {
+	if len(encoded) == 0 {
+		return
+	}
 	if data := decodeBase64(encoded); len(data) > 0 {
 		format := wire.Extra(&w.Request.Settings).Get("audio").Get("format").Text
 		w.addSound(data, "audio/"+cmp.Or(format, "pcm"))
-	} else if len(encoded) > 0 {
+	} else {
 		w.Lose(UnreadFile)
 	}
 }

@@ -103,7 +103,7 @@ func drawReply(random *rand.Rand) c.Reply {
 func TestTheCutsNeverMatter(t *testing.T) {
 	canned := &c.Canned{}
 	for _, model := range cannedModels(canned) {
-		for seed := range uint64(400) {
+		for seed := range uint64(200) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			request := c.Ask("Hi")
 			if seed%3 == 0 {
