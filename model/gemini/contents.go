@@ -42,7 +42,7 @@ func (e *encoder) contents() {
 			if i >= signedFrom {
 				signed, _ = e.signaturesOf(x.Said)
 			}
-			e.said(x, signed, takes)
+			e.said(x, signed)
 		}
 	}
 	e.Raw("]")
@@ -147,11 +147,11 @@ func (e *encoder) identify(call *troupe.Call) {
 }
 
 // said shows a model the pictures that it made itself, so that it can change them.
-func (e *encoder) said(x *transcript.Exchange, signed signatures, takes func(troupe.Part) bool) {
+func (e *encoder) said(x *transcript.Exchange, signed signatures) {
 	start := e.begin("model")
 	onText := signed.text
 	isOwn := func(part troupe.Part) bool {
-		return len(signed.pictures) > 0 && part.IsImage() && takes != nil && takes(part)
+		return len(signed.pictures) > 0 && part.IsImage() && takesFile(part)
 	}
 	for part := range transcript.Content(x.Said, isOwn) {
 		if part.MediaType != "" {

@@ -85,7 +85,7 @@ func (c *call) endsBefore(p *callPiece, tools []*troupe.Tool) bool {
 		return c.arguments.Size() > 0 || c.hasOtherID(p) || !c.nameGoesOn(p, tools)
 	case c.hasOtherID(p):
 		return opens || c.arguments.Size() == 0 || c.arguments.IsWhole() // some servers make up an id for each piece
-	case c.id != "" && (len(arguments) == 0 && len(p.id) > 0 || c.arguments.IsRepeatedBy(arguments) || c.arguments.IsPlaceholder()):
+	case c.id != "" && (c.arguments.IsRepeatedBy(arguments) || c.arguments.IsPlaceholder()):
 		return false
 	}
 	return opens && c.arguments.IsWhole()

@@ -41,6 +41,7 @@ func TestUntidyChatStreams(t *testing.T) {
 		{"the call again under another index", streamed + piece(1, "c1", "get", a), one},
 		{"the call again without ids", piece(0, "", "get", `{"x"`) + piece(0, "", "", `:1}`) + piece(0, "", "get", a), `||:get{"x":1}`},
 		{"an equal call with an id of its own", streamed + piece(1, "c2", "get", a), one + `c2:get{"x":1}`},
+		{"two streamed calls under one index and id", streamed + piece(0, "c1", "get", "") + piece(0, "", "", `{"x":2}`), one + `c1:get{"x":2}`},
 		{"a placeholder last", streamed + piece(0, "", "", `{}`), one},
 		{"a nested repeat, with the name each time", piece(0, "c1", "get", `{"x":`) + piece(0, "c1", "get", `{"x":`) + piece(0, "c1", "get", `1}`) + piece(0, "c1", "get", `}`), `||c1:get{"x":{"x":1}}`},
 		{"the id and the name in pieces", piece(0, "c", "g", "") + piece(0, "1", "et", "") + piece(0, "", "", a), one},

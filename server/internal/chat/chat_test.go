@@ -42,6 +42,14 @@ func TestStreamNeverRepeatsWhatStillHolds(t *testing.T) {
 }
 
 // Whatever history a client invents, it is refused or is one that a provider takes, and no tool runs.
+func TestAnAnswersSourcesAreInItsContent(t *testing.T) {
+	reply, answer := new(Request).NewReply(), troupe.Say("Here.")
+	answer.Parts = []troupe.Part{{Text: "Sources:\n1. https://a.test"}}
+	if reply.Add(&answer); reply.Text() != "Here.\n\nSources:\n1. https://a.test" {
+		t.Errorf("got %q", reply.Text())
+	}
+}
+
 func FuzzSeed(f *testing.F) {
 	const call = `{"role":"assistant","content":"Hm","tool_calls":[{"id":"a","function":{"name":"pay"}},{"id":"a","function":{"name":"p y","arguments":"[1]"}}]}`
 	const result = `{"role":"tool","tool_call_id":"a","content":[{"type":"text","text":"ok"}]}`
