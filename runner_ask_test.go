@@ -2,6 +2,8 @@ package troupe_test
 
 import (
 	"context"
+	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/troupe/troupe"
@@ -35,6 +37,21 @@ func TestAskUsesToolsAndThenRepairs(t *testing.T) {
 	equal(t, r.lastRequest().Output != nil && r.lastRequest().ToolChoice.None, true)
 	contains(t, lastText(r.lastRequest()), "They are 1 and 2.")
 	r.wantLog("user start call(f) run(f) f=ok say end:done")
+}
+
+func TestAskPassesOnWhatWasLeftOut(t *testing.T) {
+	lossy := modeltest.Reply{Chunks: []troupe.Chunk{{Notice: "trying again"}, {Notice: "a.csv was cut", Lasting: true}, {Text: "Done."}}}
+	var logged strings.Builder
+	runner := troupe.NewRunner(&troupe.Assistant{Model: modeltest.New(lossy, lossy)}, troupe.WithLogger(slog.New(slog.NewTextHandler(&logged, nil))))
+	var heard []string
+	_, err := troupe.Ask[string](t.Context(), runner, id, troupe.User("go"), troupe.WithNotices(func(text string) { heard = append(heard, text) }))
+	wantErr(t, err, nil)
+	equal(t, heard, []string{"a.csv was cut"})
+	equal(t, logged.String(), "")
+
+	_, err = troupe.Ask[string](t.Context(), runner, id, troupe.User("again"))
+	wantErr(t, err, nil)
+	contains(t, logged.String(), `level=WARN msg="a.csv was cut"`)
 }
 
 func TestAskFails(t *testing.T) {

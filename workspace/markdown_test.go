@@ -68,6 +68,12 @@ func TestEveryKeyArrivesHoweverTheFileWasSaved(t *testing.T) {
 	}
 }
 
+func TestAnAgentInAnOldEncodingLoadsWithAWarning(t *testing.T) {
+	ws := load(t, files{"agents/shop.md": "---\r\ndescription: K\xe4se f\xfcr 12,50 \x80\r\n---\r\nHi"})
+	wantProblems(t, ws, "warning agents/shop.md:2: the file is not UTF-8, and was read as Windows-1252")
+	equal(t, ws.Agents()[0].Description, "Käse für 12,50 €")
+}
+
 func TestABrokenAgentIsReportedAndTheRestLoad(t *testing.T) {
 	front := func(line string) string { return "---\ndescription: x\n" + line + "\n---\nHi" }
 	for want, text := range map[string]string{
@@ -90,7 +96,7 @@ func TestABrokenAgentIsReportedAndTheRestLoad(t *testing.T) {
 		"1: front matter is YAML between two":                      "description: x\n---\nHi",
 		"1: front matter is YAML between":                          "—\nmodel: local\n—\nHi",
 		"2: front matter is YAML":                                  "\n+++\nmodel = 'local'\n+++\nHi",
-		"2: the file is not UTF-8":                                 "Hi\ncaf\xe9",
+		"2: the file has NUL bytes":                                "Hello\ncaf\x00",
 		"1: the file is larger than the limit o":                   strings.Repeat("x", 1<<20+1),
 	} {
 		t.Run(want, func(t *testing.T) {

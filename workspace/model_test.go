@@ -34,7 +34,7 @@ func TestAnOverriddenModelMayBeBad(t *testing.T) {
 }
 
 func TestABrokenDefaultModelIsNotReplacedByAGuess(t *testing.T) {
-	for _, config := range []string{"model: locl/a.gguf", "model: [local]", "model: local: x", "model local", "\xff"} {
+	for _, config := range []string{"model: locl/a.gguf", "model: [local]", "model: local: x", "model local", "\x00"} {
 		t.Run(config, func(t *testing.T) {
 			requests := serveModel(t)
 			ws := load(t, files{"troupe.yaml": config, "agents/a.md": ""})

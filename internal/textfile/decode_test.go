@@ -93,6 +93,7 @@ func TestWhatCannotBeReadIsReportedAtItsLine(t *testing.T) {
 		{"one\r\ncaf\xe9", "text/plain; charset=utf-8", "one\ncaf\ufffd", "cannot be read as utf-8", 2, false},
 		{"\xff\xfea\x00b", "", "a\ufffd", "cannot be read as UTF-16LE", 1, false},
 		{"h\x00e\x00y\x00", "", "hey", "UTF-16 without", 1, true},
+		{"\x1f\x04@\x048\x04", "", "\x1f\x04@\x048\x04", "UTF-16 without", 1, false},
 		{"PK\x03\x04\x14\x00\x06\x00", "", "PK\x03\x04\x14\x06", "is not text", 1, true},
 	} {
 		got := Decode([]byte(c.data), c.contentType)

@@ -26,13 +26,14 @@ var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\x00",
 // String returns the text with "\n" line ends, and without NULs or a byte order mark.
 func (t Text) String() string { return strings.TrimLeft(tidy.Replace(t.Raw), "\ufeff") }
 
-// Binary reports whether the data is another kind of file, or has too many control characters to be text.
+// Binary reports whether the data is some other kind of file than text.
 func (t Text) Binary() bool {
 	// A text may start like a picture, as "BMW" does, but it has no NUL as well.
-	kind := http.DetectContentType(t.data)
-	if kind == "application/pdf" || strings.HasPrefix(kind, "image/") && strings.Contains(t.Raw, "\x00") {
-		return true
-	}
+	kind, hasNUL := http.DetectContentType(t.data), strings.Contains(t.Raw, "\x00")
+	return kind == "application/pdf" || strings.HasPrefix(kind, "image/") && hasNUL || (hasNUL || t.guessed) && t.fullOfControls()
+}
+
+func (t Text) fullOfControls() bool {
 	start := strings.TrimRight(t.Raw[:min(len(t.Raw), 8<<10)], "\x00") // NULs pad some files
 	controls := 0
 	for _, b := range []byte(start) {
@@ -91,7 +92,7 @@ func (t Text) doubt() *EncodingError {
 	}
 	nul := strings.IndexByte(t.Raw, 0)
 	switch {
-	case nul >= 0 && t.Binary():
+	case t.fullOfControls():
 		return at(nul, "is not text, or is UTF-16 without a byte order mark")
 	case lost > 0:
 		return at(strings.Index(t.Raw, "\ufffd"), fmt.Sprintf("has bytes that cannot be read as %s", t.name))

@@ -26,16 +26,23 @@ func TestAReplyThatIsNotWholeSaysWhy(t *testing.T) {
 	s.inspect("not-whole")
 }
 
-func TestAStoredNoticeOutlivesAReload(t *testing.T) {
+func TestAStoredNoticeShowsAtOnceAndAfterAReload(t *testing.T) {
 	s, tokenOf := startWithUsers(t)
 	s.signIn(tokenOf(jwt.MapClaims{"sub": "ada"}))
 	s.model.says("Hello.")
 	s.send("Hello")
 	s.answered("Hello.")
-	s.storeEvents(s.conversation(), troupe.Event{Type: troupe.EventNotice, Message: troupe.Message{Text: "the model did not get <b>a.png"}, Meta: troupe.Meta{Lasting: true}})
-	s.reload()
-	s.see(".note-info", "The model did not get <b>a.png")
-	s.see(".activity")
+	for _, lost := range []struct{ path, file string }{{"", "<b>a.png"}, {"helper/#call_1/critic", "b.png"}} {
+		s.storeEvents(s.conversation(), troupe.Event{
+			Type: troupe.EventNotice, Path: lost.path,
+			Message: troupe.Message{Text: "the model did not get " + lost.file}, Meta: troupe.Meta{Lasting: true},
+		})
+	}
+	for range 2 {
+		s.see(".note-info", "The model did not get <b>a.png", "The model did not get b.png")
+		s.see(".activity")
+		s.reload()
+	}
 }
 
 func TestTheChatSaysWhoDidWhat(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/troupe/troupe/cmd/troupe/internal/console"
 	"github.com/troupe/troupe/cmd/troupe/internal/database"
 	"github.com/troupe/troupe/cmd/troupe/internal/term"
+	"github.com/troupe/troupe/model/modeltest"
 )
 
 // These tests cover agents that only Go code can make. test/cli tests the binary.
@@ -95,5 +96,33 @@ func TestRetriesOfAFailureAreOneLine(t *testing.T) {
 	s.display.end(errors.New("it is down"))
 	if stderr.String() != "another notice\n" {
 		t.Errorf("stderr got %q", stderr)
+	}
+}
+
+func TestNoticesAndAModelsFilesReachTheUser(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const lost = "half of a.csv was left out"
+	painter := &troupe.Assistant{Name: "painter", Model: modeltest.Func(func(*troupe.Request) modeltest.Reply {
+		return modeltest.Reply{Chunks: []troupe.Chunk{{Notice: lost, Lasting: true}, {Text: "Done."}}}
+	})}
+	studio := troupe.NewAgent(troupe.Profile{Name: "studio"}, func(ctx context.Context, turn *troupe.Turn) iter.Seq2[troupe.Event, error] {
+		return func(yield func(troupe.Event, error) bool) {
+			turn.Branch("1", troupe.User("Paint.")).Delegate(ctx, painter)(yield)
+			answer := troupe.Say("Here.")
+			answer.Parts = []troupe.Part{troupe.File("cat.png", []byte("\x89PNG\r\n\x1a\n"))}
+			yield(answer, nil)
+		}
+	})
+	for _, asJSON := range []bool{false, true} {
+		s, stdout, stderr := newTestSession(studio)
+		s.JSON = asJSON
+		err := s.send(t.Context(), troupe.User("Go."))
+		if told := map[bool]*strings.Builder{false: stderr, true: stdout}[asJSON]; err != nil || !strings.Contains(told.String(), lost) || !strings.Contains(stderr.String(), "-cat.png") {
+			t.Errorf("JSON %v: got %v, on stdout %q and on stderr %q", asJSON, err, stdout, stderr)
+		}
+		stdout.Reset()
+		if err := printLog(t.Context(), s.app, s.store, s.id); err != nil || !strings.Contains(stdout.String(), lost) {
+			t.Errorf("JSON %v: the history is %q, %v", asJSON, stdout, err)
+		}
 	}
 }

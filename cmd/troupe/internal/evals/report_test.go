@@ -3,9 +3,12 @@ package evals
 import (
 	"encoding/xml"
 	"errors"
+	"io"
 	"strings"
 	"testing"
 
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/cmd/troupe/internal/console"
 	"github.com/troupe/troupe/eval"
 )
 
@@ -38,5 +41,16 @@ func TestJUnitIsXMLWhateverTheText(t *testing.T) {
 	err := xml.Unmarshal(junitXML(report), &read)
 	if err != nil || read.Suite.Errors != 1 || !strings.HasSuffix(read.Suite.Cases[0].Error.Text, "]]><a b=\"&\uFFFD\uFFFD\uFFFD\uFFFD é") {
 		t.Errorf("got %+v and %v", read, err)
+	}
+}
+
+func TestACaseThatPassesStillShowsItsNotices(t *testing.T) {
+	run := eval.Result{Log: []troupe.Event{{Type: troupe.EventNotice, Message: troupe.Message{Text: "a.csv was cut"}}}}
+	report := &evalReport{}
+	report.sum([]candidate{{model: "m", trials: []*trial{{Case: &eval.Case{Name: "sums"}, results: []eval.Result{run, run}}}}}, 1)
+	var stderr strings.Builder
+	(&evaluation{Console: console.New(nil, io.Discard, &stderr)}).printReport(report)
+	if stderr.String() != "sums (m): a.csv was cut\n" {
+		t.Errorf("stderr got %q", &stderr)
 	}
 }

@@ -12,18 +12,22 @@ import (
 
 func TestPipedLines(t *testing.T) {
 	for name, input := range map[string]string{
-		"plain":  "é\nb\n",
-		"CRLF":   "é\r\nb",
-		"BOM":    "\ufeffé\nb",
-		"UTF-16": "\xff\xfe\xe9\x00\r\x00\n\x00b\x00",
+		"plain":        "é\nb\n",
+		"CRLF":         "é\r\nb",
+		"Windows-1252": "\xe9\r\nb",
+		"UTF-16BE":     "\xfe\xff\x00\xe9\x00\n\x00b\x00\n",
+		"BOM":          "\ufeffé\nb",
+		"UTF-16":       "\xff\xfe\xe9\x00\r\x00\n\x00b\x00",
 	} {
-		editor := NewEditor(strings.NewReader(input), io.Discard)
+		editor := NewEditor(iotest.OneByteReader(strings.NewReader(input)), io.Discard)
+		warned := false
+		editor.Warn = func(string) { warned = true }
 		var lines []string
 		line, err := editor.ReadLine(t.Context(), "> ")
 		for ; err == nil; line, err = editor.ReadLine(t.Context(), "> ") {
 			lines = append(lines, line)
 		}
-		if !errors.Is(err, io.EOF) || !slices.Equal(lines, []string{"é", "b"}) {
+		if !errors.Is(err, io.EOF) || !slices.Equal(lines, []string{"é", "b"}) || warned != (name == "Windows-1252") {
 			t.Errorf("%s: got %q, %v", name, lines, err)
 		}
 	}

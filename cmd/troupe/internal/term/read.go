@@ -24,13 +24,13 @@ func Await(ctx context.Context, read func() (string, error)) (string, error) {
 }
 
 // wholeLines splits a pipe into blocks of the lines that have arrived, to be decoded
-// together. A line end with a NUL in it is wider than a byte, so such input is one block.
+// together. UTF-16 and UTF-32 have line ends wider than a byte, so such input is one block.
 func wholeLines(data []byte, atEOF bool) (advance int, block []byte, err error) {
 	end := bytes.LastIndexByte(data, '\n') + 1
 	switch {
 	case atEOF:
 		end = len(data)
-	case bytes.Contains(data, []byte("\n\x00")), bytes.Contains(data, []byte("\x00\n")):
+	case bytes.IndexByte(data, 0) >= 0, bytes.HasPrefix(data, []byte("\xff\xfe")):
 		end = 0
 	}
 	if end == 0 {
