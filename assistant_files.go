@@ -104,7 +104,7 @@ func (s *setup) chooseFiles(messages []Message) (kept, left []*Part, unseen int)
 			if size <= maxRequestFiles && !s.tooMany(kept) {
 				continue
 			}
-			for len(kept) > 1 && (earlier > 0 && size > maxRequestFiles/2 || size > maxFileSize || s.tooMany(kept)) {
+			for len(kept) > 1 && (earlier > 0 && size > maxRequestFiles/2 || size > MaxFileSize || s.tooMany(kept)) {
 				if earlier, seen = earlier-1, seen-1; seen < 0 {
 					unseen++
 				}
@@ -136,7 +136,7 @@ func (l *loop) notifyOfFiles(s *setup, unseen []*Part) error {
 	for _, file := range unseen {
 		names = append(names, fmt.Sprintf("%q", file.Name))
 	}
-	reason := fmt.Sprintf("the files of one turn may have %d MiB together", maxFileSize>>20)
+	reason := fmt.Sprintf("the files of one turn may have %d MiB together", MaxFileSize>>20)
 	if s.learned.Files > 0 {
 		reason = fmt.Sprintf("it takes only %d files at once", s.learned.Files)
 	}

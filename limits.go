@@ -12,7 +12,6 @@ import (
 const (
 	maxIDLength    = 200
 	maxInputText   = 4 << 20
-	maxFileSize    = 32 << 20
 	maxParts       = 100
 	maxStateSize   = 1 << 20
 	maxResultText  = 1 << 20
@@ -36,6 +35,9 @@ const (
 	maxRequestFiles = 16 << 20
 )
 
+// MaxFileSize is the most bytes that a file in a message may have.
+const MaxFileSize = 32 << 20
+
 func checkConversationID(id string) error {
 	if id == "" || len(id) > maxIDLength || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl) {
 		return fmt.Errorf("%w: a conversation id is 1 to %d bytes of printable text, not %.40q", ErrInvalid, maxIDLength, id)
@@ -47,8 +49,8 @@ func checkSize(e *Event) error {
 	text, state := len(e.Text)+len(e.Data), 0
 	for _, part := range e.Parts {
 		text += len(part.Text)
-		if len(part.Data) > maxFileSize {
-			return fmt.Errorf("the file %q has %d bytes; the limit is %d MiB", part.Name, len(part.Data), maxFileSize>>20)
+		if len(part.Data) > MaxFileSize {
+			return fmt.Errorf("the file %q has %d bytes; the limit is %d MiB", part.Name, len(part.Data), MaxFileSize>>20)
 		}
 	}
 	for key, value := range e.State {

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/troupe/troupe/internal/filepart"
+	"github.com/troupe/troupe"
 )
 
 func checkAttachment(path string) error {
@@ -16,8 +16,8 @@ func checkAttachment(path string) error {
 		return fmt.Errorf("there is no file %s to attach; a path starts at the folder of the case's file", path)
 	case err != nil:
 		return err
-	case !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > filepart.MaxBytes:
-		return fmt.Errorf("cannot attach %s: it must be a file of 1 byte to %d MiB", path, filepart.MaxBytes>>20)
+	case !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > troupe.MaxFileSize:
+		return fmt.Errorf("cannot attach %s: it must be a file of 1 byte to %d MiB", path, troupe.MaxFileSize>>20)
 	}
 	return nil
 }

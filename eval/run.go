@@ -15,7 +15,6 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/eval/internal/tape"
 	"github.com/troupe/troupe/guide"
-	"github.com/troupe/troupe/internal/filepart"
 )
 
 const conversationID = "eval"
@@ -107,7 +106,7 @@ func (r *run) take(ctx context.Context, turn step) error {
 		if err != nil {
 			return err
 		}
-		message.Parts = append(message.Parts, filepart.New(path, data))
+		message.Parts = append(message.Parts, troupe.File(path, data))
 	}
 	inputs := append(slices.Clip(turn.settings), message)
 	if turn.begin {

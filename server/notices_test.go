@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/document"
 	"github.com/troupe/troupe/group"
 	"github.com/troupe/troupe/model/modeltest"
 	"github.com/troupe/troupe/route"
@@ -210,4 +212,18 @@ func TestABodyInAnotherEncodingIsReadOrRefused(t *testing.T) {
 		c.settled()
 	}
 	equal(t, c.answers(), []string{"you said Käse", "you said Käse", "you said Käse"})
+}
+
+func TestAFilesDeclaredCharsetIsUsed(t *testing.T) {
+	r := newRig(t, func(r *rig) { r.helper.ReadFile = document.Read })
+	const polish, contentType = "Za\xbf\xf3\xb3\xe6", "text/plain;charset=windows-1250"
+	c := r.ann.open("")
+	c.at("POST", "/messages", "--b\r\nContent-Disposition: form-data; name=files; filename=a.txt\r\nContent-Type: "+contentType+"\r\n\r\n"+polish+"\r\n--b--\r\n",
+		"Content-Type", "multipart/form-data; boundary=b").want(202)
+	c.settled()
+	contains(t, string(r.lastRequest().Messages[0].Parts[0].Data), "Zażółć")
+
+	address := "data:" + contentType + ";base64," + base64.StdEncoding.EncodeToString([]byte(polish+"!"))
+	c.do("POST /v1/chat/completions", `{"messages":[{"role":"user","content":[{"type":"file","file":{"file_data":"`+address+`"}}]}]}`).want(200)
+	contains(t, string(r.lastRequest().Messages[0].Parts[0].Data), "Zażółć!")
 }

@@ -44,6 +44,16 @@ func DecodeStart(data []byte, contentType string) Text {
 	return text
 }
 
+// WithCharset adds to the media type of a text file the charset that its sender declared, if any.
+func WithCharset(mediaType, declared string) string {
+	if _, parameters, _ := mime.ParseMediaType(declared); parameters["charset"] != "" && strings.HasPrefix(mediaType, "text/") {
+		if _, name := charset.Lookup(parameters["charset"]); name != "" {
+			return mediaType + "; charset=" + name
+		}
+	}
+	return mediaType
+}
+
 // encodingOf leaves to the detector what nobody has declared.
 func encodingOf(data []byte, contentType string) (name string, guessed bool) {
 	mediaType, parameters, _ := mime.ParseMediaType(contentType)

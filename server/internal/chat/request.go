@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/textfile"
 )
 
 const (
@@ -223,10 +224,12 @@ func fileAt(address, name string) (troupe.Part, error) {
 		return troupe.Part{}, errors.New("a file must be given as a data URL in base64")
 	}
 	file := troupe.File(name, data)
-	declared, _, err := mime.ParseMediaType(strings.TrimPrefix(header, "data:"))
+	header = strings.TrimPrefix(header, "data:")
+	declared, _, err := mime.ParseMediaType(header)
 	if err == nil && path.Ext(name) == "" && file.MediaType == "text/plain" && strings.HasPrefix(declared, "text/") {
 		file.MediaType = declared
 	}
+	file.MediaType = textfile.WithCharset(file.MediaType, header)
 	return file, nil
 }
 

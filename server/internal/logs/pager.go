@@ -18,7 +18,7 @@ const (
 	// MaxPageBytes takes the place of PageBytes if a client has asked for just one page.
 	MaxPageBytes = 4 << 20
 	// LargestFile is the runtime's limit on a file.
-	LargestFile = 32 << 20
+	LargestFile = troupe.MaxFileSize
 	// largestEvent is the runtime's limit on a message's text.
 	largestEvent = 4 << 20
 )

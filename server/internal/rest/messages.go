@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/textfile"
 	"github.com/troupe/troupe/server/internal/api"
 	"github.com/troupe/troupe/server/internal/logs"
 )
@@ -25,10 +26,14 @@ type newMessage struct {
 type attachment struct {
 	Name string `json:"name"`
 	Data []byte `json:"data"`
+	// contentType is that of a form's field.
+	contentType string
 }
 
 func (a attachment) part() troupe.Part {
-	return troupe.File(cmp.Or(strings.ToValidUTF8(a.Name[max(len(a.Name)-maxFileName, 0):], ""), "file"), a.Data)
+	file := troupe.File(cmp.Or(strings.ToValidUTF8(a.Name[max(len(a.Name)-maxFileName, 0):], ""), "file"), a.Data)
+	file.MediaType = textfile.WithCharset(file.MediaType, a.contentType)
+	return file
 }
 
 type receipt struct {
@@ -107,7 +112,7 @@ func readForm(r *api.Request, boundary string, in *newMessage) error {
 		case fields > maxFields:
 			return api.TooLarge("the form has over %d fields, which is the limit; send fewer files in one message", maxFields)
 		case field.FileName() != "":
-			in.Files = append(in.Files, attachment{field.FileName(), data})
+			in.Files = append(in.Files, attachment{field.FileName(), data, field.Header.Get("Content-Type")})
 		case field.FormName() == "text":
 			text, err := api.Text("the field text", data, field.Header.Get("Content-Type"))
 			if err != nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/cmd/troupe/internal/console"
-	"github.com/troupe/troupe/internal/filepart"
 )
 
 // ReadAttachments turns the files of --attach into parts of a message.
@@ -24,10 +23,10 @@ func ReadAttachments(paths []string) ([]troupe.Part, error) {
 			return nil, console.Usagef("cannot attach %s: %w", path, err)
 		case len(data) == 0:
 			return nil, console.Usagef("cannot attach %s: it is empty", path)
-		case len(data) > filepart.MaxBytes:
-			return nil, console.Usagef("cannot attach %s: it is over the limit of %d MiB", path, filepart.MaxBytes>>20)
+		case len(data) > troupe.MaxFileSize:
+			return nil, console.Usagef("cannot attach %s: it is over the limit of %d MiB", path, troupe.MaxFileSize>>20)
 		}
-		parts = append(parts, filepart.New(path, data))
+		parts = append(parts, troupe.File(path, data))
 	}
 	return parts, nil
 }
@@ -38,5 +37,5 @@ func readAttachment(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, filepart.MaxBytes+1))
+	return io.ReadAll(io.LimitReader(file, troupe.MaxFileSize+1))
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/cmd/troupe/internal/console"
-	"github.com/troupe/troupe/internal/filepart"
 )
 
 func TestTextIsReadHoweverItWasSaved(t *testing.T) {
@@ -21,9 +21,6 @@ func TestTextIsReadHoweverItWasSaved(t *testing.T) {
 		if got, err := console.New(strings.NewReader(saved), nil, nil).ReadStdin(t.Context()); err != nil || got != "é\nb" {
 			t.Errorf("%s on stdin: got %q, %v", name, got, err)
 		}
-		if got := filepart.New("notes.json", []byte(saved)); string(got.Data) != "é\nb" || got.MediaType != "text/plain" {
-			t.Errorf("%s attached: got %q as %s", name, got.Data, got.MediaType)
-		}
 	}
 	var stderr strings.Builder
 	if got, err := console.New(strings.NewReader("K\xe4se"), nil, &stderr).ReadStdin(t.Context()); err != nil || got != "Käse" || !strings.Contains(stderr.String(), "stdin is not UTF-8") {
@@ -33,14 +30,11 @@ func TestTextIsReadHoweverItWasSaved(t *testing.T) {
 	if _, err := console.New(strings.NewReader(binary), nil, nil).ReadStdin(t.Context()); err == nil || !strings.Contains(err.Error(), "--attach") {
 		t.Errorf("a picture on stdin: got %v", err)
 	}
-	if got := filepart.New("picture.txt", []byte(binary)); string(got.Data) != binary || got.MediaType != "image/png" {
-		t.Errorf("a picture attached: got %q as %s", got.Data, got.MediaType)
-	}
 }
 
 func TestAttachmentLimit(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "large")
-	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, filepart.MaxBytes+1)); err != nil {
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, troupe.MaxFileSize+1)); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := ReadAttachments([]string{path}); err == nil || !strings.Contains(err.Error(), "32 MiB") {
