@@ -16,7 +16,7 @@ import (
 const (
 	maxPDFPages = 10_000
 	maxPDFText  = 32 << 20
-	maxPDFTime  = 2 * time.Minute
+	maxPDFTime  = 90 * time.Second
 )
 
 func isPDF(data []byte) bool { return pdf.Is(data) }

@@ -52,9 +52,26 @@ type contentReader struct {
 	characters map[handle][]glyph
 	// spelling is the mark whose ActualText the last glyph holds.
 	spelling handle
+	// inkless are text objects that draw nothing, perhaps only because the sandbox lacks their font.
+	inkless []handle
 }
 
 func (s *sandbox) content(page handle) content {
+	const outlinedMode = 1
+	r := readContent(s, page)
+	if r.inkless == nil {
+		return r.content
+	}
+	// PDFium skips text that has no width. An outline gives it some, once the object is measured again.
+	for _, object := range r.inkless {
+		s.call("FPDFTextObj_SetTextRenderMode", object, outlinedMode)
+		s.call("FPDFPageObj_GetMatrix", object, s.scratch)
+		s.call("FPDFPageObj_SetMatrix", object, s.scratch)
+	}
+	return readContent(s, page).content
+}
+
+func readContent(s *sandbox, page handle) contentReader {
 	r := contentReader{sandbox: s, characters: map[handle][]glyph{}}
 	if text := s.call("FPDFText_LoadPage", page); text != 0 {
 		r.readCharacters(text)
@@ -63,13 +80,13 @@ func (s *sandbox) content(page handle) content {
 	for i := range s.count("FPDFPage_CountObjects", page) {
 		r.readObject(s.call("FPDFPage_GetObject", page, i), identity)
 	}
-	return r.content
+	return r
 }
 
 func (r *contentReader) readCharacters(text handle) {
 	const lineEndHyphen = 2
 	count := r.count("FPDFText_CountChars", text)
-	r.cut = count > maxPageCharacters
+	r.cut, r.glyphs = count > maxPageCharacters, make([]glyph, 0, min(count, maxPageCharacters))
 	spaced, unmapped := false, false
 	var previous handle
 	for i := handle(0); i < min(count, maxPageCharacters); i++ {
@@ -149,6 +166,9 @@ func (r *contentReader) readText(object handle, outer matrix) {
 	r.spelling = 0
 	if glyphs == nil && r.bounds(object).width() == 0 { // PDFium skips a space that is drawn by itself
 		glyphs = []glyph{{text: " ", box: m.box(box{0, 0, 0.1, 0.5})}}
+		if r.call("FPDFFont_GetIsEmbedded", r.call("FPDFTextObj_GetFont", object)) == 0 {
+			r.inkless = append(r.inkless, object)
+		}
 	}
 	for _, g := range glyphs {
 		g.origin, g.size, g.angle, g.invisible = style.origin, style.size, style.angle, style.invisible

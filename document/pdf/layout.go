@@ -22,7 +22,9 @@ const (
 // Text at other angles follows that at the most common one.
 func arrange(glyphs []glyph, fields []field) string {
 	byAngle, balance := map[int][]glyph{}, 0
-	for _, g := range turnVertical(glyphs) {
+	turnVertical(glyphs)
+	byAngle[0] = make([]glyph, 0, len(glyphs))
+	for _, g := range glyphs {
 		turn := upright(g.angle)
 		g.box, g.origin = turn.box(g.box), turn.point(g.origin)
 		byAngle[g.angle] = append(byAngle[g.angle], g)
@@ -33,9 +35,6 @@ func arrange(glyphs []glyph, fields []field) string {
 		}
 	}
 	angles := slices.SortedFunc(maps.Keys(byAngle), func(a, b int) int { return cmp.Or(len(byAngle[b])-len(byAngle[a]), a-b) })
-	if len(angles) == 0 {
-		angles = []int{0}
-	}
 	var texts []string
 	for _, angle := range angles {
 		found := fragments(byAngle[angle], balance > 0)
@@ -46,15 +45,16 @@ func arrange(glyphs []glyph, fields []field) string {
 			}
 		}
 		keepValuesWithLabels(found)
-		texts = append(texts, write(rows(found, 0)))
+		if found != nil {
+			texts = append(texts, write(rows(found, 0)))
+		}
 	}
 	return strings.TrimSpace(strings.Join(texts, "\n\n"))
 }
 
 // turnVertical gives Chinese or Japanese that runs down the page the angle of such text.
-func turnVertical(glyphs []glyph) []glyph {
+func turnVertical(glyphs []glyph) {
 	const down, minRun = 270, 3
-	glyphs = slices.Clone(glyphs)
 	for start, end := 0, 1; start < len(glyphs); start, end = end, end+1 {
 		for ; end < len(glyphs) && glyphs[end-1].text >= "\u2e80" && glyphs[end].text >= "\u2e80" && glyphs[end].angle == 0; end++ {
 			above, below := glyphs[end-1].centre(), glyphs[end].centre()
@@ -69,7 +69,6 @@ func turnVertical(glyphs []glyph) []glyph {
 			g.box = box{middle.x - half, middle.y - half, middle.x + half, middle.y + half}
 		}
 	}
-	return glyphs
 }
 
 // isProse reports whether lines are running text: most fill their column and carry on a sentence.
@@ -127,7 +126,7 @@ func groupRows(group []fragment, depth int) (found []row) {
 		return found
 	}
 	first, second := group[:at], group[at:]
-	if extent(second).x1 <= extent(first).x0 {
+	if extent(second).x1 <= extent(first).x0 && !first[0].contrary {
 		first, second = second, first
 	}
 	return append(rows(first, depth+1), rows(second, depth+1)...)
@@ -168,7 +167,7 @@ func groupsOf(all []fragment) (groups [][]fragment) {
 	var first, last int
 	for _, band := range bandsOf(all) {
 		from, to := slices.MinFunc(band, byOrder).order, slices.MaxFunc(band, byOrder).order
-		if len(groups) > 0 && from < last && first < to {
+		if len(groups) > 0 && (from < last && first < to || from == last+1 && endsColumn(groups[len(groups)-1], band)) {
 			groups[len(groups)-1] = append(groups[len(groups)-1], band...)
 			first, last = min(first, from), max(last, to)
 		} else {
@@ -176,6 +175,13 @@ func groupsOf(all []fragment) (groups [][]fragment) {
 		}
 	}
 	return groups
+}
+
+// endsColumn reports whether a band carries on a group's first column, below the end of the others.
+func endsColumn(group, band []fragment) bool {
+	group = group[max(0, len(group)-maxCellLines):]
+	last, right := slices.MaxFunc(group, byOrder), extent(band).x1
+	return follows(last, band[0], rowPitch) && slices.ContainsFunc(group, func(f fragment) bool { return f.x0 > right && f.order < last.order-1 })
 }
 
 // proseColumns finds columns of running text that are drawn line by line across the page,

@@ -23,6 +23,8 @@ type fragment struct {
 	baseline, size float64
 	// order is its place in the order of drawing, which is usually that of reading.
 	order int
+	// contrary is set if it is written in the other direction than most of its page.
+	contrary bool
 }
 
 // fragments takes upright glyphs in the order of drawing.
@@ -37,7 +39,7 @@ func fragments(glyphs []glyph, pageRunsLeft bool) (found []fragment) {
 			if twin, ok := seen[f.text]; ok && math.Hypot(twin.x0-f.x0, twin.baseline-f.baseline) < 0.25*f.size {
 				continue // a shadow, or bold made by drawing twice
 			}
-			f.order = len(found)
+			f.order, f.contrary = len(found), isRight(class(f.text)) != pageRunsLeft
 			seen[f.text], found = f, append(found, f)
 		}
 	}
@@ -99,10 +101,11 @@ func (g glyph) isMark() bool {
 var accents = map[string]string{"`": "\u0300", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˘": "\u0306",
 	"˙": "\u0307", "¨": "\u0308", "˚": "\u030a", "˝": "\u030b", "ˇ": "\u030c", "¸": "\u0327", "˛": "\u0328"}
 
-// letters returns a line from left to right. Each mark has joined its letter, and each space has become a flag.
+// letters sorts a line from left to right. Each mark has joined its letter, and each space has become a flag.
 func letters(line []glyph) []glyph {
 	hasRight := slices.ContainsFunc(line, func(g glyph) bool { return isRight(class(g.text)) })
-	var bases, marks []glyph
+	var marks []glyph
+	bases := line[:0]
 	for _, g := range line {
 		switch {
 		case g.isMark() && !hasRight && len(bases) > 0:

@@ -53,7 +53,7 @@ func (d *Document) Page(number int) (Page, error) {
 	drawn := d.content(page)
 	d.call("FPDF_GetPageBoundingBox", page, d.scratch)
 	paper := d.box()
-	glyphs, unnamed := legible(drawn.glyphs)
+	glyphs, unnamed := drawn.glyphs, markUnnamed(drawn.glyphs)
 	added := d.annotations(page, glyphs)
 	d.call("FPDF_ClosePage", page)
 	if err := d.failure(); err != nil {
@@ -118,8 +118,8 @@ func (c content) isPicture(image, paper box) bool {
 	return invisible < visible
 }
 
-// legible puts U+FFFD in the place of each glyph that stands for no known character, and counts those.
-func legible(glyphs []glyph) (all []glyph, unnamed int) {
+// markUnnamed puts U+FFFD in the place of each glyph that stands for no known character, and counts those.
+func markUnnamed(glyphs []glyph) (unnamed int) {
 	var guessed, whole strings.Builder
 	for _, g := range glyphs {
 		if whole.WriteString(g.text); g.unmapped {
@@ -130,19 +130,18 @@ func legible(glyphs []glyph) (all []glyph, unnamed int) {
 	guessesHold := share(guessed.String(), "abcdefghijklmnopqrstuvwxyz ") > 0.6 && share(guessed.String(), "aeiou") > 0.2
 	// Some fonts number their glyphs from "!" in the order of first use, and claim that this is ASCII.
 	renumbered := whole.Len() > 20 && share(whole.String(), `!"#$%&'()*+`) > 0.4 && strings.HasPrefix(whole.String(), `!"`)
-	all = slices.Clone(glyphs)
-	for i, g := range all {
+	for i, g := range glyphs {
 		first, _ := utf8.DecodeRuneInString(g.text)
 		switch {
 		case strings.ContainsRune("\uf0b7\uf0a7\uf0d8\uf076", first): // the bullets of Symbol and Wingdings
-			all[i].text = "•"
+			glyphs[i].text = "•"
 		case renumbered, g.unmapped && !guessesHold, first == utf8.RuneError, unicode.Is(unicode.Co, first),
 			unicode.IsControl(first) && (g.unmapped || !unicode.IsSpace(first)):
-			all[i].text = "\ufffd"
+			glyphs[i].text = "\ufffd"
 			unnamed++
 		}
 	}
-	return all, unnamed
+	return unnamed
 }
 
 // share returns how much of text consists of these ASCII characters.

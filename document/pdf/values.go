@@ -7,17 +7,20 @@ import (
 	"unicode"
 )
 
+// maxDrop is the distance up to which lines are one block.
+const maxDrop = 3.5
+
 // keepValuesWithLabels reorders text that was drawn long after the words beside it: the
 // answers on a form, or a table that is drawn column by column.
 func keepValuesWithLabels(all []fragment) {
 	labels := leftNeighbours(all)
 	inProse := map[*fragment]bool{}
 	for start, end := 0, 0; start < len(all); start = end {
-		for end = start + 1; end < len(all) && follows(all[end-1], all[end]); {
+		for end = start + 1; end < len(all) && follows(all[end-1], all[end], maxDrop); {
 			end++
 		}
 		block := all[start:end]
-		if isProse(block) {
+		if isProse(block) || start > 0 && inProse[&all[start-1]] && follows(all[start-1], block[0], 2*maxDrop) {
 			for i := range block {
 				inProse[&block[i]] = true
 			}
@@ -58,7 +61,7 @@ func startsCell(f *fragment, drawn []fragment) bool {
 		if &drawn[i] == f {
 			return !isLabel(f.text)
 		}
-		if i == 0 || !follows(drawn[i-1], drawn[i]) || drawn[i].baseline-drawn[i-1].baseline > rowPitch*drawn[i].size {
+		if i == 0 || !follows(drawn[i-1], drawn[i], rowPitch) {
 			break
 		}
 	}
@@ -68,9 +71,9 @@ func startsCell(f *fragment, drawn []fragment) bool {
 func isLabel(text string) bool { return strings.HasSuffix(text, ":") || strings.HasSuffix(text, "_") }
 
 // follows reports whether b could be the next line of a's column.
-func follows(a, b fragment) bool {
+func follows(a, b fragment, within float64) bool {
 	drop := (b.baseline - a.baseline) / max(a.size, b.size)
-	return a.sharesColumn(b.box) && drop > 0.5 && drop < 3.5
+	return a.sharesColumn(b.box) && drop > 0.5 && drop < within
 }
 
 // areValues tells a column of a table or a form from a block of its own, such as an address.

@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -13,6 +14,9 @@ const softHyphen = "\u00ad"
 // maxTableColumns bounds the empty cells that are written for a row.
 const maxTableColumns = 64
 
+// A leader is the dots in a table of contents, which would cost a model a token each.
+var leader = regexp.MustCompile(` ?(?:\. ){6,}`)
+
 // write puts " | " between cells, and keeps the place of a table's empty ones.
 func write(rows []row) string {
 	var lines []string
@@ -21,13 +25,13 @@ func write(rows []row) string {
 		for _, cells := range rows[:height] {
 			texts := make([]string, len(columns))
 			for _, cell := range cells {
-				texts[columnOf(columns, cell)] = cell.text
+				texts[columnOf(columns, cell)] += cell.text
 			}
 			lines = append(lines, strings.TrimSpace(strings.Join(texts, " | ")))
 		}
 		rows = rows[height:]
 	}
-	return strings.ReplaceAll(joinLines(lines, "\n"), softHyphen, "-")
+	return leader.ReplaceAllString(strings.ReplaceAll(joinLines(lines, "\n"), softHyphen, "-"), " ... ")
 }
 
 // tableAt returns the columns that the first rows share, and how many rows do.
