@@ -153,6 +153,7 @@ func TestOtherRuntimesLimitsOnToolsHold(t *testing.T) {
 		"name: a": all, "tools: ['*']": all, "permissionMode: bypassPermissions": all, "permission: allow": all, "readonly: false": all,
 		"tools: []": "", "tools:": "", "tools: Read, Grep, Bash(git diff:*)": "", "allowed-tools: Read Grep": "", "tools: [Read": "",
 		"tools: Read\nutilities: [web]": "", "tools: []\ninherit: rich": "", "inherit: poor": "", "tools: []\nconsults: [rich]": "",
+		"description: x\nallowed tools: [web]": "web_read", "description: a: b\nread only: true": "calculator web_read",
 		"tools: [mcp_*]": "crm_drop! crm_find", "tools: Bash(echo $(id) *), Bash git *": "", "tools: [find]": "", "disallowedTools: [drop, ping]": "calculator crm_find web_read",
 		"tools: [Read, web]": "web_read", "tools: mcp__crm__find": "crm_find", "tools: ['crm/*']": "crm_drop! crm_find", "tools: [web(example.com)]": "",
 		"tools: [crm]\ndisallowedTools: mcp__crm__drop": "crm_find", "tools: {'*': false, crm_find: true}": "crm_find",

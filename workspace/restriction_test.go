@@ -173,6 +173,7 @@ func TestKeysInAnAgent(t *testing.T) {
 		"name: a\nacess: admins": false, "name: a\naproval: true": false, "name: a\nbnd: {a: b}": false, "name: a\ndisabeld: [http]": false,
 		"name: a\ntool: Read": false, "name: a\npermision: {edit: deny}": false, "name: a\nread_onyl: true": false, "name: a\nmodle: local": false,
 		"description: a: b\naccess admins": false, "description: a: b\n  access: admins": false, "description: a: b\naccess:admins": false,
+		"description: x\nrequires approval: true": false, "description: x\n'<b> c': 1": true,
 		"color: red\n  approval: true": false, "description: a: <example>\napproval: true\n</example>": false, "description: a: b\n tools: Read": false,
 		"color: blue\nmaxTurns: 3\npermissionMode: plan\ndisallowedTools: Write\nallowed-tools: Read\nskills: [a]\nhooks: {}": true,
 		"mode: subagent\nsteps: 3\npermission: {bash: {find: allow}}\nhidden: true\nreasoningEffort: low\ntop_k: 4":           true,

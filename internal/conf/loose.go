@@ -19,7 +19,7 @@ func ParseLoose(text string, source Source, strict, guarded []string) *Value {
 	var mended strings.Builder
 	for _, e := range entriesOf(text, guarded) {
 		whole := strings.Join(e.lines, "")
-		if e.key == "" || hasKey(strict, e.key) || isTidy(whole) || e.hidesSetting(guarded) {
+		if e.key == "" || hasKey(strict, e.key) || strings.ContainsAny(e.key, " <") || isTidy(whole) || e.hidesSetting(guarded) {
 			mended.WriteString(whole)
 			continue
 		}
@@ -58,7 +58,7 @@ type entry struct {
 
 var (
 	gluedText   = regexp.MustCompile(`(?mi)^(name|description):(\S)`)
-	keyAtMargin = regexp.MustCompile(`^["']?([\pL_$][\pL\d_.-]*)["']?[ \t]*:(?:\s+|$)`)
+	keyAtMargin = regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|'[^']*'|[\pL_$][\pL\d_.-]*(?: [\pL\d]+){0,2})[ \t]*:(?:\s+|$)`)
 	// settingLike also matches a key that has lost its colon, or the space after it.
 	settingLike = regexp.MustCompile(`^\s*["']?([\pL_][\pL\d_-]*)["']?(?:\s*[:=：]|\s+[\[{]|\s+\S+\s*$|\s*$)`)
 )
@@ -68,10 +68,8 @@ func entriesOf(text string, guarded []string) []*entry {
 	entries := []*entry{last}
 	for line := range strings.Lines(text) {
 		match := keyAtMargin.FindStringSubmatch(line)
-		isProse := match == nil || SameKey(last.key, "description") && !hasKey(guarded, match[1]) &&
-			(inExample || hasKey(dialogueWords, match[1]) || match[1] == "Examples")
-		if !isProse {
-			last, inExample = &entry{key: match[1], first: line[len(match[0]):]}, false
+		if match != nil && !last.goesOnWith(match[1], inExample, guarded) {
+			last, inExample = &entry{key: strings.Trim(match[1], `"'`), first: line[len(match[0]):]}, false
 			entries = append(entries, last)
 		}
 		last.lines = append(last.lines, line)
@@ -81,6 +79,18 @@ func entriesOf(text string, guarded []string) []*entry {
 		}
 	}
 	return entries
+}
+
+// goesOnWith reports whether a line that starts like a key is more of the entry's prose.
+func (e *entry) goesOnWith(written string, inExample bool, guarded []string) bool {
+	key := strings.Trim(written, `"'`)
+	switch {
+	case hasKey(guarded, key), len(guarded) > 0 && Restricts(key) && !inExample:
+		return false
+	case key == written && strings.Contains(key, " "):
+		return true
+	}
+	return SameKey(e.key, "description") && (inExample || hasKey(dialogueWords, key) || key == "Examples")
 }
 
 func (e *entry) hidesSetting(guarded []string) bool {
