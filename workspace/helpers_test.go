@@ -104,7 +104,7 @@ type chatRequest struct {
 	Model       string
 	Temperature float64
 	Seed        int
-	Messages    []struct{ Role, Content string }
+	Messages    []providertest.Message
 	Tools       []struct {
 		Function struct {
 			Name       string

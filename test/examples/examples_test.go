@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/troupe/troupe/internal/providertest"
 	"github.com/troupe/troupe/test/internal/binary"
 )
 
@@ -36,7 +37,7 @@ func examplesWith(t *testing.T, file string) (names []string) {
 // provider calls the first tool for order P123, and then repeats its result.
 func provider(w http.ResponseWriter, r *http.Request) {
 	var request struct {
-		Messages []struct{ Role, Content string }
+		Messages []providertest.Message
 		Tools    []struct{ Function struct{ Name string } }
 	}
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {

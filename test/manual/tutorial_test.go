@@ -29,7 +29,7 @@ func shopkeeper(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var request struct {
-		Messages []struct{ Role, Content string }
+		Messages []providertest.Message
 		Tools    []struct{ Function struct{ Name string } }
 	}
 	_ = json.NewDecoder(r.Body).Decode(&request)
