@@ -18,7 +18,7 @@ import (
 const module = "github.com/troupe/troupe"
 
 type listed struct {
-	ImportPath, Dir           string
+	ImportPath, Name, Dir     string
 	Imports, Deps, GoFiles    []string
 	TestImports, XTestImports []string
 }
@@ -127,7 +127,7 @@ func TestInternalHoldsOnlyWhatIsShared(t *testing.T) {
 	}
 	for _, p := range all {
 		name, ours := local(p.ImportPath)
-		if !ours || topOf(name) != "internal" {
+		if !ours || topOf(name) != "internal" || p.Name == "main" { // nothing can import a generator
 			continue
 		}
 		users := usersOf(p.ImportPath, func(p listed) []string { return p.Imports })
