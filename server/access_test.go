@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"context"
 	"encoding/base64"
 	"io"
 	"net/http"
@@ -338,5 +339,20 @@ func TestLogsAndMetricsHoldNoText(t *testing.T) {
 		for _, secret := range []string{"secret", adminToken, base64.RawURLEncoding.EncodeToString([]byte(adminToken)), r.ann.token} {
 			equal(t, strings.Contains(logged+string(metrics.body), secret), false)
 		}
+	}
+}
+
+func TestProgressIsHiddenFromThoseWhoMayNotSeeResults(t *testing.T) {
+	r := newRig(t, func(r *rig) {
+		r.helper.Tools = append(r.helper.Tools, &troupe.Tool{Name: "scan", Run: func(_ context.Context, call *troupe.Invocation) (troupe.Result, error) {
+			call.Progress("reading Bob's file")
+			return troupe.Result{}, nil
+		}})
+	})
+	chat := r.ann.open(`{}`)
+	user, admin := chat.listen(), chat.by(r.admin).listen()
+	chat.say("call scan {}")
+	for listener, want := range map[*listener]bool{user: false, admin: true} {
+		equal(t, slices.ContainsFunc(listener.until(troupe.EventTurnEnd), func(e troupe.Event) bool { return e.Text == "reading Bob's file" }), want)
 	}
 }

@@ -167,3 +167,13 @@ func TestLoadWarnsAndRunsNothing(t *testing.T) {
 	}
 	assertNothingRan(t, filepath.Dir(path), "Load")
 }
+
+func TestNamesThatWereLostAreInTheDescriptions(t *testing.T) {
+	utility, err := Load(save(t, `{"functions": [{"name": "查询", "command": "ls", "parameters": [{"name": "订单", "description": "Its number."}]}]}`), Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if tool := utility.Tools[0]; tool.Description != "Name: 查询" || !strings.Contains(string(tool.Parameters.JSON()), `Name: 订单\nIts number.`) {
+		t.Errorf("got %q and %s", tool.Description, tool.Parameters.JSON())
+	}
+}

@@ -91,8 +91,8 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	case response.StatusCode >= 300:
 		noteError(request, sent, response, x)
 	case r.legacy && request.Method == http.MethodGet:
-		asEvents(response, func(source io.Reader, sink io.Writer) {
-			_, err := readBody(source, r.tap.take, func(event string) {
+		asEvents(response, func(source io.ReadCloser, sink io.Writer) {
+			err := readBody(source, r.tap.take, nil, func(event string) {
 				if strings.Contains(event, "endpoint") {
 					_, _ = io.WriteString(sink, event)
 				}
@@ -100,7 +100,7 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 			r.tap.finish(cmp.Or(err, io.EOF))
 		})
 	case !r.legacy && id.IsValid() && (sent.Method != "" || request.Method == http.MethodGet):
-		asEvents(response, func(source io.Reader, sink io.Writer) {
+		asEvents(response, func(source io.ReadCloser, sink io.Writer) {
 			r.relayAnswer(source, sink, id, x, request.Method == http.MethodGet)
 		})
 	default:
@@ -130,11 +130,11 @@ func noteError(request *http.Request, sent head, response *http.Response, x *exc
 	expired := request.Method == http.MethodPost && request.Header.Get("Mcp-Session-Id") != "" && isExpired(response.StatusCode, text)
 	id := numericID(string(sent.ID))
 	x.note(func() { x.expired, x.said = expired, string(text) })
-	_, _ = readBody(bytes.NewReader(text), func(read reading) { // It is too short to fail.
+	_ = readBody(bytes.NewReader(text), func(read reading) { // It is too short to fail.
 		if answer, ok := read.Message.(*jsonrpc.Response); ok && !read.doubtful && id.IsValid() && answer.ID == id {
 			x.note(func() { x.response, x.said = answer, "" })
 		}
-	}, func(string) {})
+	}, nil, nil)
 	if sent.Method == "tools/call" && !expired {
 		// After any other body, the SDK would end the session, and with it the other calls.
 		text, _ = jsonrpc.EncodeMessage(&jsonrpc.Response{ID: id, Error: errors.New(response.Status)})

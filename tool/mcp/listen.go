@@ -59,10 +59,10 @@ func (r *remote) relay(request *http.Request, sink io.Writer, answered func()) b
 	if response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		return response.StatusCode >= 500 || response.StatusCode == http.StatusConflict
 	}
-	_, _ = readBody(response.Body, func(read reading) { // However it ends, another is opened.
+	_ = readBody(response.Body, func(read reading) { // However it ends, another is opened.
 		if _, ok := read.Message.(*jsonrpc.Request); ok && !r.session.tookProgress(read.Message) {
 			writeEvent(sink, read.Message)
 		}
-	}, func(string) {})
+	}, nil, nil)
 	return true
 }

@@ -3,26 +3,30 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 // readBody finds the messages in a body of events or of JSON, whatever its Content-Type. It gives
 // control the fields that the SDK needs, as an event: those to resume by, and an older server's
-// endpoint. It returns the start of what was no message, and a nil error at the body's end.
-func readBody(source io.Reader, take func(reading), control func(event string)) (skipped []byte, err error) {
+// endpoint. skip gets what stands in the place of a message. Either may be nil.
+func readBody(source io.Reader, take func(reading), skip func(text []byte), control func(event string)) (err error) {
+	var event string // the present one's name
 	messages := &splitter{take: take, skip: func(text []byte) {
-		if room := maxQuotedBytes - len(skipped); room > 0 {
-			skipped = append(append(skipped, text[:min(len(text), room)]...), '\n')
+		if skip != nil && (event == "" || event == "message" || event == "error") {
+			skip(text)
 		}
 	}}
 	var fields strings.Builder
-	var inEvent, isEndpoint, inLine bool
+	var inEvent, inLine bool
 	var sink io.Writer
 	for lines := bufio.NewReader(source); err == nil; {
 		var line []byte
@@ -32,24 +36,26 @@ func readBody(source io.Reader, take func(reading), control func(event string)) 
 			name, value, isField := bytes.Cut(line, []byte(":"))
 			switch sink = messages; {
 			case inEvent && err == nil && len(bytes.TrimSpace(line)) == 0:
-				if messages.flush(); fields.Len() > 0 {
+				if messages.flush(); fields.Len() > 0 && control != nil {
 					control(fields.String() + "\n")
 				}
 				fields.Reset()
-				inEvent, isEndpoint = false, false
+				inEvent, event = false, ""
 			case !isField:
-			case string(name) == "event" && string(bytes.TrimSpace(value)) == "endpoint":
-				sink, inEvent, isEndpoint = &fields, true, true
-			case string(name) == "id", string(name) == "retry", string(name) == "data" && isEndpoint:
+			case string(name) == "event":
+				if sink, inEvent, event = io.Discard, true, string(bytes.TrimSpace(value)); event == "endpoint" {
+					sink = &fields
+				}
+			case string(name) == "id", string(name) == "retry", string(name) == "data" && event == "endpoint":
 				sink, inEvent = &fields, true
 			case string(name) == "data":
 				line, inEvent = bytes.TrimPrefix(value, []byte(" ")), true
-			case string(name) == "event", len(name) == 0:
+			case len(name) == 0:
 				sink = io.Discard
 			}
 		}
 		if _, err := sink.Write(line); err != nil || fields.Len() > maxConfigBytes {
-			return skipped, errTooLarge
+			return errTooLarge
 		}
 		if inLine = errors.Is(err, bufio.ErrBufferFull); inLine {
 			err = nil
@@ -58,11 +64,11 @@ func readBody(source io.Reader, take func(reading), control func(event string)) 
 	if messages.flush(); errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return skipped, err
+	return err
 }
 
 // asEvents replaces a response's body with the events that write makes, which are all that the SDK reads.
-func asEvents(response *http.Response, write func(source io.Reader, sink io.Writer)) {
+func asEvents(response *http.Response, write func(source io.ReadCloser, sink io.Writer)) {
 	source := response.Body
 	stream, sink := io.Pipe()
 	response.Header.Set("Content-Type", "text/event-stream")
@@ -81,14 +87,27 @@ func writeEvent(sink io.Writer, message jsonrpc.Message) {
 }
 
 // relayAnswer copies the body that answers the request id, and ends it in a response unless it can be resumed.
-func (r *remote) relayAnswer(source io.Reader, sink io.Writer, id jsonrpc.ID, x *exchange, resumable bool) {
+func (r *remote) relayAnswer(source io.ReadCloser, sink io.Writer, id jsonrpc.ID, x *exchange, resumable bool) {
 	answered, why := false, "the server's answer holds no result"
 	answer := func(response *jsonrpc.Response) {
 		response.ID, answered = id, true
 		x.note(func() { x.response = response })
 		writeEvent(sink, response)
 	}
-	skipped, err := readBody(source, func(read reading) {
+	// A stream may stay open after a sentence that was its answer. One word is a sign of life.
+	stall := time.AfterFunc(math.MaxInt64, func() { _ = source.Close() })
+	defer stall.Stop()
+	var skipped []byte
+	skip := func(text []byte) {
+		if room := maxQuotedBytes - len(skipped); room > 0 {
+			skipped = append(append(skipped, text[:min(len(text), room)]...), '\n')
+		}
+		if !json.Valid(text) && bytes.ContainsAny(bytes.TrimSpace(text), " {<") {
+			stall.Reset(lineStall)
+		}
+	}
+	err := readBody(source, func(read reading) {
+		stall.Stop()
 		switch response, ok := read.Message.(*jsonrpc.Response); {
 		case answered, r.session.tookProgress(read.Message):
 		case !ok:
@@ -98,7 +117,7 @@ func (r *remote) relayAnswer(source io.Reader, sink io.Writer, id jsonrpc.ID, x 
 		default: // It may be another client's.
 			why, resumable = "the server answered with the id of another request", false
 		}
-	}, func(event string) {
+	}, skip, func(event string) {
 		resumable = resumable || strings.HasPrefix(event, "id:") || strings.Contains(event, "\nid:")
 		_, _ = io.WriteString(sink, event)
 	})

@@ -244,6 +244,7 @@ func TestTheBodyOfAnHTTPErrorReachesTheModel(t *testing.T) {
 			wantError(t, tool.Invoke(t.Context(), arguments, nil), words)
 		}
 	}
+	wantError(t, parrots(t, "events")["events"].Invoke(t.Context(), saying("Internal error, sorry"), nil), "Internal error, sorry")
 	tool := parrots(t, "JSON")["JSON"]
 	wantError(t, tool.Invoke(t.Context(), `{"type":"text/html","reply":"Please sign in."}`, nil), "Please sign in.")
 	wantError(t, tool.Invoke(t.Context(), `{"reply":""}`, nil), "holds no result")
@@ -337,12 +338,12 @@ func FuzzOutput(f *testing.F) {
 		f.Add("id: 1\n" + asEvent(strings.ReplaceAll(reply, "ID", "1")))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = readBody(strings.NewReader(text), func(r reading) {
+		_ = readBody(strings.NewReader(text), func(r reading) {
 			if response, ok := r.Message.(*jsonrpc.Response); ok && response.Error == nil {
 				if _, err := resultOf(response.Result); err != nil && !strings.Contains(text, "input_required") {
 					t.Errorf("%s: %v", response.Result, err)
 				}
 			}
-		}, func(string) {})
+		}, nil, func(string) {})
 	})
 }

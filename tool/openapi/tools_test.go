@@ -94,3 +94,21 @@ func TestSearch(t *testing.T) {
 	result = loadText(t, tangled(100, 1), openapi.Config{}).tool("search_tools").Invoke(t.Context(), `{"query":"replace a thing of kind 77"}`, nil)
 	equal(t, fmt.Sprint(result.Reveal[0], len(result.Reveal), strings.Count(result.Text, "\n- ")), "api_put775 15")
 }
+
+func TestANameThatWasLostIsInTheDescription(t *testing.T) {
+	a := loadText(t, "paths:\n  /e: {get: {operationId: 客服, summary: Helps.}}", openapi.Config{})
+	equal(t, a.tool(a.names()).Description, "Name: 客服\nHelps.")
+}
+
+func TestAnAPIJudgesItsOwnFormats(t *testing.T) {
+	a := loadText(t, `
+paths:
+  /p/{zone}:
+    get:
+      operationId: op
+      parameters: [{name: zone, in: path, schema: {default: eu, pattern: '^\w+$'}},
+        {name: at, in: query, schema: {type: string, format: date-time}}, {name: day, in: query, schema: {type: string, format: date}}]
+`, openapi.Config{})
+	equal(t, a.call("op", `{"zone":"süd","at":"2027-03-01T09:00:00","day":""}`).RequestURI, "/p/s%C3%BCd?at=2027-03-01T09%3A00%3A00")
+	a.refuses("op", `{}`, "zone")
+}

@@ -51,6 +51,10 @@ func TestReduce(t *testing.T) {
 			&Reducer{Parameters: true}, `{"type":"object","properties":{"$top":{},"_top":{},"Date<":{},"Date>":{}},"required":["$top"]}`,
 			`{"type":"object","properties":{"_top_4":{},"_top":{},"Date_":{},"Date__6":{}},"required":["_top_4"]}`,
 		},
+		{
+			&Reducer{Parameters: true}, `{"properties":{"größe":{"description":"In cm."}}}`,
+			`{"properties":{"gr__e":{"description":"Name: größe\nIn cm."}},"type":"object"}`,
+		},
 	} {
 		if got := mustReduce(t, test.reducer, test.in).JSON; got != test.want {
 			t.Errorf("%s\n got %s\nwant %s", test.in, got, test.want)

@@ -78,3 +78,28 @@ func TestAnMCPServerThatWasDownIsAskedAgain(t *testing.T) {
 	s.see(".tool code", "weather_forecast", "weather_warn_everyone")
 	s.see(".failure")
 }
+
+func TestAnMCPCallsProgressIsShownWhileItRuns(t *testing.T) {
+	seen := make(chan struct{})
+	orders := mcp.NewServer(&mcp.Implementation{Name: "stock"}, nil)
+	orders.AddTool(&mcp.Tool{Name: "count", InputSchema: json.RawMessage(`{"type": "object"}`)},
+		func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			err := request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: request.Params.GetProgressToken(), Progress: 1, Total: 4, Message: "Shelf A"})
+			select {
+			case <-seen:
+			case <-t.Context().Done():
+			}
+			return &mcp.CallToolResult{}, err
+		})
+	server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return orders }, nil))
+	t.Cleanup(server.Close)
+	s := start(t)
+	s.save("mcp.json", `{"mcpServers": {"stock": {"url": "`+server.URL+`"}}}`)
+	s.save("agents/helper.md", "---\nutilities: [stock]\n---\nHelp.")
+	s.model.calls("stock_count", `{}`)
+	s.model.says("Counted.")
+	s.send("Count.")
+	s.see(".call.running summary .hint", "Shelf A (1 of 4)")
+	close(seen)
+	s.answered("Counted.")
+}

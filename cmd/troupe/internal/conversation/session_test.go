@@ -126,3 +126,15 @@ func TestNoticesAndAModelsFilesReachTheUser(t *testing.T) {
 		}
 	}
 }
+
+func TestAToolsProgressIsShown(t *testing.T) {
+	agent := locator().(*troupe.Assistant)
+	agent.Tools[0].Run = func(_ context.Context, call *troupe.Invocation) (troupe.Result, error) {
+		call.Progress("3 of 4 satellites")
+		return troupe.Result{Text: "home"}, nil
+	}
+	s, _, stderr := newTestSession(agent)
+	if err := s.runOnce(t.Context(), []troupe.Input{troupe.User("Where?")}); err != nil || !strings.Contains(stderr.String(), "locate: 3 of 4 satellites\n") {
+		t.Errorf("got %v, and on stderr %q", err, stderr)
+	}
+}
