@@ -40,6 +40,8 @@ type topic struct {
 	// seq is that of the last stored event that the run has passed on.
 	seq    int64
 	drafts []*draft
+	// progress has the last report of each running call, for listeners who come late.
+	progress []*troupe.Event
 }
 
 // A place says where an event that is not stored belongs.
@@ -112,7 +114,7 @@ func (r Run) End() {
 	for _, d := range t.drafts {
 		t.deliver(&troupe.Event{Type: troupe.EventReset, Path: d.path}, place{After: t.seq})
 	}
-	t.running, t.relayed, t.drafts = false, false, nil
+	t.running, t.relayed, t.drafts, t.progress = false, false, nil, nil
 	t.mu.Unlock()
 	r.hub.leave(r.id, t)
 }
@@ -126,8 +128,11 @@ func (t *topic) deliver(e *troupe.Event, at place) {
 func (t *topic) apply(e *troupe.Event) place {
 	t.seq = max(t.seq, e.Seq)
 	at := place{After: t.seq}
+	t.progress = slices.DeleteFunc(t.progress, func(report *troupe.Event) bool { return report.CallID == e.CallID || endsAllDrafts(e) })
 	i := slices.IndexFunc(t.drafts, func(d *draft) bool { return d.path == e.Path })
 	switch {
+	case e.Type == troupe.EventToolProgress:
+		t.progress = append(t.progress, new(*e))
 	case e.Type == troupe.EventDelta:
 		if i < 0 {
 			i, t.drafts = len(t.drafts), append(t.drafts, &draft{path: e.Path, agent: e.Agent})
@@ -152,12 +157,15 @@ func endsDraft(e *troupe.Event) bool {
 	return e.Type == troupe.EventMessage && e.Role == troupe.RoleAssistant && (e.Text != "" || e.Reasoning != "")
 }
 
-// replay gives the drafts so far, in place of whatever a listener has of them.
+// replay gives the drafts so far, in place of whatever a listener has of them, and the calls' progress.
 func (t *topic) replay(send func(*troupe.Event, place)) {
 	for _, d := range t.drafts {
 		send(&troupe.Event{Type: troupe.EventReset, Path: d.path, Message: troupe.Message{Agent: d.agent}}, place{After: t.seq})
 		send(&troupe.Event{Type: troupe.EventDelta, Path: d.path, Message: troupe.Message{
 			Agent: d.agent, Text: d.text.String(), Reasoning: d.reasoning.String(),
 		}}, place{After: t.seq})
+	}
+	for _, report := range t.progress {
+		send(report, place{After: t.seq})
 	}
 }
