@@ -199,3 +199,24 @@ func ExampleNewAgent() {
 	fmt.Println(troupe.Ask[string](context.Background(), troupe.NewRunner(echo), "chat", troupe.User("hello")))
 	// Output: HELLO <nil>
 }
+
+func ExampleMenu() {
+	sizes := troupe.Menu{Buttons: []troupe.Button{{Label: "Small"}, {Label: "Large", Reply: "The large one"}}}
+	offer := troupe.Func("offer_sizes", "Let the user choose a size.", func(context.Context, struct{}) (troupe.Result, error) {
+		return troupe.Result{Text: "The user will see these buttons.", Parts: []troupe.Part{sizes.Part()}}, nil
+	})
+	model := modeltest.New(modeltest.Call("offer_sizes", "{}"), modeltest.Say("Which size?"))
+	runner := troupe.NewRunner(&troupe.Assistant{Model: model, Tools: []*troupe.Tool{offer}})
+	for event, err := range runner.Send(context.Background(), "c1", troupe.User("A pizza, please.")) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		if event.IsAnswer() {
+			fmt.Println(event.Text + "\n" + event.Parts[0].Text)
+		}
+	}
+	// Output:
+	// Which size?
+	// - Small
+	// - Large (reply "The large one")
+}
