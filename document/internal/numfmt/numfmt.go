@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// MaxCode is Excel's limit on a format's length.
-const MaxCode = 255
+// maxCode is the size in bytes of the longest format that Excel allows.
+const maxCode = 4 * 255
 
 // A Format is a parsed format code. The zero value is the General format.
 type Format []section
@@ -53,13 +53,14 @@ var builtin = map[int]string{
 
 var (
 	lexeme    = regexp.MustCompile(`(?is)"[^"]*"|\[[^\]]*\]|[\\_*].|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+|e+|g+|a{3,}|.`)
+	negative  = regexp.MustCompile(`(?i)[-−(▲△▼↓]|\b[CD]R\b`)
 	condition = regexp.MustCompile(`^\[(<=|>=|<>|<|>|=)(.*)\]$`)
 	symbol    = regexp.MustCompile(`^([0#?.,%/@]|general|am/pm|a/p|e[+-]|[ymdhseg]+|a{3,}|\[[hms]+\])$`)
 )
 
 // Parse reads a format code. What it does not understand, it takes as text to show.
 func Parse(code string) Format {
-	if code == "" || len(code) > 4*MaxCode || strings.EqualFold(code, "general") {
+	if code == "" || len(code) > maxCode || strings.EqualFold(code, "general") {
 		return nil
 	}
 	format := Format{{}}
@@ -132,7 +133,7 @@ func (f Format) Number(stored string, from1904 bool) string {
 	}
 	s, signed := f.choose(value)
 	switch {
-	case s == nil && len(stored) > 15 && strings.Trim(stored, "-0123456789") == "":
+	case len(stored) > 15 && strings.Trim(stored, "-0123456789") == "" && (s == nil || len(s.tokens) == 1):
 		return stored // an id, with more digits than a float holds
 	case s == nil:
 		return general(value)
@@ -142,8 +143,8 @@ func (f Format) Number(stored string, from1904 bool) string {
 		return s.date(value, from1904)
 	}
 	text := strings.TrimSpace(s.number(math.Abs(value)))
-	if value < 0 && strings.ContainsAny(text, "123456789") && (signed || !strings.ContainsAny(text, "-−(▲△▼↓") && !strings.HasSuffix(strings.ToUpper(text), "R")) {
-		return "-" + text // also where only a colour would tell, rather than a sign, brackets or CR
+	if value < 0 && strings.ContainsAny(text, "123456789") && (signed || !negative.MatchString(text)) {
+		return "-" + text // also where only a colour would tell
 	}
 	return text
 }

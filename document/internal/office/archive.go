@@ -4,6 +4,7 @@ package office
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,7 @@ func Read(ctx context.Context, data []byte, out *prose.Writer) error {
 	}
 	main := a.partAt("").related("officeDocument")
 	if main == nil {
-		return errors.New("it is a ZIP archive, or a kind of document that is not read; unpack it, or save it as PDF, DOCX, XLSX or PPTX")
+		return cmp.Or(a.err, errors.New("it is a ZIP archive, or a kind of document that is not read; unpack it, or save it as PDF, DOCX, XLSX or PPTX"))
 	}
 	if strings.HasSuffix(main.name, ".bin") {
 		return errors.New("it is a binary Excel workbook; save it as XLSX or CSV")

@@ -21,6 +21,8 @@ type document struct {
 	margins   []margin
 	evenPages bool
 	inList    bool
+	// joining is set after a paragraph whose end was deleted.
+	joining bool
 }
 
 type (
@@ -120,7 +122,11 @@ func (d *document) paragraph(p *element) {
 	properties := p.child("pPr")
 	d.noteMargins(properties.child("sectPr"))
 	line := &line{document: d, style: d.inherit(styleOf(properties.child("pStyle").val(), properties, none))}
-	text := d.out.Capture(func() { line.write(p) })
+	var endsInSpace bool
+	text := d.out.Capture(func() {
+		line.write(p)
+		endsInSpace = d.out.EndsWith(" ")
+	})
 
 	mark := properties.child("rPr")
 	gone := mark.child("del") != none || mark.child("moveFrom") != none || mark.child("vanish").on()
@@ -134,6 +140,8 @@ func (d *document) paragraph(p *element) {
 	outline, err := strconv.Atoi(line.style.outline)
 	switch {
 	case text == "":
+	case d.joining:
+		d.out.Write(text)
 	case err == nil && outline == levelOf(outline):
 		d.out.Block(strings.Repeat("#", min(outline+1, 6)), " ", label, strings.ReplaceAll(text, "\n", " "))
 	case label != "":
@@ -142,9 +150,15 @@ func (d *document) paragraph(p *element) {
 		}
 		d.out.Write(strings.Repeat("  ", levelOf(level)), label, text)
 	default:
-		d.out.Block(text)
+		d.out.Gap()
+		d.out.Write(text)
 	}
-	d.inList = label != ""
+	if text != "" {
+		d.inList = label != ""
+	}
+	if d.joining = (d.joining || text != "") && mark.child("del") != none; d.joining && endsInSpace {
+		d.out.Write(" ")
+	}
 	for _, drawing := range line.drawings {
 		(&canvas{part: d.part, textBox: d.blocks}).draw(drawing, "")
 	}
@@ -163,6 +177,7 @@ func (d *document) table(e *element) {
 			continues := func(name string) bool {
 				return properties.child(name) != none && properties.child(name).val() != "restart"
 			}
+			d.joining = false
 			text, rest := d.out.Capture(func() { d.blocks(cell) }), prose.MergedLeft
 			if continues("vMerge") {
 				text, rest = cmp.Or(text, prose.MergedUp), prose.MergedUp
@@ -175,6 +190,7 @@ func (d *document) table(e *element) {
 		table.EndRow()
 	}
 	table.End()
+	d.joining = false
 }
 
 // noteMargins notes the headers and footers of a section.

@@ -18,8 +18,8 @@ type template struct {
 	// places are found by "idx 1" and by "type body".
 	places map[string]box
 	// text is what it shows on every slide. It is written only on the first.
-	text       string
-	showParent bool
+	text                 string
+	showParent, isMaster bool
 }
 
 func readPresentation(main *part, root *element) {
@@ -87,9 +87,9 @@ func (p *presentation) templateOf(user *part, kind string) *template {
 	if p.templates[kind+name] != nil || p.files[name] == nil {
 		return p.templates[kind+name]
 	}
-	source, t := p.partAt(name), &template{places: map[string]box{}}
+	source, t := p.partAt(name), &template{places: map[string]box{}, isMaster: kind == "slideMaster"}
 	p.templates[kind+name] = t
-	if kind == "slideLayout" {
+	if !t.isMaster {
 		t.parent = p.templateOf(source, "slideMaster")
 	}
 	root := source.open()
@@ -133,7 +133,7 @@ func shapesOf(group *element, layout *template) (shapes []shape) {
 		s.box = box{{x, x + size.number("cx", 0)}, {y, y + size.number("cy", 0)}}
 		if frame == none && s.placeholder != none && layout != nil {
 			s.box = cmp.Or(layout.places["idx "+s.placeholder.attr("idx")], layout.places["type "+s.kind()])
-			if layout.parent == nil { // a master's numbers are its own
+			if layout.isMaster { // a master's numbers are its own
 				s.box = cmp.Or(layout.places["type "+s.kind()], layout.places["type body"])
 			}
 		}
