@@ -19,14 +19,15 @@ import (
 )
 
 const (
-	maxFileBytes = 32 << 20
-	maxTime      = 2 * time.Minute
-	// maxReaders bounds the memory of the whole process. PDFs have a bound of their own.
-	maxReaders = 2
+	maxFileBytes   = 32 << 20
+	maxTime        = 2 * time.Minute
+	largeFileBytes = 8 << 20
 )
 
 var (
-	readers = make(chan struct{}, maxReaders)
+	// These bound the memory of the whole process. PDFs have a bound of their own.
+	readers, largeReaders = make(chan struct{}, 2), make(chan struct{}, 1)
+
 	errSlow = errors.New("it takes more than 2 minutes to read; split it, or send the part that matters")
 )
 
@@ -34,7 +35,7 @@ var (
 // It goes by the content, and by the media type and name only where that leaves doubt.
 //
 // An error gives the cause and the remedy in words for the file's sender, without the
-// file's name. Read is safe for concurrent use, but waits while two other files are being read.
+// file's name. Read is safe for concurrent use, but waits for its turn if others are being read.
 func Read(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
 	if ctx.Err() != nil {
 		return troupe.FileText{}, context.Cause(ctx)
@@ -46,11 +47,17 @@ func Read(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
 	if !isZip && isPDF(part.Data) {
 		return readPDF(ctx, part.Data)
 	}
-	select {
-	case readers <- struct{}{}:
-		defer func() { <-readers }()
-	case <-ctx.Done():
-		return troupe.FileText{}, context.Cause(ctx)
+	queues := []chan struct{}{readers}
+	if len(part.Data) > largeFileBytes {
+		queues = []chan struct{}{largeReaders, readers}
+	}
+	for _, queue := range queues {
+		select {
+		case queue <- struct{}{}:
+			defer func() { <-queue }()
+		case <-ctx.Done():
+			return troupe.FileText{}, context.Cause(ctx)
+		}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errSlow)
 	defer cancel()

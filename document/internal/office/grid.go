@@ -9,11 +9,8 @@ import (
 	"github.com/troupe/troupe/document/internal/prose"
 )
 
-// The size of a sheet in Excel.
-const (
-	maxColumns = 1 << 14
-	maxRows    = 1 << 20
-)
+// maxColumns is the width of a sheet in Excel.
+const maxColumns = 1 << 14
 
 // A place is a cell's row and column, each counted from 1.
 type place struct{ row, column int }
