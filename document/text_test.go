@@ -70,6 +70,7 @@ var pages = []struct {
 		"☒ Yes Ann b [picture: A cat]\n42\nx <y>\nx^2", []string{asShown, "1 picture"},
 	},
 	{strings.Repeat("<font>", 1000) + strings.Repeat("<div>", 1000) + "<table><td>a<td>b", "| a | b |\n|-|-|", []string{asShown}},
+	{`<table><td><s>old</s><td><s>older</s></table>`, "| ~~old~~ | ~~older~~ |\n|-|-|", []string{asShown}},
 	{`<div id=app></div><script>render()</script>`, "", []string{asShown, "no text"}},
 }
 

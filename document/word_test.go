@@ -134,6 +134,11 @@ var documents = []sample{
 		"Chart: Sales\n\n- 2024: Q1 = 50%; Q3 = 25%\n\n- Chief\n  - Clerk\n\n[picture: A cat]\n\n[embedded file]\n\n[embedded file]",
 		[]string{"2 embedded files", "1 picture"},
 	},
+	{
+		"struck paragraphs stay apart",
+		docx(strings.Repeat(`<w:p><w:r><w:rPr><w:strike/></w:rPr><w:t>été</w:t></w:r></w:p>`, 2)),
+		"~~été~~\n\n~~été~~", nil,
+	},
 	{"no text", docx("<w:p/>"), "", []string{"no text"}},
 	{
 		"ODT",

@@ -36,10 +36,10 @@ var workbooks = []sample{
 	},
 	{
 		"strings stay on their row's line",
-		column(`<c t="s"><v>1</v></c>`, `<c t="s" s="1"><v>0</v></c>`, textCell("A3", "a|b_x000D_\nc_x000C__x005F_x0041_")).with(parts{
+		column(`<c t="s"><v>1</v></c>`, `<c t="s" s="1"><v>0</v></c>`, textCell("A3", "a|b_x000D_\nc_x000C__x005F_x0041__xD83D__xDE00_")).with(parts{
 			"xl/strings.xml": `<sst><si><t>007</t></si><si><r><t>東</t></r><r><rPr><b/></rPr><t>京</t></r><rPh><t>トウキョウ</t></rPh></si></sst>`,
 		}),
-		oneColumn + "| 1 | 東京 |\n| 2 | 007 |\n| 3 | a\\|b<br>c<br>_x0041_ |", nil,
+		oneColumn + "| 1 | 東京 |\n| 2 | 007 |\n| 3 | a\\|b<br>c<br>_x0041_😀 |", nil,
 	},
 	{
 		"formulas give their saved results",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -90,7 +91,8 @@ func (l *line) special(e *element) {
 	case "noBreakHyphen":
 		l.out.Write("-")
 	case "sym", "symEx":
-		l.out.Write(l.symbols(character(e.attr("char")), e.attr("font"), true))
+		code, _ := strconv.ParseInt(e.attr("char"), 16, 32)
+		l.out.Write(l.symbols(string(rune(code)), e.attr("font"), true))
 	case "footnoteReference", "endnoteReference", "commentReference":
 		l.refer(strings.TrimSuffix(e.name, "Reference"), e.attr("id"))
 	case "ruby":

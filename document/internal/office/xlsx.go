@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf16"
 
 	"github.com/troupe/troupe/document/internal/numfmt"
 )
@@ -257,19 +258,21 @@ func richText(item *element) string {
 	return unescape(text.String())
 }
 
-var escaped = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+var escaped = regexp.MustCompile(`(_x[0-9A-Fa-f]{4}_)+`)
 
 // unescape restores the characters that XML cannot hold, such as _x000D_.
 func unescape(text string) string {
 	if !strings.Contains(text, "_x") {
 		return text
 	}
-	return escaped.ReplaceAllStringFunc(text, func(code string) string { return character(code[2:6]) })
-}
-
-func character(hex string) string {
-	code, _ := strconv.ParseInt(hex, 16, 32)
-	return string(rune(code))
+	return escaped.ReplaceAllStringFunc(text, func(codes string) string {
+		var units []uint16
+		for ; codes != ""; codes = codes[len("_x000D_"):] {
+			unit, _ := strconv.ParseUint(codes[2:6], 16, 16)
+			units = append(units, uint16(unit))
+		}
+		return string(utf16.Decode(units))
+	})
 }
 
 func (b *workbook) writeComments(sheet *part) {

@@ -23,6 +23,8 @@ type Writer struct {
 	notes   []string
 	skipped map[string]int
 	tables  int
+	// struckTo is the end of the last struck text, or 0 if a mark has come since.
+	struckTo int
 }
 
 // Only [Writer.Page] may write a form feed.
@@ -75,19 +77,19 @@ func (w *Writer) Page(heading string) {
 	w.Block("# ", heading)
 }
 
-// Struck writes text that is struck through.
+// Struck writes text that is struck through. It goes on from such text just before it.
 func (w *Writer) Struck(text string) {
-	if w.EndsWith("~~") {
-		w.text = w.text[:len(w.text)-2]
-		w.Write(text, "~~")
-	} else if w.EndsWith("~~ ") && strings.TrimSpace(text) != "" {
-		w.text = w.text[:len(w.text)-3]
-		w.Write(" ", text, "~~")
-	} else if strings.TrimSpace(text) != "" {
-		w.Write("~~", text, "~~")
-	} else {
+	if strings.TrimSpace(text) == "" {
 		w.Write(text)
+		return
 	}
+	if between := string(w.text[w.struckTo:min(len(w.text), w.struckTo+2)]); w.struckTo > 0 && !w.Full && (between == "" || between == " ") {
+		w.text = append(w.text[:w.struckTo-len("~~")], between...)
+	} else {
+		w.Write("~~")
+	}
+	w.Write(text, "~~")
+	w.struckTo = len(w.text)
 }
 
 // Raised writes a superscript, so that 10² does not read as 102.
@@ -106,13 +108,16 @@ func (w *Writer) Link(address string) {
 }
 
 // Mark returns the present place, for [Writer.Take].
-func (w *Writer) Mark() int { return len(w.text) }
+func (w *Writer) Mark() int {
+	w.struckTo = 0
+	return len(w.text)
+}
 
 // Take removes what was written since a mark, and returns it without space at its ends.
 func (w *Writer) Take(mark int) string {
 	mark = min(mark, len(w.text))
 	text := string(bytes.TrimSpace(w.text[mark:]))
-	w.text = w.text[:mark]
+	w.text, w.struckTo = w.text[:mark], 0
 	return text
 }
 
