@@ -95,7 +95,7 @@ turns:
 		result := c.Run(t.Context(), s, Options{})
 		wantOutcome(t, result, "")
 		requests := model.Requests()
-		if diff := cmp.Diff([]any{[]string{"1"}, "a\nb", 150, 15}, []any{s.refunds, string(requests[0].Messages[0].Parts[0].Data), result.Usage.Input, result.Usage.Output}); diff != "" {
+		if diff := cmp.Diff([]any{[]string{"1"}, "a\r\nb", 150, 15}, []any{s.refunds, string(requests[0].Messages[0].Parts[0].Data), result.Usage.Input, result.Usage.Output}); diff != "" {
 			t.Error(diff)
 		}
 	}
