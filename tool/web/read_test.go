@@ -1,6 +1,8 @@
 package web
 
 import (
+	"archive/zip"
+	"bytes"
 	"compress/gzip"
 	"fmt"
 	"net/http"
@@ -103,6 +105,23 @@ func TestTheUserHearsWhatWasGuessedOrLeftOut(t *testing.T) {
 		if want(t, got, false, test.text); len(got.Notices) != 1 || !strings.Contains(got.Notices[0], test.notice) {
 			t.Errorf("%s: the notices are %q", test.contentType, got.Notices)
 		}
+	}
+}
+
+func TestAnOfficeFileAtAURLIsRead(t *testing.T) {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	for name, content := range map[string]string{
+		"[Content_Types].xml": `<Types/>`,
+		"_rels/.rels":         `<Relationships><Relationship Id="a" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument" Target="word/document.xml"/></Relationships>`,
+		"word/document.xml":   `<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body><w:p><w:r><w:t>Total: 42</w:t></w:r></w:p></w:body></w:document>`,
+	} {
+		entry, _ := archive.Create(name)
+		fmt.Fprint(entry, content)
+	}
+	archive.Close()
+	for _, contentType := range []string{"application/octet-stream", "text/html"} {
+		want(t, readAllowed(t, serveBody(t, contentType, file.String())), false, "\n\nTotal: 42")
 	}
 }
 
