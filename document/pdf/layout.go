@@ -56,11 +56,8 @@ func arrange(glyphs []glyph, fields []field) string {
 func turnVertical(glyphs []glyph) {
 	const down, minRun = 270, 3
 	for start, end := 0, 1; start < len(glyphs); start, end = end, end+1 {
-		for ; end < len(glyphs) && glyphs[end-1].text >= "\u2e80" && glyphs[end].text >= "\u2e80" && glyphs[end].angle == 0; end++ {
-			above, below := glyphs[end-1].centre(), glyphs[end].centre()
-			if size := glyphs[end].size; math.Abs(above.x-below.x) > 0.5*size || math.Abs(above.y-below.y-size) > 0.5*size {
-				break
-			}
+		for end < len(glyphs) && isBelow(glyphs[end-1], glyphs[end]) {
+			end++
 		}
 		for i := start; i < end && end-start >= minRun; i++ {
 			g := &glyphs[i]
@@ -69,6 +66,16 @@ func turnVertical(glyphs []glyph) {
 			g.box = box{middle.x - half, middle.y - half, middle.x + half, middle.y + half}
 		}
 	}
+}
+
+// isBelow reports whether b is the next glyph of a vertical line: in a vertical font, or placed there by itself.
+func isBelow(a, b glyph) bool {
+	const firstEastAsian = "\u2e80"
+	aside, drop := math.Abs(a.centre().x-b.centre().x)/b.size, (a.centre().y-b.centre().y)/b.size
+	if b.angle != 0 || aside > 0.5 || drop > 1.5 {
+		return false
+	}
+	return a.origin == b.origin && drop > 0.3 || min(a.text, b.text) >= firstEastAsian && drop > 0.5
 }
 
 // isProse reports whether lines are running text: most fill their column and carry on a sentence.

@@ -133,10 +133,10 @@ func markUnnamed(glyphs []glyph) (unnamed int) {
 	for i, g := range glyphs {
 		first, _ := utf8.DecodeRuneInString(g.text)
 		switch {
+		case unicode.IsSpace(first): // some programs leave tabs and line ends in their strings
 		case strings.ContainsRune("\uf0b7\uf0a7\uf0d8\uf076", first): // the bullets of Symbol and Wingdings
 			glyphs[i].text = "•"
-		case renumbered, g.unmapped && !guessesHold, first == utf8.RuneError, unicode.Is(unicode.Co, first),
-			unicode.IsControl(first) && (g.unmapped || !unicode.IsSpace(first)):
+		case renumbered, g.unmapped && !guessesHold, first == utf8.RuneError, unicode.Is(unicode.Co, first), unicode.IsControl(first):
 			glyphs[i].text = "\ufffd"
 			unnamed++
 		}

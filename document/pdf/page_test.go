@@ -3,6 +3,7 @@ package pdf
 import (
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -56,6 +57,7 @@ func TestReadingOrder(t *testing.T) {
 		"upside down":        {"-1 0 0 -1 612 792 cm " + column(40, 700, 12, "first line", "second"), "first line\nsecond"},
 		"a broken word":      {column(40, 700, 12, "the manage-", "ment of management"), "the management of management"},
 		"an accent by TeX":   {`BT /F 10 Tf 40 700 Td [(caf\264) 445 (e)] TJ ET`, "café"},
+		"a stray tab":        {column(40, 700, 0, `a\tb\r\n`), "a b"},
 		"dots":               {column(40, 700, 0, "Preface . . . . . . . . . . 5"), "Preface ... 5"},
 	} {
 		if got := pageOf(t, pdftest.New(test.content)); got.Text != test.want || got.Gap != Whole {
@@ -147,6 +149,12 @@ func TestFormFieldsAndComments(t *testing.T) {
 // FuzzArrange takes four bytes for each glyph. No glyph may be lost, unless it is drawn over its twin.
 func FuzzArrange(f *testing.F) {
 	f.Add([]byte("the quick brown fox jumps over the lazy dog, twice or more"))
+	random := rand.NewChaCha8([32]byte{})
+	for size := range 300 {
+		data := make([]byte, 4*size)
+		_, _ = random.Read(data)
+		f.Add(data)
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		texts := []string{"a", "B", "1", " ", "(", ")", "-", "%", ".", "א", "ل", "٣", "\u05b8", "´", softHyphen, "日"}
 		var glyphs []glyph
