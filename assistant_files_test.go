@@ -110,3 +110,10 @@ func TestARequestIsBoundedWhenTheWindowIsNotKnown(t *testing.T) {
 		t.Errorf("the request has %d bytes", size)
 	}
 }
+
+func TestATextIsNotTakenForAPictureOrAFilm(t *testing.T) {
+	for name, text := range map[string]string{"cars.csv": "BMW;K\xe4fer\n", "cars": "BMW", "main.ts": "let a = 1\n"} {
+		contains(t, troupe.File(name, []byte(text)).MediaType, "text/")
+	}
+	equal(t, troupe.File("a", []byte("BM\x3a\x00\x00\x00")).MediaType, "image/bmp")
+}

@@ -55,8 +55,6 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/wlynxg/chardet v1.0.5
-
 require (
 	github.com/JohannesKaufmann/dom v0.3.1 // indirect
 	github.com/andybalholm/cascadia v1.3.4 // indirect

@@ -5,6 +5,7 @@ import (
 	"mime"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -72,6 +73,9 @@ type Part struct {
 // where that is unmistakable, else from the name.
 func File(name string, data []byte) Part {
 	kind := http.DetectContentType(data)
+	if (kind == "image/bmp" || kind == "image/gif") && !slices.Contains(data[:min(len(data), 4096)], 0) {
+		kind = "text/plain" // a text may start as these do, with "BM" or "GIF89a"
+	}
 	if !strings.HasPrefix(kind, "image/") && kind != "application/pdf" {
 		byName := mime.TypeByExtension(filepath.Ext(name))
 		// Some systems take ".ts" for a video.

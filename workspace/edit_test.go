@@ -134,9 +134,7 @@ func TestEditChangesOnlyWhatItMust(t *testing.T) {
 		"mended Liquid":   {"---\nutilities: [wbe]\n---\n{% if %}\n", instruct("Hi."), withKeys("utilities: [wbe]\n")},
 		"BOM and CRLF":    {"\ufeff---\r\nutilities: web\r\n---\r\nHi.\r\n", workspace.Edit{Description: new("D"), Instruction: new("A\r\nB\n")}, "\ufeff---\r\nutilities: web\r\ndescription: D\r\n---\r\nA\r\nB\r\n"},
 		"mixed ends":      {"---\r\ndescription: A\n---\nHi.\r\nHo.\n", describe("B"), "---\r\ndescription: B\n---\nHi.\r\nHo.\n"},
-		"UTF-32":          {"\xff\xfe\x00\x00A\x00\x00\x00", instruct("é"), "\xff\xfe\x00\x00\xe9\x00\x00\x00"},
-		"UTF-16 that gets too short to do without a mark": {strings.Repeat("A\x00", 40), instruct("é"), "\xff\xfe\xe9\x00"},
-		"UTF-16": {"\xff\xfeA\x00\r\x00\n\x00", instruct("é"), "\xff\xfe\xe9\x00\r\x00\n\x00"},
+		"UTF-16":          {"\xff\xfeA\x00\r\x00\n\x00", instruct("é"), "\xff\xfe\xe9\x00\r\x00\n\x00"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			mustEdit(t, load(t, files{"agents/a.md": test.before}), "a", test.change)

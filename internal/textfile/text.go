@@ -34,7 +34,7 @@ func (t Text) Binary() bool {
 }
 
 func (t Text) fullOfControls() bool {
-	start := strings.TrimRight(t.Raw[:min(len(t.Raw), 8<<10)], "\x00") // NULs pad some files
+	start := strings.ReplaceAll(t.Raw[:min(len(t.Raw), 8<<10)], "\x00", "") // NULs pad some files
 	controls := 0
 	for _, b := range []byte(start) {
 		if b < '\a' || b > '\r' && b < 0x1a {
@@ -48,9 +48,9 @@ func (t Text) fullOfControls() bool {
 type EncodingError struct {
 	// Line is the first line in doubt.
 	Line int
-	// Guessed is set if all was read, but in an encoding that had to be guessed.
+	// Guessed is set if the text is whole, but may have wrong letters.
 	Guessed bool
-	// Cause follows the file's name in a sentence: "is not UTF-8, and was read as GB18030".
+	// Cause follows the file's name in a sentence: "is not UTF-8, and was read as windows-1252".
 	Cause string
 }
 
@@ -91,17 +91,19 @@ func (t Text) doubt() *EncodingError {
 		lost -= bytes.Count(t.data, own)
 	}
 	nul := strings.IndexByte(t.Raw, 0)
+	var doubt *EncodingError
 	switch {
-	case t.fullOfControls():
+	case (nul >= 0 || t.guessed) && t.fullOfControls():
 		return at(nul, "is not text, or is UTF-16 without a byte order mark")
-	case lost > 0:
-		return at(strings.Index(t.Raw, "\ufffd"), fmt.Sprintf("has bytes that cannot be read as %s", t.name))
-	case t.guessed:
-		doubt := at(strings.IndexFunc(t.Raw, func(r rune) bool { return r > '~' }), fmt.Sprintf("is not UTF-8, and was read as %s, which is a guess", t.name))
-		doubt.Guessed = nul < 0
-		return doubt
 	case nul >= 0:
-		return at(nul, "has NUL bytes, which are not text")
+		doubt = at(nul, "has NUL bytes, which were left out (it may be UTF-16 without a byte order mark)")
+	case t.guessed:
+		doubt = at(strings.IndexFunc(t.Raw, func(r rune) bool { return r > '~' }), fmt.Sprintf("is not UTF-8, and was read as %s, which is a guess", t.name))
+	case lost > 0:
+		doubt = at(strings.Index(t.Raw, "\ufffd"), "has bytes that cannot be read as "+t.name)
+	default:
+		return nil
 	}
-	return nil
+	doubt.Guessed = lost <= 0
+	return doubt
 }

@@ -15,9 +15,9 @@ func Encode(text string, old []byte) []byte {
 	mark := strings.TrimSuffix(original.Raw, unmarked)
 	lines, usual := splitLines(unmarked)
 	var data []byte
-	// A lone CR may meet a lone LF, and short UTF-16 is not recognized without a mark.
+	// A lone CR may meet a lone LF.
 	plain := strings.ReplaceAll(text, "\n", usual)
-	for _, written := range []string{mark + withEnds(text, lines, usual), mark + plain, "\ufeff" + plain} {
+	for _, written := range []string{mark + withEnds(text, lines, usual), mark + plain} {
 		data, _ = original.Encoding.NewEncoder().Bytes([]byte(written)) // Unicode holds any text.
 		if again := textfile.Decode(data, ""); again.String() == text && again.Err() == nil {
 			break

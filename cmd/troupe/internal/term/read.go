@@ -24,7 +24,7 @@ func Await(ctx context.Context, read func() (string, error)) (string, error) {
 }
 
 // wholeLines splits a pipe into blocks of the lines that have arrived, to be decoded
-// together. UTF-16 and UTF-32 have line ends wider than a byte, so such input is one block.
+// together. UTF-16 has line ends wider than a byte, so such input is one block.
 func wholeLines(data []byte, atEOF bool) (advance int, block []byte, err error) {
 	end := bytes.LastIndexByte(data, '\n') + 1
 	switch {
