@@ -11,8 +11,7 @@ import (
 type checker struct {
 	mode
 	outcome
-	foreign   bool
-	doubts    int // faults that were let through: see excuse
+	leniency
 	steps     int // left to take; negative once the check is given up
 	path      valuePath
 	shortPath [4]step
@@ -26,7 +25,7 @@ type mode struct {
 	wrapped bool  // the value was just put in a list, and must not be again
 	owner   *node // the whole schema of the value, of which a node may be a part
 	// enclosing has the parts of owner that led to the node, and the node, if the schema is foreign.
-	enclosing []*node
+	enclosing enclosure
 	// blank says that the value is "", which even a foreign date or address cannot be.
 	blank bool
 }

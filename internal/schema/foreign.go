@@ -13,12 +13,21 @@ import (
 // read some keywords in different ways, so a value passes if it fits any reading.
 func (s *Schema) Foreign() *Schema { return &Schema{root: s.root, foreign: true} }
 
+// A leniency judges the keywords that libraries read in different ways.
+type leniency struct {
+	foreign bool
+	doubts  int // faults that were let through
+}
+
+// An enclosure has the schemas that apply to the current value.
+type enclosure []*node
+
 // excuse reports whether a fault is let through because the schema's author may see none.
-func (c *checker) excuse(disputed bool) bool {
-	if c.foreign && disputed {
-		c.doubts++
+func (l *leniency) excuse(disputed bool) bool {
+	if l.foreign && disputed {
+		l.doubts++
 	}
-	return c.foreign && disputed
+	return l.foreign && disputed
 }
 
 // surelyFits is for "not" and "if", where to let a value through could refuse it.
@@ -29,8 +38,8 @@ func (c *checker) surelyFits(n *node, v jsonx.Value) (fits, sure bool) {
 }
 
 // hasDefault reports whether the server can fill in a member. Zod lists such members as required.
-func (c *checker) hasDefault(name string) bool {
-	return c.anyEnclosing(func(part *node) bool {
+func (e enclosure) hasDefault(name string) bool {
+	return e.anyPart(func(part *node) bool {
 		member := part.properties[name]
 		return member != nil && member.anyPart(false, func(p *node) bool { return p.hasDefault })
 	})
@@ -38,22 +47,21 @@ func (c *checker) hasDefault(name string) bool {
 
 // declaredNearby reports whether a schema that is merged with n declares the name, as in
 // an intersection of closed objects.
-func (c *checker) declaredNearby(n *node, name string) bool {
-	declares := func(part *node) bool { return c.declares(part, name) }
-	return n.anyPart(true, declares) || c.anyEnclosing(declares)
+func (l *leniency) declaredNearby(n *node, around enclosure, name string) bool {
+	declares := func(part *node) bool { return l.declares(part, name) }
+	return n.anyPart(true, declares) || around.anyPart(declares)
 }
 
-// anyEnclosing looks at every schema that applies to the current value.
-func (c *checker) anyEnclosing(f func(*node) bool) bool {
-	return slices.ContainsFunc(c.enclosing, func(outer *node) bool { return outer.anyPart(false, f) })
+func (e enclosure) anyPart(f func(*node) bool) bool {
+	return slices.ContainsFunc(e, func(outer *node) bool { return outer.anyPart(false, f) })
 }
 
 // keepsNames reports whether an undeclared name may be data, and so is no slip of letter case.
-func (c *checker) keepsNames(n *node) bool {
+func (l *leniency) keepsNames(n *node, nested bool) bool {
 	if extra := n.additionalProperties; extra != nil {
-		return c.foreign && !extra.never
+		return l.foreign && !extra.never
 	}
-	return c.foreign && (len(c.path) > 0 || n.patternProperties != nil)
+	return l.foreign && (nested || n.patternProperties != nil)
 }
 
 // lists reports whether v is in an enum of n, which then counts for more than its type.

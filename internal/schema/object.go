@@ -13,7 +13,7 @@ func (c *checker) checkObject(n *node, v jsonx.Value) jsonx.Value {
 		v = c.dropBlanks(n, c.mendNames(n, v))
 	}
 	for _, name := range n.required {
-		if !v.Has(name) && !c.excuse(c.hasDefault(name)) {
+		if !v.Has(name) && !c.excuse(c.enclosing.hasDefault(name)) {
 			c.fail(func() string { return c.path.member(name) + " is required" + n.misspelling(name, v) })
 		}
 	}
@@ -49,7 +49,7 @@ func (c *checker) checkMember(n *node, m jsonx.Member) jsonx.Value {
 	}
 	// A name that is required but not declared could otherwise never be given.
 	if extra := n.additionalProperties; extra != nil && !c.declares(n, m.Name) && (!extra.never || !slices.Contains(n.required, m.Name)) &&
-		!c.excuse(c.foreign && c.declaredNearby(n, m.Name)) {
+		!c.excuse(c.foreign && c.declaredNearby(n, c.enclosing, m.Name)) {
 		return c.checkExtra(extra, m)
 	}
 	return m.Value
@@ -77,9 +77,9 @@ func (c *checker) checkExtra(n *node, m jsonx.Member) jsonx.Value {
 
 // declares reports whether n has a schema for the name. A pattern that has no
 // sure meaning gets the benefit of the doubt.
-func (c *checker) declares(n *node, name string) bool {
+func (l *leniency) declares(n *node, name string) bool {
 	return n.properties[name] != nil || slices.ContainsFunc(n.patternProperties, func(p patternProperty) bool {
-		matches, sure := c.match(p.pattern, name)
+		matches, sure := l.match(p.pattern, name)
 		return matches || !sure
 	})
 }
@@ -110,7 +110,7 @@ func (c *checker) mendNames(n *node, v jsonx.Value) jsonx.Value {
 	seen := make([]int, 0, 16) // positions in members of the declared names
 	for i := 0; i < len(members) && !c.done(); i++ {
 		name, declared := c.declaredName(n, members[i].Name)
-		if !declared || name != members[i].Name && c.keepsNames(n) && (v.Has(name) || !slices.Contains(n.required, name)) {
+		if !declared || name != members[i].Name && c.keepsNames(n, len(c.path) > 0) && (v.Has(name) || !slices.Contains(n.required, name)) {
 			continue
 		}
 		if slices.ContainsFunc(seen, func(j int) bool { return members[j].Name == name }) {
@@ -159,7 +159,7 @@ func (c *checker) dropBlanks(n *node, v jsonx.Value) jsonx.Value {
 			return false
 		}
 		declared := n.properties[m.Name]
-		if declared == nil || slices.Contains(n.required, m.Name) && !c.hasDefault(m.Name) {
+		if declared == nil || slices.Contains(n.required, m.Name) && !c.enclosing.hasDefault(m.Name) {
 			return false
 		}
 		c.blank = blank

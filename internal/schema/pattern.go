@@ -43,12 +43,12 @@ var (
 )
 
 // match reports whether text matches as Go reads the pattern, and whether every likely reader agrees.
-func (c *checker) match(p *pattern, text string) (matches, sure bool) {
+func (l *leniency) match(p *pattern, text string) (matches, sure bool) {
 	re := p.exact()
 	if re == nil {
 		return false, false
 	}
-	if matches = re.MatchString(text); !c.foreign {
+	if matches = re.MatchString(text); !l.foreign {
 		return matches, true
 	}
 	// Python's $ passes over a last line break, and zod leaves out a pattern's flags.

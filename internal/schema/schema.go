@@ -68,7 +68,7 @@ func (s *Schema) Check(value []byte) (json.RawMessage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the JSON is not valid: %w", err)
 	}
-	c := checker{steps: baseSteps + stepsPerByte*len(value), foreign: s.foreign}
+	c := checker{steps: baseSteps + stepsPerByte*len(value), leniency: leniency{foreign: s.foreign}}
 	c.path = c.shortPath[:0]
 	given := v
 	v, mended := c.settle(root, v)

@@ -25,7 +25,7 @@ import (
 
 	"github.com/troupe/troupe/internal/netguard"
 	"github.com/troupe/troupe/internal/secret"
-	"github.com/troupe/troupe/internal/sse"
+	"github.com/troupe/troupe/model/internal/sse"
 )
 
 // DefaultIdleTimeout leaves time for a model that thinks, or reads a long

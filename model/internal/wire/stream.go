@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/troupe/troupe/internal/sse"
+	"github.com/troupe/troupe/model/internal/sse"
 )
 
 const (
