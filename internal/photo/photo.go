@@ -22,8 +22,6 @@ const (
 
 	// The pictures that a process decodes at once share shares × shareSize bytes.
 	shares, shareSize = 6, 16 << 20
-	// maxMemory is the most that a larger picture may take. It is decoded alone.
-	maxMemory = 400 << 20
 )
 
 var (
@@ -38,10 +36,10 @@ var (
 func Scale(ctx context.Context, data []byte) ([]byte, error) {
 	h, ok := readHeader(data)
 	fits := max(h.width, h.height) <= MaxSide && h.orientation == upright && !h.isUnusual
-	if !ok || fits && (len(data) <= maxPlain || h.format == "gif") || h.memory > maxMemory {
+	if !ok || fits && (len(data) <= maxPlain || h.format == "gif") || h.memory > shares*shareSize {
 		return nil, nil
 	}
-	release, err := take(ctx, min(int(h.memory+shareSize-1)/shareSize, shares))
+	release, err := take(ctx, int(h.memory+shareSize-1)/shareSize)
 	if err != nil {
 		return nil, err
 	}
