@@ -190,13 +190,11 @@ func TestDecodingKeepsToItsMemory(t *testing.T) {
 		data    []byte
 		decoded bool
 	}{
-		"50 megapixels":               {jpegOf(0xC0, 8160, 6120), true},
-		"200 megapixels":              {jpegOf(0xC0, 16320, 12240), true},
-		"400 megapixels":              {jpegOf(0xC0, 24000, 16320), false},
-		"12 megapixels, progressive":  {jpegOf(0xC2, 4032, 3024), true},
-		"50 megapixels, progressive":  {jpegOf(0xC2, 8160, 6120), true},
-		"200 megapixels, progressive": {jpegOf(0xC2, 16320, 12240), false},
-		"a PNG of 16,384 squared":     {slices.Concat(small[:8], chunk("IHDR\x00\x00\x40\x00\x00\x00\x40\x00\x08\x06\x00\x00\x00"), small[33:]), false},
+		"50 megapixels":              {jpegOf(0xC0, 8160, 6120), true},
+		"200 megapixels":             {jpegOf(0xC0, 16320, 12240), false},
+		"12 megapixels, progressive": {jpegOf(0xC2, 4032, 3024), true},
+		"50 megapixels, progressive": {jpegOf(0xC2, 8160, 6120), false},
+		"a PNG of 16,384 squared":    {slices.Concat(small[:8], chunk("IHDR\x00\x00\x40\x00\x00\x00\x40\x00\x08\x06\x00\x00\x00"), small[33:]), false},
 	} {
 		if out, err := Scale(ctx, c.data); out != nil || errors.Is(err, context.Canceled) != c.decoded {
 			t.Errorf("%s: %d bytes, %v", name, len(out), err)
