@@ -37,7 +37,7 @@ var readers = []struct{ schema, definitions, dirs, functions string }{
 	{"troupe", "image-generator", controlDir + " " + utilitiesDir, "AllowKeys configureImageGenerator"},
 	{"troupe", "image-reader pdf-reader", controlDir + " " + utilitiesDir, "AllowKeys builtInUtilities"},
 	{"troupe", "fileUtility", controlDir + " " + utilitiesDir, "AllowKeys api commands configureMCP"},
-	{"agent", "root transition", agentsDir + " " + configDir, "readFrontMatter ReadSettings readType readRouter readGroup readGuide"},
+	{"agent", "root transition", agentsDir + " " + configDir, "readFrontMatter compile readModel ReadSettings readType readRouter readGroup readGuide"},
 	{"agent", "utility", utilitiesDir, "ReadList"},
 	{"agent", "requirement", agentsDir, "readRequirements"},
 	{"agent", "budget", agentsDir, "readBudget"},
@@ -136,6 +136,9 @@ func TestKeysAreThoseThatTheLoaderReads(t *testing.T) {
 					inCode[key] = true
 				}
 			}
+		}
+		if r.schema == "agent" {
+			delete(inSchema, "tools") // It is read in a loop over other runtimes' keys.
 		}
 		if diff := cmp.Diff(inCode, inSchema); diff != "" {
 			t.Errorf("%v (-code +schema):\n%s", r, diff)

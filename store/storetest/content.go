@@ -60,14 +60,15 @@ func (f *fixture) fullEvent(text string) troupe.Event {
 	object := json.RawMessage(`{"z":` + string(quoted) + `,"a":[1,null]}`)
 	output, err := troupe.ParseSchema([]byte(`{"type":"object","properties":{"reason":{"description":` + string(quoted) + `},"answer":{}}}`))
 	f.ok("ParseSchema", err)
+	menu := &troupe.Menu{Title: text, Text: text, Buttons: []troupe.Button{{Label: text, Reply: text, URL: text}}, Multiple: true}
 	return troupe.Event{
 		Time: time.Date(2031, 2, 3, 4, 5, 6, 123456789, time.FixedZone("", 5*3600+1800)),
 		Type: "custom", Path: "desk/#c1/" + text,
 		Message: troupe.Message{
 			Role: troupe.RoleAssistant, Agent: text, CallID: text, Name: text, Text: text, Reasoning: text, Error: true,
 			Parts: []troupe.Part{
-				{Text: text, MediaType: "image/png", Name: text, URL: text, Data: []byte{0, 0xff}, Blob: troupe.BlobHash(nil), Size: 2, Scaled: text, ScaledSize: 1},
-				{Text: "between", Menu: &troupe.Menu{Title: text, Text: text, Buttons: []troupe.Button{{Label: text, Reply: text, URL: text}}, Multiple: true}},
+				{Text: text, MediaType: "image/png", Name: text, URL: text, Data: []byte{0, 0xff}, Blob: troupe.BlobHash(nil), Size: 2, Scaled: text, ScaledSize: 1, Menu: menu},
+				{Text: "between", Menu: menu},
 			},
 			Calls:  []troupe.Call{{ID: "c2", Name: text, Arguments: object, Bound: map[string]string{text: text}, Problem: text}, {ID: "c1", Arguments: quoted}},
 			Native: &troupe.Native{Provider: text, Model: text, Data: object},
