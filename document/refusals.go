@@ -21,7 +21,7 @@ func refusalOf(data []byte) error {
 		return bytes.Contains(data, []byte(strings.Join(strings.Split(name, ""), "\x00")))
 	}
 	switch {
-	case len(data) > 263 && string(data[257:262]) == "ustar" && data[256] == 0:
+	case len(data) > 263 && string(data[257:262]) == "ustar" && data[256] == 0, bytes.HasPrefix(data, []byte("\x1f\x8b\x08")): // tar and gzip
 		return errArchive
 	case !bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")):
 		return nil
@@ -44,7 +44,7 @@ func refusalOfBinary(part troupe.Part) error {
 		return errors.New("it is a picture; send it as PNG or JPEG to a model that can see")
 	case is("audio/"), is("video/"), is("application/ogg"):
 		return errors.New("it is a recording; send a transcript")
-	case is("application/x-gzip"), is("application/x-rar"), slices.Contains([]string{".zip", ".7z", ".xz", ".bz2", ".zst"}, extension):
+	case is("application/x-rar"), slices.Contains([]string{".zip", ".7z", ".xz", ".bz2", ".zst"}, extension):
 		return errArchive
 	case slices.Contains([]string{".docx", ".xlsx", ".pptx", ".pdf"}, extension):
 		return errors.New("it is damaged, or is not what its name says; open it, save it again and send the new copy")

@@ -20,18 +20,14 @@ func readText(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
 	if err := refusalOf(part.Data); err != nil {
 		return troupe.FileText{}, err
 	}
-	_, parameters, _ := strings.Cut(part.MediaType, ";")
-	kind := "text/plain;"
-	if isHTML(part) {
-		kind = "text/html;" // a page may name its own encoding
-	}
-	decoded := textfile.Decode(part.Data, kind+parameters)
+	_, parameters, _ := strings.Cut(WithOwnCharset(part.MediaType, part.Data), ";")
+	decoded := textfile.Decode(part.Data, "text/plain;"+parameters)
 	if decoded.Binary() {
 		return troupe.FileText{}, refusalOfBinary(part)
 	}
 	read := troupe.FileText{Text: decoded.String()}
 	switch {
-	case kind == "text/html;":
+	case isHTML(part):
 		var out prose.Writer
 		if err := htmltext.Read(ctx, read.Text, &out); err != nil {
 			return troupe.FileText{}, err

@@ -30,6 +30,15 @@ func TestDoubtsAboutTextAreNoted(t *testing.T) {
 	check(t, troupe.File("a.rtf", []byte(`{\rtf1 Hi}`)), `{\rtf1 Hi}`, "RTF")
 }
 
+func TestAFilesOwnDeclarationOfItsCharsetIsUsed(t *testing.T) {
+	const xml = `<?xml version="1.0" encoding="koi8-r"?>`
+	check(t, troupe.File("a.xml", []byte(xml+"<a>\xd3\xd9\xd2</a>")), xml+"<a>сыр</a>")
+	check(t, troupe.File("saved again.xml", []byte(xml+"<a>сыр</a>")), xml+"<a>сыр</a>")
+	check(t, troupe.Part{MediaType: "application/xml; charset=windows-1251", Data: []byte(xml + "\xf1\xfb\xf0")}, xml+"сыр")
+	check(t, troupe.File("late.html", []byte("<!--"+strings.Repeat(" ", 2000)+"--><meta charset=koi8-r>\xd3\xd9\xd2")), "сыр", asShown)
+	check(t, troupe.File("a.html", []byte("<meta charset=ISO-2022-JP>\x1b$B$\"\x1b(B")), "あ", asShown)
+}
+
 const asShown = "as a browser shows it"
 
 func TestWhatCountsAsHTML(t *testing.T) {

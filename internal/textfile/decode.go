@@ -34,7 +34,7 @@ func DecodeStart(data []byte, contentType string) Text {
 
 // WithCharset adds to the media type of a text file the charset that its sender declared, if any.
 func WithCharset(mediaType, declared string) string {
-	if _, parameters, _ := mime.ParseMediaType(declared); parameters["charset"] != "" && strings.HasPrefix(mediaType, "text/") {
+	if _, parameters, _ := mime.ParseMediaType(declared); parameters["charset"] != "" && (strings.HasPrefix(mediaType, "text/") || strings.HasSuffix(mediaType, "xml")) {
 		if _, name := charset.Lookup(parameters["charset"]); name != "" {
 			return mediaType + "; charset=" + name
 		}

@@ -43,7 +43,7 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 		"plain":     sample,
 		"BOM, CRLF": "\ufeff" + replace("\n", "\r\n"),
 		"UTF-16 LE": wide(binary.LittleEndian, "\ufeff"+sample),
-		"UTF-16 BE": wide(binary.BigEndian, sample),
+		"UTF-16 BE": wide(binary.BigEndian, "\ufeff"+sample),
 		"case":      replace(`"functions"`, `"Functions"`, `"name"`, `"NAME"`, "isRequired", "is_required", "defaultValue", "DefaultValue", "integer", "Integer"),
 		"comments":  "// mine\n" + replace(`5}`, `5,}, /* last */`, `"Counting"`, `"Counting", // shown`),
 		"quoted":    replace("true", `"True"`, ": 10", `: "10"`, ": 5", `: "5"`),

@@ -15,6 +15,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/textfile"
 )
 
 // resultOf makes one text of a result's texts, and attachments of its files. What
@@ -169,13 +170,13 @@ func (c *collector) file(name, declared, encoded string) {
 	}
 	// Providers refuse an image whose type is wrong, and would in every later request.
 	kind := http.DetectContentType(data)
-	declared, _, _ = mime.ParseMediaType(declared)
-	if !strings.HasPrefix(kind, "image/") && declared != "" && !(troupe.Part{MediaType: declared}).IsImage() {
-		kind = declared
+	bare, _, _ := mime.ParseMediaType(declared)
+	if !strings.HasPrefix(kind, "image/") && bare != "" && !(troupe.Part{MediaType: bare}).IsImage() {
+		kind = bare
 	}
 	kind, _, _ = strings.Cut(kind, ";")
 	if _, subtype, _ := strings.Cut(kind, "/"); path.Ext(name) == "" && len(subtype) <= 4 {
 		name += "." + subtype
 	}
-	c.Parts = append(c.Parts, troupe.Part{MediaType: kind, Name: name, Data: data})
+	c.Parts = append(c.Parts, troupe.Part{MediaType: textfile.WithCharset(kind, declared), Name: name, Data: data})
 }

@@ -10,20 +10,22 @@ import (
 func TestResults(t *testing.T) {
 	const png = "iVBORw0KGgo="
 	for raw, want := range map[string]string{
-		`{"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}]}`:                                     "a\nb",
-		`{"content":[{"type":"text","text":"{\"b\": 1, \"a\": 2}"}],"structuredContent":{"a":2,"b":1}}`:           `{"b": 1, "a": 2}`,
-		`{"content":[{"type":"text","text":"hi"}],"structuredContent":{"result":"hi"}}`:                           "hi",
-		`{"content":[{"type":"text","text":"Found 1."}],"structuredContent":{"ids":[7]}}`:                         "Found 1.\n{\"ids\":[7]}",
-		`{"content":[{"type":"image","mimeType":"image/jpeg","data":"` + png + `"}]}`:                             "|image.png image/png",
-		`{"content":[{"type":"image","data":"data:image/png;base64,` + png + `"}]}`:                               "|image.png image/png",
-		`{"content":[{"type":"image","mimeType":"image/png","data":"aGk="}]}`:                                     "|image text/plain",
-		`{"content":[{"type":"image","data":"?"},{"type":"text","text":"a"}]}`:                                    "[image is not attached, because its data is not base64: ?]\na",
-		`{"content":[{"type":"audio","mimeType":"audio/wav","data":"aGk="}]}`:                                     "|audio.wav audio/wav",
-		`{"content":[{"type":"resource","resource":{"uri":"f:///a/b.csv","mimeType":"text/csv","blob":"aGk="}}]}`: "|b.csv text/csv",
-		`{"content":[{"type":"resource","resource":{"uri":"f:///a","text":"hi"}}]}`:                               "f:///a:\nhi",
-		`{"content":[{"type":"resource_link","name":"n","uri":"f:///a"}]}`:                                        "[n](f:///a)",
-		`{"content":[{"type":"video"}]}`:                                                                          `{"type":"video"}`,
-		`{"isError":true}`:                                                                                        "The tool failed, and gave no reason.",
+		`{"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}]}`:                                                 "a\nb",
+		`{"content":[{"type":"text","text":"{\"b\": 1, \"a\": 2}"}],"structuredContent":{"a":2,"b":1}}`:                       `{"b": 1, "a": 2}`,
+		`{"content":[{"type":"text","text":"hi"}],"structuredContent":{"result":"hi"}}`:                                       "hi",
+		`{"content":[{"type":"text","text":"Found 1."}],"structuredContent":{"ids":[7]}}`:                                     "Found 1.\n{\"ids\":[7]}",
+		`{"content":[{"type":"image","mimeType":"image/jpeg","data":"` + png + `"}]}`:                                         "|image.png image/png",
+		`{"content":[{"type":"image","data":"data:image/png;base64,` + png + `"}]}`:                                           "|image.png image/png",
+		`{"content":[{"type":"image","mimeType":"image/png","data":"aGk="}]}`:                                                 "|image text/plain",
+		`{"content":[{"type":"image","data":"?"},{"type":"text","text":"a"}]}`:                                                "[image is not attached, because its data is not base64: ?]\na",
+		`{"content":[{"type":"audio","mimeType":"audio/wav","data":"aGk="}]}`:                                                 "|audio.wav audio/wav",
+		`{"content":[{"type":"resource","resource":{"uri":"f:///a/b.csv","mimeType":"text/csv","blob":"aGk="}}]}`:             "|b.csv text/csv",
+		`{"content":[{"type":"resource","resource":{"uri":"f:///a","text":"hi"}}]}`:                                           "f:///a:\nhi",
+		`{"content":[{"type":"resource","resource":{"uri":"b.csv","mimeType":"text/csv; charset=GBK","blob":"aGk="}}]}`:       "|b.csv text/csv; charset=gbk",
+		`{"content":[{"type":"resource","resource":{"uri":"b.xml","mimeType":"application/xml;charset=gbk","blob":"aGk="}}]}`: "|b.xml application/xml; charset=gbk",
+		`{"content":[{"type":"resource_link","name":"n","uri":"f:///a"}]}`:                                                    "[n](f:///a)",
+		`{"content":[{"type":"video"}]}`: `{"type":"video"}`,
+		`{"isError":true}`:               "The tool failed, and gave no reason.",
 	} {
 		result, err := resultOf(json.RawMessage(raw))
 		got := result.Text

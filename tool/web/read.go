@@ -1,13 +1,11 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 
@@ -94,7 +92,7 @@ func (r *reader) download(ctx context.Context, from source) (*download, error) {
 	}
 	found := &download{address: fetch.Line(file.URL.Redacted(), maxLinkBytes)}
 	isPDF := pdf.Is(file.Data)
-	file.ContentType = withOwnCharset(file.ContentType, file.Data)
+	file.ContentType = document.WithOwnCharset(file.ContentType, file.Data)
 	start := textfile.Decode(file.Data[:min(len(file.Data), maxSourceBytes)], file.ContentType)
 	isText, cut := !isPDF && !start.Binary(), false
 	if isText && len(file.Data) > maxSourceBytes {
@@ -141,19 +139,4 @@ func isHTML(contentType, text string) bool {
 		return strings.HasPrefix(http.DetectContentType([]byte(text[:min(len(text), 512)])), "text/html")
 	}
 	return false
-}
-
-// Pages declare their charset later than in the first 1,024 bytes, where the standard wants it.
-const declarationBytes = 64 << 10
-
-var declaration = regexp.MustCompile(`(?i)<(?:meta\s[^>]*charset|\?xml\s[^>]*encoding)\s*=\s*["']?\s*([\w:.-]+)`)
-
-// withOwnCharset adds what a page or an XML file declares, if the server declares nothing.
-func withOwnCharset(contentType string, data []byte) string {
-	match := declaration.FindSubmatch(data[:min(len(data), declarationBytes)])
-	// A page whose declaration could be read is not in UTF-16, whatever it says.
-	if match == nil || strings.Contains(strings.ToLower(contentType), "charset") || bytes.HasPrefix(bytes.ToLower(match[1]), []byte("utf-16")) {
-		return contentType
-	}
-	return fmt.Sprintf("%s; charset=%q", cmp.Or(contentType, "application/octet-stream"), match[1])
 }

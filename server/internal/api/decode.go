@@ -1,11 +1,13 @@
 package api
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/troupe/troupe/internal/suggest"
 	"github.com/troupe/troupe/internal/textfile"
@@ -26,7 +28,11 @@ func Text(subject string, data []byte, contentType string) (string, error) {
 
 // Decode reads a JSON object, whatever media type it has. No body is an empty object.
 func (r *Request) Decode(into any, strict bool) error {
-	text, err := Text("the body", r.Data, r.Header.Get("Content-Type"))
+	contentType := r.Header.Get("Content-Type")
+	if utf8.Valid(r.Data) && !bytes.Contains(r.Data, []byte{0}) { // JSON is UTF-8 (RFC 8259), although some clients label it Latin-1
+		contentType = ""
+	}
+	text, err := Text("the body", r.Data, contentType)
 	data := strings.TrimSpace(text)
 	if r.Data, r.Body = nil, http.NoBody; err != nil || data == "" { // a request may last as long as its turn
 		return err
