@@ -33,7 +33,10 @@ func (l *loop) tokenBudget(s *setup) int {
 // compact shortens the request's messages by the mildest means that is enough.
 func (l *loop) compact(ctx context.Context, s *setup, request *Request, budget int) (err error) {
 	fixed := requestTokens(request) - messageTokens(request.Messages)
-	room := max(budget-fixed, budget/4)
+	room := max(budget-fixed, budget/4)               // the estimate of what is fixed may be too high
+	if budget == cmp.Or(l.budget, s.learned.Tokens) { // unless the model itself has shown that
+		room = max(budget-fixed, 1)
+	}
 	cut, err := l.capTexts(ctx, s, request.Messages, room)
 	if err == nil && messageTokens(request.Messages) > room && l.turn.branch == nil && !request.DryRun {
 		if err := l.summarise(ctx, s, room); err != nil {

@@ -116,15 +116,18 @@ func (s *setup) chooseFiles(messages []Message) (kept, left []*Part, unseen int)
 	return kept, left, unseen
 }
 
-// tooMany reports whether the model has refused so many files.
+// tooMany reports whether the model has refused so many files, or so many bytes of them.
 func (s *setup) tooMany(files []*Part) bool {
-	count := 0
-	for i := 0; i < len(files) && s.learned.Files > 0; i++ {
-		if files[i].isMedia() {
-			count++
+	if s.learned.Files == 0 && s.learned.FileBytes == 0 {
+		return false
+	}
+	count, size := 0, 0
+	for _, file := range files {
+		if file.isMedia() {
+			count, size = count+1, size+file.shownSize()
 		}
 	}
-	return count > s.learned.Files
+	return count > cmp.Or(s.learned.Files, count) || size > cmp.Or(s.learned.FileBytes, size)
 }
 
 // notifyOfFiles names the files that the model has never seen, if there are any.
@@ -137,8 +140,8 @@ func (l *loop) notifyOfFiles(s *setup, unseen []*Part) error {
 		names = append(names, fmt.Sprintf("%q", file.Name))
 	}
 	reason := fmt.Sprintf("the files of one turn may have %d MiB together", MaxFileSize>>20)
-	if s.learned.Files > 0 {
-		reason = fmt.Sprintf("it takes only %d files at once", s.learned.Files)
+	if s.learned.Files > 0 || s.learned.FileBytes > 0 {
+		reason = "it does not take so much at once"
 	}
 	return l.reportLoss(fmt.Sprintf("the model did not get %s, because %s; send fewer at a time", strings.Join(names, ", "), reason), true)
 }

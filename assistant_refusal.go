@@ -21,12 +21,14 @@ type recovery struct {
 	// request is the one that was last refused, and refusal the reason that was given.
 	request *Request
 	refusal error
-	// trials and shrinks count up to their limits. retried says that a refusal did not recur.
-	trials, shrinks int
-	retried         bool
-	// passed is the largest request, in tokens, that a trial has got through, and
-	// passedFiles the most files.
-	passed, passedFiles int
+	// late says that the refusal came after the reply had begun.
+	late bool
+	// trials, shrinks and searches are counts. retried says that a refusal did not recur.
+	trials, shrinks, searches int
+	retried                   bool
+	// passed is the largest request, in tokens, that a trial has got through.
+	// passedFiles and passedBytes are the same for its files.
+	passed, passedFiles, passedBytes int
 	// tooLong is the size of the last request that was found to be too long, or 0.
 	tooLong int
 }
@@ -45,49 +47,83 @@ func isFiltered(err error) bool {
 	return ok && incomplete.Finish == FinishFiltered || errors.Is(err, ErrFiltered)
 }
 
+// mayBeRefusal reports whether a failure is one that servers also give for a request's content.
+func mayBeRefusal(err error) bool {
+	if failure, ok := errors.AsType[*ModelError](err); ok {
+		return slices.Contains([]int{0, http.StatusPaymentRequired, http.StatusInternalServerError}, failure.Status) &&
+			failure.RetryAfter == 0 && !errors.Is(err, ErrToolsUnsupported)
+	}
+	return errors.Is(err, errEmptyReplies)
+}
+
+// lastTurnWentWrong reports whether the turn before this one failed, or was filtered.
+func (t *Turn) lastTurnWentWrong() bool {
+	log := t.Recent()
+	for i := len(log) - 1; i >= 0; i-- {
+		if e := &log[i]; e.Type == EventTurnEnd {
+			return e.Status == StatusFailed || e.Finish == FinishFiltered
+		}
+	}
+	return false
+}
+
 // overcome returns nil once the next request may be served, and otherwise the turn's failure.
-func (r *recovery) overcome(ctx context.Context, request *Request, refusal error) error {
-	r.request, r.refusal = request, refusal
+// A failure that may be an outage is looked into only if the last turn went wrong too.
+func (r *recovery) overcome(ctx context.Context, request *Request, failure error, late bool) error {
+	if ctx.Err() != nil || !IsRefusal(failure) && (!mayBeRefusal(failure) || !r.turn.lastTurnWentWrong()) {
+		return failure
+	}
+	r.request, r.refusal, r.late = request, failure, late
 	suspects := piecesOf(request.Messages)
-	namesSize := errors.Is(refusal, ErrContextExceeded) && r.countFiles(suspects) == 0
-	if namesSize || r.tooLong > 0 && !isFiltered(refusal) && requestTokens(request) > r.passed {
+	files, _ := r.measureFiles(suspects)
+	if errors.Is(failure, ErrContextExceeded) && files == 0 || r.tooLong > 0 && !isFiltered(failure) && requestTokens(request) > r.passed {
 		return r.shrink(requestTokens(request))
 	}
-	err := r.search(ctx, suspects)
+	return r.verdict(ctx, r.search(ctx, suspects))
+}
+
+func (r *recovery) verdict(ctx context.Context, err error) error {
 	if errors.Is(err, errNoVerdict) {
-		return cmp.Or(context.Cause(ctx), refusal)
+		return cmp.Or(context.Cause(ctx), r.refusal)
 	}
 	return err
 }
 
-// check fails if a request is no shorter than one that was too long, unless its tools can go.
+// check fails if a request is no shorter than one that was too long, unless some of its tools can go.
 func (r *recovery) check(ctx context.Context, request *Request) (changed bool, err error) {
 	if r.tooLong == 0 || requestTokens(request) < r.tooLong {
 		return false, nil
 	}
-	bare := Request{Tools: request.Tools}
-	if len(r.setup.spareTools()) < 2 || requestTokens(&bare) < r.tooLong/2 {
+	if len(r.setup.spareTools()) < 2 || requestTokens(&Request{Tools: request.Tools}) < requestTokens(request)/2 {
 		return false, r.refusal
 	}
-	r.request, r.tooLong, r.budget = request, 0, 0
-	if err = r.searchTools(ctx); errors.Is(err, errNoVerdict) {
-		err = cmp.Or(context.Cause(ctx), r.refusal)
+	r.request, r.tooLong, r.budget, r.passed = request, 0, 0, 0
+	refused, err := r.refuses(ctx, shortestHistory(), request.Tools)
+	switch {
+	case refused:
+		err = r.searchTools(ctx)
+	case err == nil:
+		err = r.limitTools(len(r.setup.spareTools()) * 2 / 3)
 	}
-	return true, err
+	return true, r.verdict(ctx, err)
 }
 
-// shrink lowers the budget below a size that is too long: to one that has passed, if that is near.
+// shrink lowers the history's share of a size that is too long: to one that has passed, if that is near.
 func (r *recovery) shrink(tooLong int) error {
 	if r.shrinks++; r.shrinks > maxShrinks {
 		return r.refusal
 	}
-	r.tooLong, r.budget = tooLong, tooLong*3/5
-	if r.shrinks > 3 { // it is far too long
-		r.budget = tooLong / 3
+	fixed := r.tokensWith(nil)
+	history, passed := tooLong-fixed, r.passed-fixed
+	switch {
+	case history*2/5 < passed && passed < history:
+		history = passed
+	case r.shrinks > 3: // it is far too long
+		history /= 3
+	default:
+		history = history * 3 / 5
 	}
-	if tooLong*2/5 < r.passed && r.passed < tooLong {
-		r.budget = r.passed
-	}
+	r.tooLong, r.budget = tooLong, max(fixed+history, 1)
 	return nil
 }
 
@@ -104,51 +140,106 @@ func (r *recovery) learn(text string) error {
 	return r.emit(Event{Type: EventNotice, Message: Message{Text: text}, Meta: Meta{Lasting: true, Learned: new(r.setup.learned)}})
 }
 
-// search finds what is refused among the pieces of the request, or else among its tools.
+// search finds what is refused among the pieces of the request, or else in what comes with them.
 func (r *recovery) search(ctx context.Context, all []piece) error {
+	r.searches++
 	if refused, err := r.refuses(ctx, r.harmless(), r.request.Tools); err != nil {
 		return err
 	} else if refused {
-		return r.searchTools(ctx)
+		return r.searchRest(ctx)
 	}
-	culprits, err := r.narrow(ctx, all)
+	groups, err := r.narrow(ctx, all)
 	if err != nil {
 		return err
 	}
-	if len(culprits) == len(all) { // no trial has been refused yet
-		if refused, err := r.refusesPieces(ctx, all); err != nil || !refused && r.retried {
+	if len(groups[0]) == len(all) { // no trial has been refused yet
+		if refused, err := r.refusesPieces(ctx, groups[0]); err != nil || !refused && r.retried {
 			return cmp.Or(err, errNoVerdict)
 		} else if !refused {
 			r.retried = true
 			return nil
 		}
 	}
-	if len(culprits) == 1 {
-		return r.judgeOne(ctx, culprits[0])
+	if !IsRefusal(r.refusal) {
+		if groups = groups[:1]; !r.failsAlone(ctx, groups[0]) {
+			return errNoVerdict
+		}
 	}
-	return r.judgeMany(ctx, culprits)
+	var culprits []piece
+	for _, group := range groups {
+		omitted, err := r.judge(ctx, group)
+		if culprits = append(culprits, omitted...); err != nil || omitted == nil {
+			return cmp.Or(r.omit(culprits), err)
+		}
+	}
+	return r.omit(culprits)
 }
 
-// narrow halves a set that is refused for as long as one half is refused too. It begins with
-// what the model has not yet replied to, which is the likeliest cause.
-func (r *recovery) narrow(ctx context.Context, pieces []piece) ([]piece, error) {
-	for len(pieces) > 1 {
-		middle := r.firstUnseen(pieces)
-		if middle == 0 || middle == len(pieces) {
-			middle = len(pieces) / 2
+// failsAlone tells a refusal from an outage that comes and goes: the pieces must fail each
+// time, and a harmless message must pass in between.
+func (r *recovery) failsAlone(ctx context.Context, pieces []piece) bool {
+	for range 3 {
+		if refused, err := r.refuses(ctx, r.harmless(), r.request.Tools); refused || err != nil {
+			return false
 		}
-		half := pieces[middle:]
-		refused, err := r.refusesPieces(ctx, half)
-		if err == nil && !refused {
-			half = pieces[:middle]
-			refused, err = r.refusesPieces(ctx, half)
+		if refused, _ := r.refusesPieces(ctx, pieces); !refused {
+			return false
 		}
-		if err != nil || !refused {
-			return pieces, err
-		}
-		pieces = half
 	}
-	return pieces, nil
+	return true
+}
+
+// searchRest goes on from a harmless message that was refused.
+func (r *recovery) searchRest(ctx context.Context) error {
+	if !IsRefusal(r.refusal) {
+		return errNoVerdict
+	}
+	refused, err := r.refuses(ctx, shortestHistory(), r.request.Tools)
+	switch {
+	case err != nil:
+		return err
+	case !refused:
+		return r.shrink(r.tokensWith(r.harmless()))
+	case r.setup.sentNote && !r.setup.dropsNote: // a guide's note has values from the model
+		r.setup.dropsNote = true
+		if refused, err = r.refuses(ctx, shortestHistory(), r.request.Tools); err == nil && !refused {
+			return r.reportLoss("the model's provider refused the agent's working notes, so this reply was written without them", true)
+		}
+		r.setup.dropsNote = false
+	}
+	if err = cmp.Or(err, r.searchTools(ctx)); errors.Is(err, errNoVerdict) && isFiltered(r.refusal) {
+		return fmt.Errorf("even a harmless message is refused, so change the agent's instruction or the state that it shows: %w", r.refusal)
+	}
+	return err
+}
+
+// narrow halves a set that is refused for as long as a half is refused too, and returns the sets
+// that it ends with. It begins with what the model has not yet replied to, which is the
+// likeliest cause. Only if an earlier search was not enough does it look for several.
+func (r *recovery) narrow(ctx context.Context, pieces []piece) (groups [][]piece, err error) {
+	middle := r.firstUnseen(pieces)
+	if middle == 0 || middle == len(pieces) {
+		middle = len(pieces) / 2
+	}
+	for _, half := range [][]piece{pieces[middle:], pieces[:middle]} {
+		if len(pieces) == 1 || groups != nil && (r.searches == 1 || len(groups[len(groups)-1]) > 1) {
+			break
+		}
+		var found [][]piece
+		refused, err := r.refusesPieces(ctx, half)
+		if refused {
+			found, err = r.narrow(ctx, half)
+		}
+		if groups = append(groups, found...); err != nil && groups == nil {
+			return nil, err
+		} else if err != nil {
+			break // what has been found is worth keeping
+		}
+	}
+	if groups == nil {
+		groups = [][]piece{pieces}
+	}
+	return groups, nil
 }
 
 // firstUnseen returns the index of the first piece that follows the model's last reply.
@@ -161,55 +252,63 @@ func (r *recovery) firstUnseen(pieces []piece) int {
 	return first
 }
 
-// judgeMany deals with pieces that are refused together, although each half of them passes.
-func (r *recovery) judgeMany(ctx context.Context, pieces []piece) error {
-	if isFiltered(r.refusal) {
-		return r.omit(pieces[min(r.firstUnseen(pieces), len(pieces)-1):]...)
-	}
-	files := slices.DeleteFunc(slices.Clone(pieces), func(p piece) bool { return r.countFiles([]piece{p}) == 0 })
-	if len(files) > 1 {
-		refused, err := r.refusesPieces(ctx, files)
-		if err != nil {
-			return err
-		}
-		if refused {
-			r.setup.learned.Files = min(max(r.passedFiles, 1), len(files)-1)
-			return r.learn(fmt.Sprintf("the model refused %d files in one request, so it gets only the latest %d", len(files), r.setup.learned.Files))
-		}
-	}
-	return r.shrink(r.tokensWith(r.messagesOf(pieces)))
-}
-
-// judgeOne deals with a piece that is refused on its own.
-func (r *recovery) judgeOne(ctx context.Context, culprit piece) error {
-	file := r.fileOf(culprit)
+// judge returns the pieces of a refused set that must be left out, or else learns a limit.
+func (r *recovery) judge(ctx context.Context, pieces []piece) ([]piece, error) {
 	switch {
 	case isFiltered(r.refusal):
+		return pieces[min(r.firstUnseen(pieces), len(pieces)-1):], nil
+	case len(pieces) > 1:
+		return nil, r.learnSize(ctx, pieces)
+	}
+	switch file := r.fileOf(pieces[0]); {
 	case file == nil || file.isTextFile():
-		if tooLong, err := r.refusedLength(ctx, culprit); err != nil {
-			return err
+		if tooLong, err := r.refusedLength(ctx, pieces[0]); err != nil {
+			return nil, err
 		} else if tooLong > 0 {
-			return r.shrink(tooLong)
+			return nil, r.shrink(tooLong)
 		}
 	case file.isPDF() && r.setup.ReadFile != nil && file.isDocument() && !r.setup.learned.NoPDFs:
 		r.setup.learned.NoPDFs = true
-		return r.learn(fmt.Sprintf("the model refused the PDF %q, so it gets the text of PDFs without their pictures", file.Name))
+		return nil, r.learn(fmt.Sprintf("the model refused the PDF %q, so it gets the text of PDFs without their pictures", file.Name))
 	case file.IsImage() && !r.setup.learned.NoImages:
-		refused, err := r.refuses(ctx, []Message{User(harmlessText, harmlessPicture())}, r.request.Tools)
-		if err != nil {
-			return err
-		}
-		if refused {
+		if refused, err := r.refuses(ctx, harmlessPictures(1), r.request.Tools); err != nil {
+			return nil, err
+		} else if refused {
 			r.setup.learned.NoImages = true
-			return r.learn("the model refuses pictures; to have them read, choose another model or switch on image-reader")
+			return nil, r.learn("the model refuses pictures; to have them read, choose another model or switch on image-reader")
 		}
 	}
-	return r.omit(culprit)
+	return pieces, nil
+}
+
+// learnSize deals with pieces that are refused together, although each half of them passes.
+func (r *recovery) learnSize(ctx context.Context, pieces []piece) error {
+	files := slices.DeleteFunc(slices.Clone(pieces), func(p piece) bool { return p.part < 0 || !r.fileOf(p).isMedia() })
+	var refused bool
+	var err error
+	if len(files) > 1 {
+		refused, err = r.refusesPieces(ctx, files)
+	}
+	if err != nil || !refused {
+		return cmp.Or(err, r.shrink(r.tokensWith(r.messagesOf(pieces))))
+	}
+	count, size := r.measureFiles(files)
+	if refused, err = r.refuses(ctx, harmlessPictures(count), r.request.Tools); err != nil {
+		return err
+	} else if refused {
+		r.setup.learned.Files = min(max(r.passedFiles, 1), count-1)
+	} else {
+		r.setup.learned.FileBytes = min(max(r.passedBytes, size*3/4), size-1)
+	}
+	return r.learn(fmt.Sprintf("the model refused %d files in one request, so it gets only the latest that fit", count))
 }
 
 // omit leaves pieces out of the history from now on. It fails the turn if they include
 // what the user has just asked, as there is then nothing to answer.
-func (r *recovery) omit(pieces ...piece) error {
+func (r *recovery) omit(pieces []piece) error {
+	if len(pieces) == 0 {
+		return nil
+	}
 	// This is the history as it is stored, before files were read and texts were cut.
 	stored := r.turn.history(r.setup.Samples, r.floor, everything)
 	event := Event{Type: EventNotice, Meta: Meta{Lasting: true}}
@@ -228,7 +327,9 @@ func (r *recovery) omit(pieces ...piece) error {
 		case m.Role == RoleAssistant:
 			name = "an earlier reply"
 		case p.message == len(stored)-1 && m.Agent == "":
-			name, failure = "the last message", r.refusal
+			name, failure = "the last message", fmt.Errorf("the message was refused; reword it: %w", r.refusal)
+		case strings.HasPrefix(m.Text, summaryLabel):
+			name = "the summary of earlier turns"
 		}
 		names, event.Omits = append(names, name), append(event.Omits, fingerprint)
 		for _, part := range m.Parts {
@@ -239,58 +340,6 @@ func (r *recovery) omit(pieces ...piece) error {
 			}
 		}
 	}
-	event.Text = fmt.Sprintf("the model's provider refused %s, so that is left out from now on", strings.Join(slices.Compact(names), " and "))
+	event.Text = fmt.Sprintf("the model's provider refused %s, so that is left out from now on", cutText(strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), " and "), 1000))
 	return cmp.Or(r.emit(event), failure)
-}
-
-// searchTools finds a tool that is refused, or else how many tools the model takes.
-func (r *recovery) searchTools(ctx context.Context) error {
-	s := r.setup
-	spare := s.spareTools()
-	refusesOnly := func(tools ...*Tool) (bool, error) { return r.refuses(ctx, r.harmless(), s.toolsWith(tools)) }
-	if len(spare) == 0 {
-		return errNoVerdict
-	}
-	if refused, err := refusesOnly(); refused || err != nil {
-		return cmp.Or(err, errNoVerdict) // it is the instruction or a setting, which must not be left out
-	}
-	taken, refusedAt := 0, len(spare)
-	const usualLimit = 128
-	likely := usualLimit - (len(s.tools) - len(spare))
-	for refusedAt-taken > 1 {
-		n := (taken + refusedAt) / 2
-		if taken <= likely && likely < refusedAt {
-			n = max(likely, taken+1)
-		}
-		refused, err := refusesOnly(spare[:n]...)
-		if err != nil {
-			return err
-		}
-		if refused {
-			refusedAt = n
-		} else {
-			taken = n
-		}
-	}
-	// The tool that tips the balance is refused on its own, or else is one too many.
-	last := spare[taken]
-	if refused, err := refusesOnly(last); err != nil {
-		return err
-	} else if refused {
-		s.learned.RefusedTools = append(slices.Clip(s.learned.RefusedTools), last.Name)
-		s.dropRefusedTools()
-		return r.learn(fmt.Sprintf("the model's provider refused the tool %s, so it is left out; check its description and parameters", last.Name))
-	}
-	if refused, err := refusesOnly(spare[:refusedAt]...); err != nil || !refused || taken == 0 && len(spare) == len(s.tools) { // the first refusal may have been chance
-		return cmp.Or(err, errNoVerdict)
-	}
-	offered := len(s.tools)
-	s.learned.Tools = offered - len(spare) + taken
-	s.dropRefusedTools()
-	var names []string
-	for _, tool := range spare[taken:] {
-		names = append(names, tool.Name)
-	}
-	return r.learn(fmt.Sprintf("the model takes only %d of the agent's %d tools, so these are left out: %s; switch off a utility, or share the tools out among agents under a router",
-		len(s.tools), offered, cutText(strings.Join(names, ", "), 1000)))
 }

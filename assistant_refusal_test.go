@@ -207,21 +207,113 @@ func TestARefusedFileNameIsLeftOut(t *testing.T) {
 }
 
 func TestALimitOnFilesIsLearned(t *testing.T) {
-	for name, refusal := range map[string]modeltest.Reply{
-		"count": badRequest,
-		"bytes": {Err: &troupe.ModelError{Message: "413", Status: 413, Err: troupe.ErrContextExceeded}},
+	r := newRig(t)
+	r.refusing(badRequest, func(request *troupe.Request) bool { return len(picturesIn(request)) > 3 })
+	for i := range 4 {
+		r.send(troupe.User("Look.", picture(fmt.Sprint(i))))
+	}
+	r.wantOneRequestFor(t, troupe.User("Look.", picture("4")))
+	equal(t, picturesIn(r.lastRequest()), []string{"2", "3", "4"})
+	equal(t, strings.Count(contentOf(r.lastRequest()), "Look."), 5)
+}
+
+func TestALimitOnTheBytesOfFilesSparesSmallOnes(t *testing.T) {
+	r := newRig(t)
+	r.refusing(modeltest.Reply{Err: &troupe.ModelError{Message: "413", Status: 413, Err: troupe.ErrContextExceeded}},
+		func(request *troupe.Request) bool { return len(contentOf(request)) > 3<<19 })
+	r.send(troupe.User("Look.", fileOf("a", "image/png", 1)))
+	r.send(troupe.User("Look.", fileOf("b", "image/png", 1)))
+	r.wantOneRequestFor(t, troupe.User("Look.", picture("c"), picture("d")))
+	equal(t, picturesIn(r.lastRequest()), []string{"b", "c", "d"})
+}
+
+// None of these is sure to be a refusal, so the first is taken as it comes.
+func TestAFailureThatRecursIsLookedInto(t *testing.T) {
+	for name, failure := range map[string]modeltest.Reply{
+		"500":            {Err: &troupe.ModelError{Message: "sensitive words", Status: 500, Temporary: true}},
+		"in the stream":  {Chunks: []troupe.Chunk{{Text: "Well "}}, Err: &troupe.ModelError{Message: "rejected"}},
+		"empty replies":  {},
+		"a late filter":  {Chunks: []troupe.Chunk{{Text: "Sorry."}, {Finish: troupe.FinishFiltered}}},
+		"after thinking": {Chunks: []troupe.Chunk{{Reasoning: "Hm."}, {Finish: troupe.FinishFiltered}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			r.refusing(refusal, func(request *troupe.Request) bool { return len(picturesIn(request)) > 3 })
-			for i := range 4 {
-				r.send(troupe.User("Look.", picture(fmt.Sprint(i))))
-			}
-			r.wantOneRequestFor(t, troupe.User("Look.", picture("4")))
-			equal(t, picturesIn(r.lastRequest()), []string{"2", "3", "4"})
-			equal(t, strings.Count(contentOf(r.lastRequest()), "Look."), 5)
+			r.refusing(failure, having("zork"))
+			r.Retries = -1
+			r.ask("I am Ada.")
+			_, _ = r.try(troupe.User("Say zork."))
+			events := r.ask("Two and two?")
+			equal(t, ofType(events, troupe.EventMessage)[1].Text, "Fine.")
+			r.wantOneRequestFor(t, troupe.User("Thanks."))
+			contains(t, contentOf(r.lastRequest()), "I am Ada.")
+			contains(t, contentOf(r.lastRequest()), "Two and two?")
 		})
 	}
+}
+
+func TestAnOutageLeavesNothingOut(t *testing.T) {
+	for seed := range uint64(60) {
+		synctest.Test(t, func(t *testing.T) {
+			random, r, down := rand.New(rand.NewPCG(seed, 1)), newRig(t), 0
+			r.refusing(modeltest.Reply{Err: &troupe.ModelError{Message: "down", Status: 500, Temporary: true}}, func(*troupe.Request) bool {
+				if down--; down < 0 && random.IntN(6) == 0 {
+					down = random.IntN(20)
+				}
+				return down > 0
+			})
+			for i := range 12 {
+				_, _ = r.try(troupe.User(fmt.Sprint("Message ", i)))
+			}
+			equal(t, r.notices(), "")
+		})
+	}
+}
+
+func TestManyRefusedTextsAreFoundInOneTurn(t *testing.T) {
+	r, strict := newRig(t), false
+	r.refusing(badRequest, func(request *troupe.Request) bool { return strict && having("zork")(request) })
+	for i := range 14 {
+		r.ask(fmt.Sprint("zork ", i))
+	}
+	strict = true
+	r.ask("Hello?")
+	equal(t, strings.Count(contentOf(r.lastRequest()), "Fine."), 14)
+}
+
+func TestAWindowThatIsNearlyFullIsStillUsed(t *testing.T) {
+	explained := modeltest.Reply{Err: &troupe.ModelError{Message: "too long", Err: troupe.ErrContextExceeded}}
+	for _, refusal := range []modeltest.Reply{badRequest, explained} {
+		for _, c := range []struct{ instruction, tools int }{{28_500, 0}, {0, 195}, {0, 205}, {0, 300}, {14_000, 100}} {
+			r := newRig(t)
+			r.refusing(refusal, func(request *troupe.Request) bool { return len(contentOf(request)) > 30_000 })
+			r.Instruction, r.Tools = troupe.Text(strings.Repeat("x", c.instruction)), manyTools("t", c.tools)
+			for i := range 30 {
+				r.ask(fmt.Sprint(i, strings.Repeat(" word", 100)))
+			}
+			equal(t, strings.Count(r.notices(), "takes only") <= 1 && !strings.Contains(r.notices(), "refused"), true)
+			equal(t, len(r.model.Requests()) < 120, true)
+		}
+	}
+}
+
+func TestARefusedNoteIsLeftOut(t *testing.T) {
+	r := newRig(t)
+	r.refusing(badRequest, having("zork"))
+	r.ModelMiddleware = []troupe.ModelMiddleware{editing(func(request *troupe.Request) { *request = *request.WithNote("Form so far: zork") })}
+	r.ask("Hi")
+	contains(t, r.notices(), "working notes")
+}
+
+func TestAToolThatIsForcedIsNeverLeftOut(t *testing.T) {
+	r := newRig(t)
+	r.refusing(badRequest, func(request *troupe.Request) bool { return len(request.Tools) > 5 })
+	r.Tools = manyTools("t", 9)
+	r.ask("Hi")
+	r.ModelMiddleware = []troupe.ModelMiddleware{editing(func(request *troupe.Request) {
+		request.ToolChoice = troupe.ToolChoice{Required: true, Name: "t_8"}
+	})}
+	r.ask("Hi")
+	equal(t, toolNames(r.lastRequest()), "t_8")
 }
 
 func TestARefusedPDFGoesAsText(t *testing.T) {
@@ -283,7 +375,7 @@ func TestNothingIsLeftOutWithoutEvidence(t *testing.T) {
 		fails  bool
 		atMost int
 	}{
-		"all is refused": {func(int) modeltest.Reply { return badRequest }, true, 3},
+		"all is refused": {func(int) modeltest.Reply { return badRequest }, true, 4},
 		"by chance": {func(n int) modeltest.Reply {
 			return map[bool]modeltest.Reply{true: badRequest, false: say("Fine.")}[n == 1]
 		}, false, 6},
@@ -348,7 +440,7 @@ func TestNoRefusalEndsAConversation(t *testing.T) {
 				message.Parts = []troupe.Part{troupe.File(fmt.Sprint(turn, ".txt"), []byte(text()))}
 			}
 			events, err := r.try(message)
-			if err != nil && !strings.Contains(message.Text, "zork") || len(r.model.Requests())-before > 120 {
+			if err != nil && !strings.Contains(message.Text, "zork") || len(r.model.Requests())-before > 200 {
 				t.Fatalf("seed %d, turn %d: %v after %d requests\n%s", seed, turn, err, len(r.model.Requests())-before, r.notices())
 			}
 			guilty := bytes.Contains(fmt.Append(nil, r.log()), []byte("zork")) || slices.ContainsFunc(r.model.Requests(), having("zork"))

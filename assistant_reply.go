@@ -18,10 +18,13 @@ type checkedReply struct {
 	finish Finish
 	notice string
 	// complaint is for the model, and fault for a person if the model never mends it.
-	complaint, fault string
+	complaint string
+	fault     error
 	// misshapen marks an answer that does not fit the schema asked for.
 	misshapen bool
 }
+
+var errEmptyReplies = errors.New("its replies were empty")
 
 // checkReply fails where asking again cannot help.
 func checkReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (checkedReply, error) {
@@ -46,16 +49,16 @@ func checkReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (ch
 	case v.finish != "" && (blank || output != nil):
 		return v, &IncompleteError{Finish: v.finish, limit: sent.MaxTokens}
 	case reply.Finish == FinishMalformed:
-		v.complaint, v.fault = "Your last tool call could not be read. Write it again, correctly, or answer without it.", "its tool calls could not be read"
+		v.complaint, v.fault = "Your last tool call could not be read. Write it again, correctly, or answer without it.", errors.New("its tool calls could not be read")
 	case blank && forbidden:
-		v.complaint, v.fault = "You cannot call tools now. Reply in words.", "it kept calling tools when it had to answer"
+		v.complaint, v.fault = "You cannot call tools now. Reply in words.", errors.New("it kept calling tools when it had to answer")
 	case blank:
-		v.complaint, v.fault = "Your last reply was empty. Answer the user, or call a tool.", "its replies were empty"
+		v.complaint, v.fault = "Your last reply was empty. Answer the user, or call a tool.", errEmptyReplies
 	case output != nil:
 		value, err := output.Check(m.Text)
 		if err != nil {
 			v.complaint = fmt.Sprintf("You answered:\n%s\nThat is not valid: %v", cutText(m.Text, 4000), err)
-			v.fault, v.misshapen = err.Error(), true
+			v.fault, v.misshapen = err, true
 		}
 		m.Text = string(value)
 	case reply.Finish == FinishLength:

@@ -47,29 +47,47 @@ func (l *loop) step(ctx context.Context, s *setup, replies [][]callState) error 
 			usage = usage.Plus(reply.Usage)
 			checked, err = checkReply(reply, sent, output, answerNow)
 		}
-		if err != nil && IsRefusal(err) && (reply == nil || len(reply.text) == 0) {
-			if err = recovery.overcome(ctx, request, err); err == nil {
+		if repairs == setting(s.MaxRepairs, 2) && checked.complaint != "" && err == nil {
+			err = fmt.Errorf("%w after %d tries: %w", ErrNoAnswer, repairs+1, checked.fault)
+		}
+		// What a filter has cut short is kept, unless that happens turn after turn.
+		var filtered error
+		if checked.finish == FinishFiltered && err == nil && l.turn.lastTurnWentWrong() {
+			filtered = &IncompleteError{Finish: FinishFiltered}
+		}
+		if failure := cmp.Or(err, filtered); failure != nil {
+			left := recovery.overcome(ctx, request, failure, reply.size > 0)
+			if left == nil {
+				if err := l.withdraw(reply); err != nil {
+					return err
+				}
+				repairs, complaint = 0, ""
 				continue
 			}
+			if err != nil || !errors.Is(left, filtered) {
+				return left
+			}
 		}
-		if err == nil {
-			err = recovery.finish()
-		}
-		if err != nil {
+		if err := recovery.finish(); err != nil {
 			return err
 		}
 		if checked.complaint == "" {
 			s.tools = sent.Tools
 			return l.accept(checked, usage)
 		}
-		if repairs++; repairs > setting(s.MaxRepairs, 2) {
-			return fmt.Errorf("%w after %d tries: %s", ErrNoAnswer, repairs, checked.fault)
-		}
-		complaint, answerNow = checked.complaint, answerNow || checked.misshapen
+		repairs, complaint, answerNow = repairs+1, checked.complaint, answerNow || checked.misshapen
 		if err := l.emit(Event{Type: EventReset}); err != nil {
 			return err
 		}
 	}
+}
+
+// withdraw takes back from listeners what they have seen of a reply.
+func (l *loop) withdraw(reply *Reply) error {
+	if reply.size == 0 {
+		return nil
+	}
+	return l.emit(Event{Type: EventReset})
 }
 
 func (l *loop) bareRequest(s *setup, messages []Message) *Request {
@@ -121,6 +139,7 @@ func (l *loop) accept(v checkedReply, usage *Usage) error {
 // An innerModel sees what middleware has made of a request.
 type innerModel struct {
 	model Model
+	setup *setup
 	sent  atomic.Pointer[Request]
 	// answerNow forbids calls, also to tools that middleware has added.
 	answerNow bool
@@ -134,6 +153,12 @@ func (t *innerModel) Generate(ctx context.Context, request *Request) iter.Seq2[C
 		last.ToolChoice = ToolChoice{None: true}
 		request = &last
 	}
+	if t.setup.dropsNote && endsInNote(request) {
+		bare := *request
+		bare.Messages = request.Messages[:len(request.Messages)-1]
+		request = &bare
+	}
+	request = t.setup.withForcedTool(request)
 	t.sent.Store(request)
 	if request.DryRun {
 		return func(func(Chunk, error) bool) {}
@@ -142,7 +167,7 @@ func (t *innerModel) Generate(ctx context.Context, request *Request) iter.Seq2[C
 }
 
 func (s *setup) wrappedModel() (Model, *innerModel) {
-	inner := &innerModel{model: retrier{s.Model, setting(s.Retries, 2)}}
+	inner := &innerModel{setup: s, model: retrier{s.Model, setting(s.Retries, 2)}}
 	return Wrap[Model](inner, s.modelMiddleware...), inner
 }
 
@@ -164,10 +189,10 @@ func (l *loop) generate(ctx context.Context, s *setup, request *Request, answerN
 			err = l.take(reply, &chunk)
 		}
 		if err != nil {
-			if reply.size > 0 && ctx.Err() == nil {
-				_ = l.emit(Event{Type: EventReset}) // err matters more
+			if ctx.Err() == nil {
+				_ = l.withdraw(reply) // err matters more
 			}
-			return nil, nil, err
+			return reply, nil, err
 		}
 	}
 	if sent := inner.sent.Load(); sent != nil {
@@ -178,8 +203,8 @@ func (l *loop) generate(ctx context.Context, s *setup, request *Request, answerN
 
 // take adds a chunk to the reply and shows it.
 func (l *loop) take(reply *Reply, chunk *Chunk) (err error) {
-	if chunk.Reset && reply.size > 0 {
-		err = l.emit(Event{Type: EventReset})
+	if chunk.Reset {
+		err = l.withdraw(reply)
 	}
 	if err == nil {
 		err = reply.Add(*chunk)

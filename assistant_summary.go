@@ -53,7 +53,7 @@ func (l *loop) writeSummary(ctx context.Context, s *setup, messages []Message, r
 		var next string
 		next, rest = splitLines(rest, max(window-len(summary), len(rest)/calls))
 		if summary != "" {
-			summary = "Summary of the conversation so far:\n" + summary + "\n"
+			summary = summaryLabel + summary + "\n"
 		}
 		request := &Request{
 			Instruction: []Section{{Source: "summary", Text: fmt.Sprintf(summaryInstruction, min(max(room/10, 30), 1000))}},

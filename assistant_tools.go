@@ -19,6 +19,10 @@ type setup struct {
 	utilities       []*Utility
 	model           ModelInfo
 	learned         Learned
+	// dropped has the tools that were left out after a refusal. sentNote says that the last
+	// trial ended in a note, and dropsNote that the note is refused.
+	dropped             []*Tool
+	sentNote, dropsNote bool
 }
 
 func (l *loop) resolve(ctx context.Context) (*setup, error) {

@@ -15,31 +15,38 @@ import (
 // errNoVerdict ends a search that cannot tell what was refused.
 var errNoVerdict = errors.New("no verdict")
 
-// refuses sends a trial request, and hangs up as soon as the model begins to reply.
+// refuses sends a trial request. Unless the refusal came late, it hangs up as soon as the model begins to reply.
 func (r *recovery) refuses(ctx context.Context, messages []Message, tools []*Tool) (bool, error) {
 	if r.trials++; r.trials > maxTrials {
 		return false, errNoVerdict
 	}
 	trial := *r.request
-	trial.Messages, trial.Tools = messages, tools
+	trial.Messages, trial.Tools, trial.Trial = messages, tools, true
 	trial.ToolChoice.None = trial.ToolChoice.None && len(tools) > 0
-	model, _ := r.setup.wrappedModel()
+	model, inner := r.setup.wrappedModel()
+	defer func() { r.setup.sentNote = endsInNote(inner.sent.Load()) }()
+	begun := false
 	for chunk, err := range model.Generate(ctx, &trial) {
-		if err != nil && !IsRefusal(err) {
+		switch {
+		case err != nil && (ctx.Err() != nil || !IsRefusal(err) && (IsRefusal(r.refusal) || !mayBeRefusal(err))):
 			return false, errNoVerdict
-		}
-		if chunk.Text != "" || chunk.Reasoning != "" || chunk.Call != nil || chunk.Part != nil {
-			break
-		}
-		if err != nil || chunk.Finish == FinishFiltered {
+		case err != nil, chunk.Finish == FinishFiltered:
 			return true, nil
 		}
-		if chunk.Finish != "" {
+		begun = begun || !isBlank(chunk.Text) || chunk.Call != nil || chunk.Part != nil
+		if chunk.Finish != "" || !r.late && (begun || chunk.Reasoning != "") {
 			break
 		}
 	}
+	if !begun && errors.Is(r.refusal, errEmptyReplies) {
+		return true, nil
+	}
 	r.passed = max(r.passed, requestTokens(&trial))
 	return false, nil
+}
+
+func endsInNote(request *Request) bool {
+	return request != nil && len(request.Messages) > 0 && request.Messages[len(request.Messages)-1].Ephemeral
 }
 
 // A piece is what can be left out of a request on its own: a file, or the rest of a message.
@@ -70,20 +77,20 @@ func (r *recovery) fileOf(p piece) *Part {
 	return &r.request.Messages[p.message].Parts[p.part]
 }
 
-// countFiles counts those that are not text.
-func (r *recovery) countFiles(pieces []piece) (count int) {
+// measureFiles counts those that are not text, and their bytes.
+func (r *recovery) measureFiles(pieces []piece) (count, size int) {
 	for _, p := range pieces {
 		if file := r.fileOf(p); file != nil && file.isMedia() {
-			count++
+			count, size = count+1, size+file.shownSize()
 		}
 	}
-	return count
+	return count, size
 }
 
 func (r *recovery) refusesPieces(ctx context.Context, pieces []piece) (bool, error) {
 	refused, err := r.refuses(ctx, r.messagesOf(pieces), r.request.Tools)
-	if !refused && err == nil {
-		r.passedFiles = max(r.passedFiles, r.countFiles(pieces))
+	if count, size := r.measureFiles(pieces); !refused && err == nil {
+		r.passedFiles, r.passedBytes = max(r.passedFiles, count), max(r.passedBytes, size)
 	}
 	return refused, err
 }
@@ -135,18 +142,24 @@ func (r *recovery) tokensWith(messages []Message) int {
 // once a harmless one of that length has passed.
 const shortText = 2000
 
-const harmlessText = "Reply with one word. "
-
-// harmless returns a history that no provider objects to.
+// harmless returns a history that is as long as the refused one, or else as a short text.
 func (r *recovery) harmless() []Message {
-	size := min(tokens.Bytes(messageTokens(r.request.Messages)), shortText)
-	return []Message{User(strings.Repeat(harmlessText, size/len(harmlessText)+1))}
+	return harmlessHistory(min(tokens.Bytes(messageTokens(r.request.Messages)), shortText))
 }
 
-func harmlessPicture() Part {
+func harmlessHistory(size int) []Message {
+	const text = "Reply with one word. "
+	return []Message{User(strings.Repeat(text, size/len(text)+1))}
+}
+
+func shortestHistory() []Message { return harmlessHistory(0) }
+
+func harmlessPictures(count int) []Message {
 	var file bytes.Buffer
 	_ = png.Encode(&file, image.NewGray(image.Rect(0, 0, 64, 64))) // a buffer takes all
-	return File("square.png", file.Bytes())
+	messages := shortestHistory()
+	messages[0].Parts = slices.Repeat([]Part{File("square.png", file.Bytes())}, count)
+	return messages
 }
 
 // refusedLength tells a text that is refused for its length from one that is refused for
@@ -189,36 +202,4 @@ func (r *recovery) refusedLength(ctx context.Context, culprit piece) (int, error
 		}
 	}
 	return 0, nil
-}
-
-// spareTools returns the tools that the agent can do without, the most wanted first. Each
-// utility's first tools come before any's last, by the prefixes of their names.
-func (s *setup) spareTools() []*Tool {
-	spare := slices.DeleteFunc(slices.Clone(s.tools), func(tool *Tool) bool { return tool.Contained })
-	ranks, counts := make(map[*Tool]int, len(spare)), map[string]int{}
-	for _, tool := range spare {
-		prefix, _, _ := strings.Cut(tool.Name, "_")
-		ranks[tool] = counts[prefix]
-		counts[prefix]++
-	}
-	slices.SortStableFunc(spare, func(a, b *Tool) int { return ranks[a] - ranks[b] })
-	return spare
-}
-
-// toolsWith returns the tools that are not spare, and those given, in their usual order.
-func (s *setup) toolsWith(spare []*Tool) []*Tool {
-	return slices.DeleteFunc(slices.Clone(s.tools), func(tool *Tool) bool { return !tool.Contained && !slices.Contains(spare, tool) })
-}
-
-func (s *setup) dropRefusedTools() {
-	if s.learned.Tools == 0 && s.learned.RefusedTools == nil {
-		return
-	}
-	spare := s.spareTools()
-	room := max(s.learned.Tools-(len(s.tools)-len(spare)), 0)
-	spare = slices.DeleteFunc(spare, func(tool *Tool) bool { return slices.Contains(s.learned.RefusedTools, tool.Name) })
-	if s.learned.Tools > 0 {
-		spare = spare[:min(room, len(spare))]
-	}
-	s.tools = s.toolsWith(spare)
 }

@@ -10,11 +10,12 @@ import (
 // for that agent and conversation for a day, since a server may be given more room.
 type Learned struct {
 	Model string `json:"model"`
-	// Tokens, Files and Tools are the most that one request may have, or 0. Tokens is by
-	// troupe's estimate, and Files does not count text files.
-	Tokens int `json:"tokens,omitempty"`
-	Files  int `json:"files,omitempty"`
-	Tools  int `json:"tools,omitempty"`
+	// These are the most that one request may have, or 0. Tokens is by troupe's
+	// estimate, and text files do not count as files.
+	Tokens    int `json:"tokens,omitempty"`
+	Files     int `json:"files,omitempty"`
+	FileBytes int `json:"file_bytes,omitempty"`
+	Tools     int `json:"tools,omitempty"`
 	// RefusedTools names the tools whose definitions the model does not take.
 	RefusedTools []string `json:"refused_tools,omitempty"`
 	NoImages     bool     `json:"no_images,omitempty"`
@@ -99,7 +100,9 @@ func (m Message) withoutText() Message {
 	m.Parts = slices.DeleteFunc(slices.Clone(m.Parts), func(part Part) bool { return part.MediaType == "" })
 	m.Calls = slices.Clone(m.Calls)
 	for i := range m.Calls {
-		m.Calls[i].Arguments = []byte("{}")
+		if m.Calls[i].Arguments = []byte("{}"); m.Calls[i].Problem != "" { // the model may have made the name up
+			m.Calls[i].Name = "invalid_call"
+		}
 	}
 	return m
 }

@@ -23,7 +23,7 @@ const (
 	maxRepeats     = 3
 	maxShrinks     = 8
 	maxPagesRead   = 100_000
-	maxTrials      = 48
+	maxTrials      = 100
 	maxRetryAfter  = 2 * time.Minute
 	watchDelay     = 20 * time.Millisecond
 	cancelGrace    = 2 * time.Second

@@ -57,6 +57,9 @@ type Request struct {
 	DryRun bool
 	// Summary is set when the model is asked to summarise old turns, not to answer.
 	Summary bool
+	// Trial is set when the runtime only wants to see whether the model refuses the
+	// request. The reply is not used.
+	Trial bool
 }
 
 // WithNote returns a copy of the request that ends in a note for the model, such as

@@ -324,9 +324,12 @@ func (w *world) checkRequests() {
 	if w.window > 0 || slices.ContainsFunc(w.replies, func(r modeltest.Reply) bool { return errors.Is(r.Err, troupe.ErrContextExceeded) }) {
 		return
 	}
+	if slices.ContainsFunc(w.log(), func(e troupe.Event) bool { return e.Omits != nil }) {
+		return // the script's failures have looked like refusals
+	}
 	var before []string
 	for _, request := range requests {
-		if request.Turn.Path() != "" {
+		if request.Turn.Path() != "" || request.Trial {
 			continue
 		}
 		lines := dialogue(request)

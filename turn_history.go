@@ -13,8 +13,9 @@ const (
 )
 
 const (
-	stoppedText = "(The user stopped the request above before it was finished. Do not carry on with it unless they ask again.)"
-	droppedText = "(Some earlier messages are left out here. If you need them, say so; do not guess what they said.)"
+	summaryLabel = "Summary of the conversation so far:\n"
+	stoppedText  = "(The user stopped the request above before it was finished. Do not carry on with it unless they ask again.)"
+	droppedText  = "(Some earlier messages are left out here. If you need them, say so; do not guess what they said.)"
 )
 
 // History returns the conversation as this agent's model sees it: the user's
@@ -64,7 +65,7 @@ func (t *Turn) history(samples []Message, floor, end int64) []Message {
 	} else {
 		var summarised int64
 		if summary != nil {
-			summarised, opening = summary.Before, []Message{User("Summary of the conversation so far:\n" + summary.Text)}
+			summarised, opening = summary.Before, []Message{User(summaryLabel + summary.Text)}
 		}
 		if floor > summarised {
 			opening = append(opening, User(droppedText))

@@ -81,7 +81,7 @@ func (f *fixture) fullEvent(text string) troupe.Event {
 		Meta: troupe.Meta{
 			Activates: true, Public: true, Contained: true,
 			By: text, Finish: troupe.FinishStopped, Untrusted: true, Lasting: true, Omits: []string{text}, Source: text,
-			Learned:    &troupe.Learned{Model: text, Tokens: 1, Files: 2, Tools: 3, RefusedTools: []string{text}, NoImages: true, NoPDFs: true},
+			Learned:    &troupe.Learned{Model: text, Tokens: 1, Files: 2, FileBytes: 4, Tools: 3, RefusedTools: []string{text}, NoImages: true, NoPDFs: true},
 			Checkpoint: &troupe.Checkpoint{From: 6, Kept: []troupe.Event{{Seq: 2, Type: "kept", State: troupe.State{text: text}, Data: object}}, Calls: []byte{0, 0xff}},
 		},
 		Data: object,

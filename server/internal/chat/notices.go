@@ -101,6 +101,8 @@ func (r *Reply) gather(e *troupe.Event) {
 	case e.Type == troupe.EventNotice && e.Lasting:
 		r.Tell(e.Text)
 	case inBranch(e.Path):
+	case e.Type == troupe.EventSummary:
+		r.Tell("earlier turns were replaced by a summary, to fit the model's context window")
 	case e.Type == troupe.EventToolResult, e.Type == troupe.EventMessage && e.Role == troupe.RoleAssistant:
 		for _, part := range e.Parts {
 			same := func(other troupe.Part) bool { return other.Blob == part.Blob && other.URL == part.URL }
