@@ -50,8 +50,8 @@ func isFiltered(err error) bool {
 // mayBeRefusal reports whether a failure is one that servers also give for a request's content.
 func mayBeRefusal(err error) bool {
 	if failure, ok := errors.AsType[*ModelError](err); ok {
-		return slices.Contains([]int{0, http.StatusPaymentRequired, http.StatusInternalServerError}, failure.Status) &&
-			failure.RetryAfter == 0 && !errors.Is(err, ErrToolsUnsupported)
+		statuses := []int{0, http.StatusPaymentRequired, http.StatusNotFound, http.StatusInternalServerError, http.StatusBadGateway}
+		return slices.Contains(statuses, failure.Status) && !errors.Is(err, ErrToolsUnsupported)
 	}
 	return errors.Is(err, errEmptyReplies)
 }
@@ -79,7 +79,11 @@ func (r *recovery) overcome(ctx context.Context, request *Request, failure error
 	if errors.Is(failure, ErrContextExceeded) && files == 0 || r.tooLong > 0 && !isFiltered(failure) && requestTokens(request) > r.passed {
 		return r.shrink(requestTokens(request))
 	}
-	return r.verdict(ctx, r.search(ctx, suspects))
+	err := r.search(ctx, suspects)
+	if errors.Is(err, errNoVerdict) && errors.Is(failure, ErrContextExceeded) {
+		return r.shrink(requestTokens(request))
+	}
+	return r.verdict(ctx, err)
 }
 
 func (r *recovery) verdict(ctx context.Context, err error) error {
@@ -153,11 +157,8 @@ func (r *recovery) search(ctx context.Context, all []piece) error {
 		return err
 	}
 	if len(groups[0]) == len(all) { // no trial has been refused yet
-		if refused, err := r.refusesPieces(ctx, groups[0]); err != nil || !refused && r.retried {
-			return cmp.Or(err, errNoVerdict)
-		} else if !refused {
-			r.retried = true
-			return nil
+		if refused, err := r.refusesPieces(ctx, groups[0]); err != nil || !refused {
+			return cmp.Or(err, r.retry())
 		}
 	}
 	if !IsRefusal(r.refusal) {
@@ -173,6 +174,15 @@ func (r *recovery) search(ctx context.Context, all []piece) error {
 		}
 	}
 	return r.omit(culprits)
+}
+
+// retry lets a request be sent again, once, after a refusal that did not recur.
+func (r *recovery) retry() error {
+	if r.retried {
+		return errNoVerdict
+	}
+	r.retried = true
+	return nil
 }
 
 // failsAlone tells a refusal from an outage that comes and goes: the pieces must fail each
@@ -199,6 +209,9 @@ func (r *recovery) searchRest(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !refused:
+		if refused, err = r.refuses(ctx, r.harmless(), r.request.Tools); err != nil || !refused {
+			return cmp.Or(err, r.retry())
+		}
 		return r.shrink(r.tokensWith(r.harmless()))
 	case r.setup.sentNote && !r.setup.dropsNote: // a guide's note has values from the model
 		r.setup.dropsNote = true

@@ -173,6 +173,16 @@ func TestAWindowIsLearnedWhateverTheWording(t *testing.T) {
 	}
 }
 
+func TestARequestThatLeavesNoRoomForAReplyIsShortened(t *testing.T) {
+	r := newRig(t)
+	full := modeltest.Reply{Chunks: []troupe.Chunk{{Finish: troupe.FinishLength, Usage: &troupe.Usage{Input: 8192}}}}
+	r.refusing(full, func(request *troupe.Request) bool { return len(contentOf(request)) > 30_000 })
+	for range 10 {
+		r.ask(strings.Repeat(" word", 1000))
+	}
+	contains(t, r.notices(), "too long for the model")
+}
+
 func TestWhatWasLearnedLastsADay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, blind := newRig(t), true
@@ -379,6 +389,9 @@ func TestNothingIsLeftOutWithoutEvidence(t *testing.T) {
 		"by chance": {func(n int) modeltest.Reply {
 			return map[bool]modeltest.Reply{true: badRequest, false: say("Fine.")}[n == 1]
 		}, false, 6},
+		"twice by chance": {func(n int) modeltest.Reply {
+			return map[bool]modeltest.Reply{true: badRequest, false: say("Fine.")}[n <= 2]
+		}, false, 5},
 		"outage": {func(n int) modeltest.Reply {
 			return map[bool]modeltest.Reply{true: badRequest, false: {Err: errors.New("down")}}[n == 1]
 		}, true, 2},
@@ -393,6 +406,7 @@ func TestNothingIsLeftOutWithoutEvidence(t *testing.T) {
 				contains(t, err.Error(), "error 1210")
 			}
 			equal(t, r.notices(), "")
+			equal(t, requests > 2 && !c.fails, having("picture a")(r.lastRequest()))
 			equal(t, requests <= c.atMost, true)
 		})
 	}

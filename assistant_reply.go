@@ -46,6 +46,8 @@ func checkReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (ch
 
 	blank := isBlank(m.Text) && (len(m.Parts) == 0 || output != nil)
 	switch {
+	case v.finish == FinishLength && reply.size == 0 && reply.Usage != nil && reply.Usage.Output == 0 && reply.Usage.Input > 0:
+		return v, fmt.Errorf("%w, and leaves no room for a reply; set contextWindow", ErrContextExceeded)
 	case v.finish != "" && (blank || output != nil):
 		return v, &IncompleteError{Finish: v.finish, limit: sent.MaxTokens}
 	case reply.Finish == FinishMalformed:

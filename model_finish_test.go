@@ -17,7 +17,7 @@ func ending(reply modeltest.Reply, finish troupe.Finish) modeltest.Reply {
 func TestTheLogAndAskSayThatAnAnswerIsNotWhole(t *testing.T) {
 	for _, finish := range []troupe.Finish{troupe.FinishLength, troupe.FinishFiltered} {
 		t.Run(string(finish), func(t *testing.T) {
-			r := newRig(t, ending(say("Do not"), finish), ending(say(`{"reason":"r","answer":1`), finish))
+			r := newRig(t, ending(say("Do not"), finish), ending(say(`{"reason":"r","answer":1`), finish), say("Whole."))
 			text, err := troupe.Ask[string](t.Context(), r.runner(), id, troupe.User("go"))
 			incomplete, ok := errors.AsType[*troupe.IncompleteError](err)
 			if !ok || incomplete.Finish != finish || text != "Do not" {
@@ -29,7 +29,6 @@ func TestTheLogAndAskSayThatAnAnswerIsNotWhole(t *testing.T) {
 			wantErr(t, err, troupe.ErrNoAnswer)
 			equal(t, r.log()[len(r.log())-1].Finish, finish)
 
-			r.script(func(*troupe.Request) modeltest.Reply { return say("Whole.") })
 			_, err = troupe.Ask[string](t.Context(), r.runner(), id, troupe.User("once more"))
 			wantErr(t, err, nil)
 			equal(t, r.log()[len(r.log())-1].Finish, "")

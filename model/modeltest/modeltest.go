@@ -11,6 +11,7 @@ package modeltest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -54,15 +55,17 @@ func (r Reply) Call(tool, arguments string) Reply {
 
 // A Model is a scripted [troupe.Model]. It is safe for concurrent use.
 type Model struct {
-	script func(n int, request *troupe.Request) Reply
+	script  func(n int, request *troupe.Request) Reply
+	inOrder bool
 
 	mu       sync.Mutex
 	requests []*troupe.Request
 }
 
-// New returns a model that gives these replies in order, and then fails.
+// New returns a model that gives these replies in order, and then fails. It neither answers
+// nor records a [troupe.Request.Trial], so a refusal in the script fails its turn.
 func New(replies ...Reply) *Model {
-	return &Model{script: func(n int, _ *troupe.Request) Reply {
+	return &Model{inOrder: true, script: func(n int, _ *troupe.Request) Reply {
 		if n >= len(replies) {
 			return Reply{Err: fmt.Errorf("modeltest: request %d has no reply; the script has %d", n+1, len(replies))}
 		}
@@ -85,6 +88,10 @@ func (m *Model) Requests() []*troupe.Request {
 // Generate implements [troupe.Model].
 func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {
+		if m.inOrder && request.Trial {
+			yield(troupe.Chunk{}, errors.New("modeltest: a script has no replies for trials"))
+			return
+		}
 		m.mu.Lock()
 		n := len(m.requests)
 		m.requests = append(m.requests, request)
