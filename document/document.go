@@ -2,7 +2,7 @@
 //
 //	text, err := document.Read(ctx, troupe.File("prices.xlsx", data))
 //
-// It reads text, CSV, HTML, PDF, and the files of Word, Excel, PowerPoint and LibreOffice.
+// It reads text, CSV, HTML, email, PDF, and the files of Word, Excel, PowerPoint and LibreOffice.
 // To let an assistant read the files that users attach, set its ReadFile to [Read].
 package document
 
@@ -43,12 +43,11 @@ func Read(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
 	if len(part.Data) > maxFileBytes {
 		return troupe.FileText{}, fmt.Errorf("it is larger than the limit of %d MiB; split it, or send the part that matters", maxFileBytes>>20)
 	}
-	isZip := bytes.HasPrefix(part.Data, []byte("PK\x03\x04"))
-	if !isZip && isPDF(part.Data) {
+	if !isZip(part.Data) && isPDF(part.Data) && !isMail(part) {
 		return readPDF(ctx, part.Data)
 	}
 	queues := []chan struct{}{readers}
-	if len(part.Data) > largeFileBytes {
+	if len(part.Data) > largeFileBytes || isZip(part.Data) && office.UnpackedSize(part.Data) > largeFileBytes {
 		queues = []chan struct{}{largeReaders, readers}
 	}
 	for _, queue := range queues {
@@ -61,12 +60,25 @@ func Read(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errSlow)
 	defer cancel()
-	if !isZip {
-		return readText(ctx, part)
+	if isMail(part) {
+		return readMail(ctx, part.Data)
 	}
-	var out prose.Writer
-	if err := office.Read(ctx, part.Data, &out); err != nil {
-		return troupe.FileText{}, err
+	return readSingle(ctx, part)
+}
+
+func isZip(data []byte) bool { return bytes.HasPrefix(data, []byte("PK\x03\x04")) }
+
+// readSingle reads a file that is not an email.
+func readSingle(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
+	switch {
+	case isZip(part.Data):
+		var out prose.Writer
+		if err := office.Read(ctx, part.Data, &out); err != nil {
+			return troupe.FileText{}, err
+		}
+		return out.Result(), nil
+	case isPDF(part.Data):
+		return readPDF(ctx, part.Data)
 	}
-	return out.Result(), nil
+	return readText(ctx, part)
 }

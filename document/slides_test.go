@@ -17,7 +17,18 @@ var presentations = []sample{
 		"labels stay beside their values, also in a group",
 		pptx(shape("", frame(0, 900), "End") + `<p:grpSp><p:grpSpPr>` + frame(0, 0) + `</p:grpSpPr>` +
 			shape("", frame(500, 195), "9 kg") + shape("", frame(0, 200), "Weight") + shape("", frame(500, 0), "5 €") + shape("", frame(0, 4), "Price") + `</p:grpSp>`),
-		"# Slide 1\n\nPrice\n\n5 €\n\nWeight\n\n9 kg\n\nEnd", nil,
+		"# Slide 1\n\n| Price | 5 € |\n|-|-|\n| Weight | 9 kg |\n\nEnd", nil,
+	},
+	{
+		"a grid of boxes is a table, with a gap where a box is missing",
+		pptx(shape("", frame(0, 0), "42%") + shape("", frame(0, 100), "Growth") + shape("", frame(300, 100), "Revenue") + shape("", frame(600, 0), "17") + shape("", frame(600, 100), "Hires")),
+		"# Slide 1\n\n| 42% | | 17 |\n|-|-|-|\n| Growth | Revenue | Hires |", nil,
+	},
+	{
+		"boxes side by side in ODP, on a background",
+		odf("", `<presentation><page><rect width="9cm" height="9cm"><p/></rect><custom-shape x="5cm" width="2cm" height="1cm"><p>17</p></custom-shape>
+			<frame width="2cm" height="1cm"><text-box><p>Hires</p></text-box></frame></page></presentation>`),
+		"# Slide 1\n\n| Hires | 17 |\n|-|-|", nil,
 	},
 	{
 		"columns are read one by one, at the places of the layout, whose own text appears once",

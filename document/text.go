@@ -35,6 +35,8 @@ func readText(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
 		read = out.Result()
 	case strings.HasPrefix(read.Text, `{\rtf`):
 		read.Notes = []string{"it was read with its RTF markup (DOCX and PDF are read better)"}
+	case strings.EqualFold(path.Ext(part.Name), ".mbox"):
+		read.Notes = []string{"it is a mailbox, whose encoded messages and attachments were not decoded (save the messages that matter as EML)"}
 	case strings.TrimSpace(read.Text) == "":
 		read.Notes = []string{"it is empty"}
 	}

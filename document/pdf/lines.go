@@ -222,6 +222,8 @@ func join(glyphs []glyph, pageRunsLeft bool) fragment {
 			texts = append(texts, " ")
 		} else if i > 0 && isRaised(glyphs[i-1], g) {
 			g.text = "^" + g.text // or 10² would read as 102
+		} else if i > 0 && isLowered(glyphs[i-1], g) {
+			g.text = "_" + g.text
 		}
 		texts, baselines, sizes = append(texts, g.text), append(baselines, g.origin.y), append(sizes, g.size)
 		f.box = f.union(g.box)
@@ -234,6 +236,12 @@ func join(glyphs []glyph, pageRunsLeft bool) fragment {
 
 func isRaised(before, g glyph) bool {
 	return g.size < 0.9*before.size && before.origin.y-g.origin.y > 0.2*before.size && strings.ContainsAny(g.text, "0123456789-−")
+}
+
+// isLowered knows only a digit after a digit, since H2O reads well as it is.
+func isLowered(before, g glyph) bool {
+	const digits = "0123456789"
+	return g.size < 0.9*before.size && g.origin.y-before.origin.y > 0.05*before.size && strings.ContainsAny(g.text, digits) && strings.ContainsAny(before.text, digits)
 }
 
 // plain spells out ligatures and presentation forms, and drops control characters.

@@ -75,7 +75,9 @@ func (r *reader) begin(t tag, e, parent *element) {
 	case "s", "del", "strike":
 		e.struck = true
 	case "sup":
-		e.up = true
+		e.offset = 1
+	case "sub":
+		e.offset = -1
 	case "a":
 		if address, mark := strings.TrimSpace(t.attrs["href"]), r.out.Mark(); isAddress(address) {
 			e.end = func() {

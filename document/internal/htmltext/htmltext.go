@@ -27,6 +27,8 @@ type reader struct {
 	layouts []bool
 	// space is set if white space came since the last word.
 	space bool
+	// closed is set if an element has ended since the last word, and seam if one has then begun that a style sheet may set apart.
+	closed, seam bool
 	// marker is a list's bullet or a heading's hashes, which wait for the first word.
 	marker string
 }
@@ -35,6 +37,8 @@ type reader struct {
 type element struct {
 	name     string
 	children int
+	// isApart is set if its own style sets it off from its neighbours, and spreads if that does so for its children.
+	isApart, spreads, hasClass bool
 	// end, if set, finishes what the start tag began.
 	end func()
 	inherited
@@ -42,11 +46,13 @@ type element struct {
 
 type inherited struct {
 	// unseen is for what no page shows, such as a script, and hidden for what this page hides.
-	unseen, hidden       bool
-	verbatim, struck, up bool
-	list                 *list
-	table                *table
-	choice               *string
+	unseen, hidden   bool
+	verbatim, struck bool
+	// offset is positive for raised text, and negative for lowered.
+	offset int
+	list   *list
+	table  *table
+	choice *string
 }
 
 // Read writes a page's text.
@@ -174,6 +180,7 @@ func (r *reader) start(t tag) {
 		if tableParts[t.name] {
 			r.beginTablePart(t, e, isLayout)
 		} else {
+			r.applyStyle(t, e, parent)
 			r.begin(t, e, parent)
 		}
 	}
@@ -216,6 +223,7 @@ func (r *reader) closeFrom(depth int) {
 		}
 		if !e.unseen && !e.hidden && !tableParts[e.name] {
 			r.separate(e.name)
+			r.space, r.closed = r.space || e.isApart, true
 		}
 	}
 }
@@ -245,17 +253,17 @@ func (r *reader) text(text string) {
 
 // word writes text that is shown, after the space or the marker that waits for it.
 func (r *reader) word(text string) {
+	if r.seam && r.top().offset == 0 && r.out.EndsWithDigit() && prose.StartsWithDigit(text) {
+		r.space = true
+	}
 	if r.space && !r.out.EndsWith("\n") && !r.out.EndsWith(" ") {
 		r.out.Write(" ")
 	}
 	r.out.Write(r.marker)
-	r.space, r.marker = false, ""
-	switch e := r.top(); {
-	case e.struck:
+	r.space, r.seam, r.closed, r.marker = false, false, false, ""
+	if e := r.top(); e.struck {
 		r.out.Struck(text)
-	case e.up:
-		r.out.Raised(text)
-	default:
-		r.out.Write(text)
+	} else {
+		r.out.Shifted(text, e.offset)
 	}
 }

@@ -18,7 +18,7 @@ const (
 func (s *section) findLayout() {
 	var fields []string
 	for _, t := range s.tokens {
-		if t.symbol != "" && strings.ContainsAny(t.symbol[:1], "ymdhse[a") && !strings.ContainsAny(t.symbol, "/+-") {
+		if t.isField() {
 			fields = append(fields, t.symbol)
 		}
 	}
@@ -29,7 +29,7 @@ func (s *section) findLayout() {
 			field = strings.Trim(field, "[]")
 		}
 		switch field[0] {
-		case 'y', 'e':
+		case 'y', 'e', 'b':
 			year = true
 		case 'd', 'a':
 			day, weekday = day || len(field) < 3, weekday || len(field) >= 3
@@ -56,6 +56,7 @@ func (s *section) findLayout() {
 		clock += ".999"
 	}
 	s.layout = strings.Join(strings.Fields(firstOf(choice{weekday, "Monday"})+" "+date+" "+clock), " ")
+	s.findLabels(date != "" || weekday)
 }
 
 type choice struct {

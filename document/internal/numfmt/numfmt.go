@@ -26,6 +26,8 @@ type section struct {
 	// layout is for [time.Time.Format], and elapsed is the unit of a duration such as [h]:mm.
 	layout  string
 	elapsed byte
+	// before and after are the words around a date or a time.
+	before, after string
 }
 
 // A token is a symbol of the format language in lower case, or else literal text.
@@ -52,10 +54,10 @@ var builtin = map[int]string{
 }
 
 var (
-	lexeme    = regexp.MustCompile(`(?is)"[^"]*"|\[[^\]]*\]|[\\_*].|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+|e+|g+|a{3,}|.`)
+	lexeme    = regexp.MustCompile(`(?is)"[^"]*"|\[[^\]]*\]|[\\_*].|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+|e+|g+|a{3,}|b{2,}|.`)
 	negative  = regexp.MustCompile(`(?i)[-−(▲△▼↓]|\b[CD]R\b`)
 	condition = regexp.MustCompile(`^\[(<=|>=|<>|<|>|=)(.*)\]$`)
-	symbol    = regexp.MustCompile(`^([0#?.,%/@]|general|am/pm|a/p|e[+-]|[ymdhseg]+|a{3,}|\[[hms]+\])$`)
+	symbol    = regexp.MustCompile(`^([0#?.,%/@]|general|am/pm|a/p|e[+-]|[ymdhseg]+|a{3,}|b{2,}|\[[hms]+\])$`)
 )
 
 // Parse reads a format code. What it does not understand, it takes as text to show.
@@ -138,9 +140,9 @@ func (f Format) Number(stored string, from1904 bool) string {
 	case s == nil:
 		return general(value)
 	case s.elapsed != 0:
-		return s.duration(value)
+		return s.before + s.duration(value) + s.after
 	case s.layout != "":
-		return s.date(value, from1904)
+		return s.before + s.date(value, from1904) + s.after
 	}
 	text := strings.TrimSpace(s.number(math.Abs(value)))
 	if value < 0 && strings.ContainsAny(text, "123456789") && (signed || !negative.MatchString(text)) {

@@ -76,6 +76,18 @@ func Read(ctx context.Context, data []byte, out *prose.Writer) error {
 	return a.err
 }
 
+// UnpackedSize returns the size of an archive's XML, or 0 if [Read] would refuse it at once.
+func UnpackedSize(data []byte) (size uint64) {
+	if a := (&archive{files: map[string]*zip.File{}}); a.list(data) == nil {
+		for name, file := range a.files {
+			if path.Ext(name) == ".xml" {
+				size += file.UncompressedSize64
+			}
+		}
+	}
+	return size
+}
+
 // list trusts the sizes that entries declare, because archive/zip fails as soon as one yields more.
 func (a *archive) list(data []byte) error {
 	if bytes.Count(data, []byte("PK\x01\x02")) > maxEntries {

@@ -51,9 +51,13 @@ func (l *line) write(e *element) {
 	}
 }
 
+var offsets = map[string]int{"superscript": 1, "subscript": -1}
+
 func (l *line) run(run *element) {
 	properties := run.child("rPr")
 	s, font := l.inherit(styleOf(properties.child("rStyle").val(), none, properties)).over(l.style), properties.child("rFonts").attr("ascii")
+	// Text is also moved by so many half points. Less than two points only adjusts its look.
+	offset := cmp.Or(offsets[s.position], properties.child("position").number("val", 0)/4)
 	for e := range run.shown {
 		var open *field
 		if len(l.fields) > 0 {
@@ -71,10 +75,8 @@ func (l *line) run(run *element) {
 			}
 		case e.name == "t" && s.struck == "true":
 			l.out.Struck(l.symbols(e.text(), font, true))
-		case e.name == "t" && s.position == "superscript":
-			l.out.Raised(l.symbols(e.text(), font, true))
 		case e.name == "t":
-			l.out.Write(l.symbols(e.text(), font, true))
+			l.out.Shifted(l.symbols(e.text(), font, true), offset)
 		default:
 			l.special(e)
 		}

@@ -120,20 +120,28 @@ func (c *canvas) runs(p *element) {
 			c.out.Link(address)
 			address = next
 		}
-		switch text := c.symbols(unescape(run.child("t").text()), style.child("sym").attr("typeface"), false); {
+		text := c.inFont(unescape(run.child("t").text()), style.child("latin").attr("typeface"))
+		switch text = c.symbols(text, style.child("sym").attr("typeface"), false); {
 		case run.name == "br":
 			c.out.Write("\n")
 		case run.name == "m":
 			c.equation(run)
 		case strings.HasSuffix(style.attr("strike"), "lStrike"): // single or double
 			c.out.Struck(text)
-		case style.number("baseline", 0) > 0:
-			c.out.Raised(text)
 		default:
-			c.out.Write(text)
+			c.out.Shifted(text, signOf(style.attr("baseline")))
 		}
 	}
 	c.out.Link(address)
+}
+
+// signOf returns that of an offset from the line, such as "30000", "-25%" or "sub 58%".
+func signOf(offset string) int {
+	offset, _, _ = strings.Cut(offset, " ")
+	if offset == "sub" || strings.HasPrefix(offset, "-") {
+		return -1
+	}
+	return min(len(strings.Trim(offset, "0.%")), 1)
 }
 
 func (c *canvas) table(e *element) {

@@ -13,15 +13,22 @@ import (
 type openDocument struct {
 	*archive
 	// lists has the formats of the levels of each style of list.
-	lists map[string]*[maxLevels]levelFormat
-	// hidden, struck and raised are sets of styles.
-	hidden, struck, raised map[string]bool
+	lists  map[string]*[maxLevels]levelFormat
+	styles map[string]openStyle
+	// masters has the pages that styles name, with their headers and footers.
+	masters *element
 	// counts has the numbers that each style of list has reached.
 	counts map[string]*[maxLevels]int
 	// marker is the label of a list's item, which waits for its first paragraph.
 	marker string
 	// later are frames, notes and comments, which wait for their paragraph's end.
 	later []*element
+}
+
+type openStyle struct {
+	hidden, struck bool
+	offset         int
+	font, master   string
 }
 
 type levelFormat struct {
@@ -37,13 +44,12 @@ func readOpenDocument(a *archive) {
 	}
 	d := &openDocument{
 		archive: a, lists: map[string]*[maxLevels]levelFormat{}, counts: map[string]*[maxLevels]int{},
-		hidden: map[string]bool{}, struck: map[string]bool{}, raised: map[string]bool{},
+		styles: map[string]openStyle{}, masters: none,
 	}
-	masters := none
 	if a.files["styles.xml"] != nil {
 		styles := a.parse("styles.xml")
 		d.readStyles(styles.child("styles"))
-		masters = styles.child("master-styles")
+		d.masters = styles.child("master-styles")
 	}
 	for e := range a.parse("content.xml").children {
 		if e.name != "body" {
@@ -53,9 +59,9 @@ func readOpenDocument(a *archive) {
 		for body := range e.children {
 			switch body.name {
 			case "text":
-				d.margins(masters, "Header")
+				d.margins(d.masters, "Header")
 				d.blocks(body)
-				d.margins(masters, "Footer")
+				d.margins(d.masters, "Footer")
 			case "spreadsheet":
 				d.sheets(body)
 			case "presentation", "drawing":
@@ -73,12 +79,15 @@ func (d *openDocument) readStyles(styles *element) {
 		name := e.attr("name")
 		switch e.name {
 		case "style":
-			d.hold(192 + len(name))
 			text := e.child("text-properties")
-			d.hidden[name] = text.attr("display") == "none" || e.child("table-properties").isNot("display") ||
-				e.child("drawing-page-properties").attr("visibility") == "hidden"
-			d.struck[name] = cmp.Or(text.attr("text-line-through-style"), "none") != "none"
-			d.raised[name] = strings.IndexAny(text.attr("text-position"), "s123456789") == 0 && !strings.HasPrefix(text.attr("text-position"), "sub")
+			style := openStyle{
+				hidden: text.attr("display") == "none" || e.child("table-properties").isNot("display") ||
+					e.child("drawing-page-properties").attr("visibility") == "hidden",
+				struck: cmp.Or(text.attr("text-line-through-style"), "none") != "none",
+				offset: signOf(text.attr("text-position")), font: text.attr("font-name"), master: e.attr("master-page-name"),
+			}
+			d.hold(192 + len(name) + len(style.font) + len(style.master))
+			d.styles[name] = style
 		case "outline-style":
 			name = outlineStyle
 			fallthrough
@@ -193,18 +202,16 @@ func (d *openDocument) paragraph(p *element) {
 var oneSpace = strings.NewReplacer("\n", " ", "\t", " ")
 
 func (d *openDocument) inline(e *element, style string) {
-	if style = cmp.Or(e.attr("style-name"), style); d.hidden[style] || e.is("is-hidden") {
+	if style = cmp.Or(e.attr("style-name"), style); d.styles[style].hidden || e.is("is-hidden") {
 		d.out.Note(hiddenText)
 		return
 	}
 	for child := range e.children {
-		switch text := oneSpace.Replace(child.data); {
-		case child.name == "" && d.struck[style]:
+		switch text := d.inFont(oneSpace.Replace(child.data), d.styles[style].font); {
+		case child.name == "" && d.styles[style].struck:
 			d.out.Struck(text)
-		case child.name == "" && d.raised[style]:
-			d.out.Raised(text)
 		case child.name == "":
-			d.out.Write(text)
+			d.out.Shifted(text, d.styles[style].offset)
 		case child.name == "s":
 			d.out.Write(strings.Repeat(" ", min(max(child.number("c", 1), 1), 80)))
 		case child.name == "tab":
@@ -287,13 +294,11 @@ func (d *openDocument) slides(body *element) {
 	for page := range body.all("page") {
 		number++
 		heading := "Slide " + strconv.Itoa(number)
-		if d.hidden[page.attr("style-name")] {
+		if d.styles[page.attr("style-name")].hidden {
 			heading += " (hidden)"
 		}
 		d.out.Page(heading)
-		for _, s := range inReadingOrder(openShapes(page.load())) {
-			d.block(s.element)
-		}
+		d.writeInOrder(openShapes(page.load()), func(s shape) { d.block(s.element) })
 		d.block(page.child("notes"))
 	}
 }
@@ -307,11 +312,20 @@ func openShapes(group *element) (shapes []shape) {
 		}
 		if e.name == "g" {
 			shapes = append(shapes, openShapes(e)...)
-		} else if e.name != "" && e.name != "notes" {
+		} else if e.name != "" && e.name != "notes" && !isOnlyDrawn(e) {
 			shapes = append(shapes, shape{e, none, box{{x, x + length(e.attr("width"))}, {y, y + length(e.attr("height"))}}})
 		}
 	}
 	return shapes
+}
+
+func isOnlyDrawn(shape *element) bool {
+	for p := range shape.all("p") {
+		if len(p.loaded) > 0 {
+			return false
+		}
+	}
+	return shape.name != "frame" && shape.name != "control" && shape.first("frame") == none
 }
 
 // length reads one such as "2.5cm", in thousandths of the unit that a file uses throughout.

@@ -1,6 +1,7 @@
 package office
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -16,16 +17,23 @@ type openSheet struct {
 }
 
 func (d *openDocument) sheets(body *element) {
+	masters := map[string]*element{}
+	for master := range d.masters.all("master-page") {
+		masters[master.attr("name")] = master
+	}
 	var hidden []string
 	for e := range body.children {
-		if e.name == "table" && d.hidden[e.attr("style-name")] {
+		if e.name == "table" && d.styles[e.attr("style-name")].hidden {
 			d.hold(16 + len(e.attr("name")))
 			hidden = append(hidden, e.attr("name"))
 		} else if e.name == "table" {
 			d.out.Page("Sheet: " + e.attr("name"))
 			s := &openSheet{openDocument: d, grid: d.newGrid()}
 			s.read(e)
+			master := cmp.Or(masters[d.styles[e.attr("style-name")].master], none)
+			d.margins(master, "Header")
 			s.grid.write()
+			d.margins(master, "Footer")
 			for _, text := range s.extras {
 				d.out.Block(text)
 			}
@@ -79,7 +87,7 @@ func (s *openSheet) row(row *element) (filled bool) {
 			for e := range cell.children {
 				if e.name == "p" {
 					s.out.Line()
-					s.inline(e, "")
+					s.inline(e, cell.attr("style-name"))
 				} else if e.name != "" {
 					s.later = append(s.later, e)
 				}

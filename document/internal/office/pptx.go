@@ -155,11 +155,11 @@ func (s shape) isContent() bool {
 func (s shape) alone() *element { return &element{loaded: []*element{s.element}} }
 
 func writeShapes(slide *part, shapes []shape, layout *template) {
-	for _, s := range inReadingOrder(shapes) {
+	slide.writeInOrder(shapes, func(s shape) {
 		if s.name == "grpSp" && !propertiesOf(s.element).is("hidden") {
 			writeShapes(slide, shapesOf(s.element, layout), layout)
 		} else {
 			(&canvas{part: slide, bulleted: s.isContent() && s.name == "sp"}).draw(s.alone(), "")
 		}
-	}
+	})
 }

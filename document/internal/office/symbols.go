@@ -11,6 +11,17 @@ var symbolFonts = map[string][2][]rune{
 	},
 	"wingdings":   {[]rune("þ¨opqrýxüûlnu§\u009fØàèßçáâJKL(*"), []rune("☑☐☐☐☐☐☒☒✓✗●■◆▪•➢→→←←↑↓☺😐☹☎✉")},
 	"wingdings 2": {[]rune("R£*POQST"), []rune("☑☐☐✓✗☒☒☒")},
+	"wingdings 3": {[]rune("pqtu"), []rune("▲▼◀▶")},
+	"webdings":    {[]rune("arn=56"), []rune("✓✗●●▲▼")},
+	"marlett":     {[]rune("abr"), []rune("✓✓✗")},
+}
+
+// inFont is like symbols, but leaves text alone unless its font is one of symbols.
+func (a *archive) inFont(text, font string) string {
+	if _, known := symbolFonts[strings.ToLower(font)]; known {
+		return a.symbols(text, font, true)
+	}
+	return text
 }
 
 // symbols returns what text shows in a font. Symbols are stored from U+F000 on, and also as plain letters if plainToo is set.
@@ -27,7 +38,7 @@ func (a *archive) symbols(text, font string, plainToo bool) string {
 				return table[1][i]
 			}
 		}
-		if r == ' ' || font == "symbol" && r < 0x7f {
+		if r <= ' ' || font == "symbol" && r < 0x7f {
 			return r
 		}
 		a.out.Skip("symbol")

@@ -25,6 +25,7 @@ type workbook struct {
 
 type cellStyle struct {
 	format numfmt.Format
+	font   string
 	struck bool
 }
 
@@ -43,7 +44,7 @@ func readWorkbook(p *part, root *element) {
 	}
 	b.readStyles()
 	for item := range p.openRelated("sharedStrings").all("si") {
-		text := richText(item)
+		text := b.richText(item)
 		b.hold(24 + len(text))
 		b.strings = append(b.strings, text)
 	}
@@ -72,7 +73,7 @@ func (a *archive) noteHiddenSheets(names []string) {
 
 func (b *workbook) readStyles() {
 	formats := map[int]numfmt.Format{}
-	var struck []bool
+	var fonts []cellStyle
 	for list := range b.openRelated("styles").shown {
 		for e := range list.shown {
 			switch id := e.number("numFmtId", 0); list.name + "/" + e.name {
@@ -80,13 +81,16 @@ func (b *workbook) readStyles() {
 				b.hold(64 + 64*len(e.attr("formatCode")))
 				formats[id] = numfmt.Parse(e.attr("formatCode"))
 			case "fonts/font":
-				struck = append(struck, e.child("strike").on())
+				b.hold(128 + len(e.child("name").val()))
+				fonts = append(fonts, cellStyle{font: e.child("name").val(), struck: e.child("strike").on()})
 			case "cellXfs/xf":
 				if _, known := formats[id]; !known {
 					formats[id] = numfmt.Parse(numfmt.Builtin(id))
 				}
 				b.hold(128)
-				b.styles = append(b.styles, cellStyle{formats[id], item(struck, e.number("fontId", 0))})
+				style := item(fonts, e.number("fontId", 0))
+				style.format = formats[id]
+				b.styles = append(b.styles, style)
 			}
 		}
 	}
@@ -101,7 +105,7 @@ func item[T any](list []T, index int) (found T) {
 }
 
 func (b *workbook) readSheet(sheet *part) {
-	g := b.newGrid()
+	g, margins := b.newGrid(), none
 	b.shared = map[string]string{}
 	for e := range sheet.open().shown {
 		switch e.name {
@@ -116,6 +120,8 @@ func (b *workbook) readSheet(sheet *part) {
 			}
 		case "sheetData":
 			b.readRows(e, g)
+		case "headerFooter":
+			margins = e.load()
 		case "mergeCells":
 			for cells := range e.all("mergeCell") {
 				from, to, _ := strings.Cut(cells.attr("ref"), ":")
@@ -133,7 +139,9 @@ func (b *workbook) readSheet(sheet *part) {
 			break
 		}
 	}
+	b.writeMargins(margins, "Header")
 	g.write()
+	b.writeMargins(margins, "Footer")
 	b.writeComments(sheet)
 	if drawing := sheet.related("drawing"); drawing != nil {
 		for anchor := range drawing.open().shown {
@@ -192,9 +200,9 @@ func (b *workbook) value(cell *element, at place) string {
 		} else if err != nil || index < 0 || index >= len(b.strings) {
 			b.fail(errDamaged)
 		}
-		text = style.format.Text(item(b.strings, index))
+		text = b.text(item(b.strings, index), style)
 	case "inlineStr", "str":
-		text = style.format.Text(cmp.Or(richText(cell.child("is")), unescape(text)))
+		text = b.text(cmp.Or(b.richText(cell.child("is")), unescape(text)), style)
 	case "b":
 		text = map[string]string{"0": "FALSE", "false": "FALSE", "1": "TRUE", "true": "TRUE"}[text]
 	case "e":
@@ -208,7 +216,9 @@ func (b *workbook) value(cell *element, at place) string {
 		if shown == "" && text != "" && text != "0" {
 			b.out.Skip("hidden cell")
 		}
-		text = shown
+		if text = shown; !strings.ContainsAny(shown, "0123456789") { // a format may show a tick for 1
+			text = b.inFont(shown, style.font)
+		}
 	}
 	if text = strings.TrimSpace(text); style.struck && text != "" {
 		return "~~" + text + "~~"
@@ -240,24 +250,6 @@ func isoDate(stored string) string {
 	return stored
 }
 
-// richText joins the runs of a string. It leaves out the phonetic guide that Japanese Excel adds.
-func richText(item *element) string {
-	var text strings.Builder
-	for e := range item.load().children {
-		switch e.name {
-		case "t":
-			text.WriteString(e.text())
-		case "r":
-			if run := e.child("t").text(); e.child("rPr", "strike").on() {
-				text.WriteString("~~" + run + "~~")
-			} else {
-				text.WriteString(run)
-			}
-		}
-	}
-	return unescape(text.String())
-}
-
 var escaped = regexp.MustCompile(`(_x[0-9A-Fa-f]{4}_)+`)
 
 // unescape restores the characters that XML cannot hold, such as _x000D_.
@@ -285,7 +277,7 @@ func (b *workbook) writeComments(sheet *part) {
 	}
 	for comment := range sheet.openRelated("comments").all("comment") {
 		if !threads[placeOf(comment.attr("ref"))] {
-			b.out.Block("Comment on ", comment.attr("ref"), ": ", richText(comment.child("text")))
+			b.out.Block("Comment on ", comment.attr("ref"), ": ", b.richText(comment.child("text")))
 		}
 	}
 }

@@ -25,6 +25,9 @@ type Writer struct {
 	tables  int
 	// struckTo is the end of the last struck text, or 0 if a mark has come since.
 	struckTo int
+	// shiftedTo is the end of the last text that was raised or lowered, or 0.
+	shiftedTo int
+	raised    bool
 }
 
 // Only [Writer.Page] may write a form feed.
@@ -33,6 +36,9 @@ var controls = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\v", "\n", "\f", "
 // Write adds as much of the texts as fits.
 func (w *Writer) Write(texts ...string) {
 	for _, text := range texts {
+		if w.shiftedTo > 0 && w.shiftedTo == len(w.text) && StartsWithDigit(text) && w.EndsWithDigit() {
+			text = " " + text // or log₂8 would read as log28
+		}
 		if room := MaxBytes - len(w.text); len(text) > room {
 			text, w.Full = strings.ToValidUTF8(text[:room], ""), true
 		}
@@ -42,6 +48,9 @@ func (w *Writer) Write(texts ...string) {
 		w.text = append(w.text, text...)
 	}
 }
+
+// String returns the text so far.
+func (w *Writer) String() string { return string(w.text) }
 
 // EndsWith reports whether the text so far ends with suffix.
 func (w *Writer) EndsWith(suffix string) bool { return bytes.HasSuffix(w.text, []byte(suffix)) }
@@ -92,14 +101,6 @@ func (w *Writer) Struck(text string) {
 	w.struckTo = len(w.text)
 }
 
-// Raised writes a superscript, so that 10² does not read as 102.
-func (w *Writer) Raised(text string) {
-	if strings.IndexAny(text, "-−0123456789") == 0 {
-		w.Write("^")
-	}
-	w.Write(text)
-}
-
 // Link follows a link's text with its address, unless the text has just given it.
 func (w *Writer) Link(address string) {
 	if address != "" && !w.EndsWith(strings.TrimPrefix(address, "mailto:")) && !w.EndsWith(strings.TrimSuffix(address, "/")) {
@@ -117,7 +118,7 @@ func (w *Writer) Mark() int {
 func (w *Writer) Take(mark int) string {
 	mark = min(mark, len(w.text))
 	text := string(bytes.TrimSpace(w.text[mark:]))
-	w.text, w.struckTo = w.text[:mark], 0
+	w.text, w.struckTo, w.shiftedTo = w.text[:mark], 0, 0
 	return text
 }
 
