@@ -214,6 +214,8 @@ func (d *delta) decodeContent(s *rawjson.Scanner, text *[]byte) {
 		}
 	case '{':
 		d.decodePart(s, text)
+	case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 't', 'f': // A proxy has read the token as JSON.
+		*text = append(slices.Clip(*text), s.Raw()...)
 	default:
 		if more := s.Piece(); *text == nil {
 			*text = more // it has no spare capacity, so an append copies it

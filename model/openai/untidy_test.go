@@ -64,6 +64,7 @@ func TestUntidyChatStreams(t *testing.T) {
 		{"parts of every shape", delta(`"content":[{"type":"reasoning","text":"Hm."},"It ",{"type":"output_text","text":"is"}]`) + delta(`"content":{"text":{"value":"."}}`), "Hm.|It is.|"},
 		{"reasoning only in details", delta(`"reasoning_details":[{"type":"reasoning.text","text":"Hm"},{"type":"reasoning.encrypted","data":"x"}]`) + delta(`"reasoning_details":[{"type":"reasoning.summary","summary":"."}]`), "Hm.||"},
 		{"reasoning also in details", delta(`"reasoning":"Hm.","reasoning_details":[{"type":"reasoning.text","text":"Hm."}]`), "Hm.||"},
+		{"a number for text", say("It is ") + delta(`"content":4`) + delta(`"content":null`) + say(", ") + delta(`"content":true`), "|It is 4, true|"},
 		{"reasoning_text", delta(`"reasoning_text":"Hm."`), "Hm.||"},
 		{"a closing tag after reasoning in its field", delta(`"reasoning":"Hm."`) + say("</think>\n\n4"), "Hm.|4|"},
 		{"an empty error", event(`{"error":{"code":0,"message":""},"base_resp":{"status_code":0},"choices":[{"delta":{"content":"4"}}]}`), "|4|"},

@@ -9,6 +9,8 @@ import (
 	"github.com/troupe/troupe"
 )
 
+const sentenceEnds = ".!?。！？"
+
 // endsThought reports whether a closing tag after this text ends reasoning, rather than
 // being a part of the answer. If the prompt has the tag, only the plainest form counts.
 func endsThought(before string, pair tagPair, inPrompt bool) bool {
@@ -18,17 +20,34 @@ func endsThought(before string, pair tagPair, inPrompt bool) bool {
 	switch {
 	case last == ':' || last == '：' || isFenced(before):
 		return false
-	case strings.Count(before, strings.TrimSuffix(pair.open, ">")) > strings.Count(before, pair.close):
-		return false // the text has opened it
+	case isOpened(before, pair, !inPrompt && line == "" && strings.ContainsRune(sentenceEnds, last)):
+		return false
 	case strings.Trim(line, " ") == "":
 		return len(line) < len("    ") && (!inPrompt || strings.Count(before[len(said):], "\n") == 1)
 	case inPrompt || strings.HasPrefix(line, "    ") || line[0] == '\t' || isQuoted(line):
 		return false
-	case strings.ContainsRune(".!?。！？", last):
+	case strings.ContainsRune(sentenceEnds, last):
 		return true
 	}
 	// A mention in a sentence has a space or a quotation mark before it.
 	return len(said) == len(before) && last < utf8.RuneSelf && (unicode.IsLetter(last) || unicode.IsDigit(last) || strings.ContainsRune(")}$", last))
+}
+
+// isOpened reports whether the text has an opening tag that it has not closed. Before the plainest
+// form of a closing tag, one that is a word in a sentence does not count.
+func isOpened(text string, pair tagPair, plainest bool) bool {
+	open := strings.Count(text, strings.TrimSuffix(pair.open, ">")) - strings.Count(text, pair.close)
+	for plainest && open > 0 {
+		before, after, found := strings.Cut(text, pair.open)
+		if !found {
+			break
+		}
+		isWord := strings.HasSuffix(before, " ") && strings.TrimLeft(after, " ") != "" && continuesSentence(after) && after[0] != '.'
+		if text = after; isWord || strings.HasSuffix(before, "`") && strings.HasPrefix(after, "`") {
+			open--
+		}
+	}
+	return open > 0
 }
 
 // continuesSentence reports whether the text after a tag treats it as a word.
@@ -49,7 +68,10 @@ func isFenced(text string) bool {
 		}
 		if at := max(strings.Index(line, "```"), strings.Index(line, "~~~")); at >= 0 {
 			info := strings.TrimLeft(line[at:], line[at:at+1])
-			if run := line[at : len(line)-len(info)]; !strings.Contains(info, run) {
+			// Models also open a block at the end of a sentence, but the sentence does not go on.
+			inSentence := strings.ContainsFunc(line[:at], unicode.IsLetter) && len(strings.Fields(info)) > 1 &&
+				strings.ContainsAny(info[len(strings.TrimRight(info, space))-1:], ".!?")
+			if run := line[at : len(line)-len(info)]; !strings.Contains(info, run) && !inSentence {
 				fence = run
 			}
 		}
