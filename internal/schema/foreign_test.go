@@ -162,3 +162,20 @@ func FuzzRepairCompiles(f *testing.F) {
 		}
 	})
 }
+
+func TestANameWithOtherSeparatorsIsMendedIfItHasOneMeaning(t *testing.T) {
+	const user = `{"properties":{"userId":{"type":"integer"}},"required":["userId"]}`
+	for _, e := range [][3]string{
+		{user, `{"user_id":1}`, `{"userId":1}`},
+		{`{"properties":{"x":` + user + `}}`, `{"x":{"User-ID":"1"}}`, `{"x":{"userId":1}}`},
+		{`{"properties":{"max_rows":{}}}`, `{"maxRows":1}`, `{"max_rows":1}`},
+		{user, `{"userId":1,"user_id":2}`, `{"userId":1,"user_id":2}`},
+		{`{"properties":{"id":{}}}`, `{"_id":1}`, `{"_id":1}`},
+		{`{"properties":{"a_bc":{},"ab_c":{}}}`, `{"abc":1}`, `{"abc":1}`},
+		{`{"properties":{"aB":{}},"additionalProperties":true}`, `{"a_b":1}`, `{"a_b":1}`},
+	} {
+		if got, err := foreign(t, e[0]).Check([]byte(e[1])); string(got) != e[2] {
+			t.Errorf("%s for %s: got %s, %v; want %s", e[1], e[0], got, err, e[2])
+		}
+	}
+}

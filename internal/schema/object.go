@@ -102,7 +102,7 @@ func (n *node) misspelling(missing string, v jsonx.Value) string {
 	return ""
 }
 
-// mendNames respells names that differ from a declared one only in letter case,
+// mendNames respells names that differ from a declared one only in letter case and separators,
 // and refuses a declared name that is given twice. encoding/json would read either
 // into a field, unchecked.
 func (c *checker) mendNames(n *node, v jsonx.Value) jsonx.Value {
@@ -110,6 +110,9 @@ func (c *checker) mendNames(n *node, v jsonx.Value) jsonx.Value {
 	seen := make([]int, 0, 16) // positions in members of the declared names
 	for i := 0; i < len(members) && !c.done(); i++ {
 		name, declared := c.declaredName(n, members[i].Name)
+		if !declared {
+			name, declared = c.nameButForSeparators(n, v, members[i].Name)
+		}
 		if !declared || name != members[i].Name && c.keepsNames(n, len(c.path) > 0) && (v.Has(name) || !slices.Contains(n.required, name)) {
 			continue
 		}
@@ -149,6 +152,33 @@ func (c *checker) declaredName(n *node, given string) (name string, declared boo
 		return "", false
 	}
 	return spellings[0], true
+}
+
+// nameButForSeparators finds userId for user_id, if that is the only meaning and the object lacks it.
+func (c *checker) nameButForSeparators(n *node, v jsonx.Value, given string) (name string, found bool) {
+	folded := withoutSeparators(given)
+	for _, declared := range n.names {
+		if strings.EqualFold(withoutSeparators(declared), folded) {
+			if found {
+				return "", false
+			}
+			name, found = declared, true
+		}
+	}
+	invitesOthers := n.patternProperties != nil || n.additionalProperties != nil && !n.additionalProperties.never
+	return name, found && !v.Has(name) && (!invitesOthers || slices.Contains(n.required, name)) &&
+		!c.owner.anyPart(true, func(part *node) bool { return slices.Contains(part.names, given) })
+}
+
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// withoutSeparators keeps one at the start, where it has a meaning, as in _id.
+func withoutSeparators(name string) string {
+	first := min(len(name), 1)
+	if !strings.ContainsAny(name[first:], "_- ") {
+		return name
+	}
+	return name[:first] + separators.Replace(name[first:])
 }
 
 // dropBlanks removes optional properties that are null or "", but may not be.
