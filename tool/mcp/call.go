@@ -48,7 +48,7 @@ func (s *Server) call(ctx context.Context, name string, call *troupe.Invocation)
 	case o.unseen:
 		return troupe.Result{}, apicall.Harmless(fmt.Errorf("%w, so the call did not run", o.err))
 	}
-	return troupe.Result{}, apicall.Unanswered(fmt.Errorf("no result came (%w); the call may have taken effect", o.err))
+	return troupe.Result{}, apicall.Unanswered(o.err)
 }
 
 // call sends the request once. It takes the lock itself.

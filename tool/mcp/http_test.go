@@ -67,7 +67,7 @@ func TestACallThatMayHaveArrivedIsNotResent(t *testing.T) {
 		before := who.Invoke(t.Context(), "", nil)
 		var posts atomic.Int32
 		site.handle(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { posts.Add(1); fail(w) }))
-		if wantError(t, who.Invoke(t.Context(), "", nil), "may have taken effect"); posts.Load() != 1 {
+		if wantError(t, who.Invoke(t.Context(), "", nil), "may or may not have taken effect"); posts.Load() != 1 {
 			t.Errorf("it was sent %d times", posts.Load())
 		}
 		site.handle(handler)
@@ -245,7 +245,7 @@ func TestCloseLetsACallFinishWithinItsTimeout(t *testing.T) {
 		} else {
 			running.Wait()
 			close(finish)
-			wantError(t, result, "may have taken effect")
+			wantError(t, result, "may or may not have taken effect")
 		}
 	}
 }

@@ -81,7 +81,7 @@ func TestACrashIsAnErrorResultAndTheCallIsNotRepeated(t *testing.T) {
 		before := pid.Invoke(t.Context(), "", nil)
 		result := run(t, server, name, "")
 		wantError(t, result, words)
-		wantError(t, result, "may have taken effect")
+		wantError(t, result, "may or may not have taken effect")
 		if after := pid.Invoke(t.Context(), "", nil); after.Error || after.Text == before.Text || starts() != 2 {
 			t.Errorf("after %s: %+v, and %d starts", name, after, starts())
 		}

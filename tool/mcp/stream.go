@@ -9,10 +9,14 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/troupe/troupe/internal/jsonx"
 )
 
 // readBody finds the messages in a body of events or of JSON, whatever its Content-Type. It gives
@@ -95,14 +99,20 @@ func (r *remote) relayAnswer(source io.ReadCloser, sink io.Writer, id jsonrpc.ID
 		writeEvent(sink, response)
 	}
 	// A stream may stay open after a sentence that was its answer. One word is a sign of life.
-	stall := time.AfterFunc(math.MaxInt64, func() { _ = source.Close() })
+	var stalled atomic.Bool
+	stall := time.AfterFunc(math.MaxInt64, func() {
+		stalled.Store(true)
+		_ = source.Close()
+	})
 	defer stall.Stop()
 	var skipped []byte
 	skip := func(text []byte) {
 		if room := maxQuotedBytes - len(skipped); room > 0 {
 			skipped = append(append(skipped, text[:min(len(text), room)]...), '\n')
 		}
-		if !json.Valid(text) && bytes.ContainsAny(bytes.TrimSpace(text), " {<") {
+		if isUnwrappedAnswer(text) {
+			stall.Reset(doubtGrace)
+		} else if trimmed := bytes.TrimSpace(text); (!json.Valid(text) || trimmed[0] == '"') && bytes.ContainsAny(trimmed, " {<") {
 			stall.Reset(lineStall)
 		}
 	}
@@ -126,9 +136,23 @@ func (r *remote) relayAnswer(source io.ReadCloser, sink io.Writer, id jsonrpc.ID
 	case errors.Is(err, errTooLarge):
 		answer(&jsonrpc.Response{Error: badAnswer{why: err.Error()}})
 	case resumable && skipped == nil:
-	case err != nil:
+	case err != nil && !stalled.Load():
 		answer(&jsonrpc.Response{Error: badAnswer{"the server's answer broke off", string(skipped)}})
 	default:
 		answer(&jsonrpc.Response{Error: badAnswer{why, string(skipped)}})
 	}
+}
+
+// isUnwrappedAnswer tells an error or a result that lacks its JSON-RPC envelope from a sign of life.
+func isUnwrappedAnswer(text []byte) bool {
+	v, _ := jsonx.Parse(text) // absent if it is no JSON
+	return slices.ContainsFunc(v.Members, func(m jsonx.Member) bool {
+		switch name, value := strings.ToLower(m.Name), m.Value.String(); name {
+		case "error", "errors", "detail", "result", "content":
+			return !slices.Contains([]string{"null", "false", `""`, "{}", "[]"}, value)
+		case "type", "status", "event":
+			return value == `"error"`
+		}
+		return false
+	}) || v.Has("code") && v.Has("message")
 }

@@ -115,7 +115,7 @@ func TestTheSDKsConformanceServer(t *testing.T) {
 		}
 
 		slow := toolOf(t, server, "s_test_tool_with_progress")
-		wantError(t, killMidCall(func() troupe.Result { return slow.Invoke(t.Context(), "", nil) }), "may have taken effect")
+		wantError(t, killMidCall(func() troupe.Result { return slow.Invoke(t.Context(), "", nil) }), "may or may not have taken effect")
 		restart()
 		wantText(t, tool.Invoke(t.Context(), "", nil), simple)
 	}

@@ -203,7 +203,7 @@ func TestAnAnswerThatCannotBeReadFailsAtOnce(t *testing.T) {
 		`{"jsonrpc":"2.0","id":ID,"answer":"misplaced"}` + "\n":                             "misplaced",
 	}, func(t *testing.T, result troupe.Result, words string) {
 		wantError(t, result, words)
-		wantError(t, result, "may have taken effect")
+		wantError(t, result, "may or may not have taken effect")
 	})
 }
 
@@ -237,7 +237,7 @@ func TestTheBodyOfAnHTTPErrorReachesTheModel(t *testing.T) {
 		for arguments, words := range map[string]string{
 			`{"status":403,"reply":"Your plan has no exports."}`:                                          "403 Forbidden; check the credential in headers, or forwardAuthorization; it said: Your plan has no exports.",
 			`{"status":429,"reply":"{\"detail\":\"wait a minute\"}"}`:                                     "wait a minute",
-			`{"status":502,"reply":"<h1>The upstream is down</h1>"}`:                                      "is down</h1>); the call may have taken effect",
+			`{"status":502,"reply":"<h1>The upstream is down</h1>"}`:                                      "is down</h1>), so its outcome is unknown",
 			`{"status":500,"reply":"{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"message\":\"oops\"}}"}`: "oops",
 			`{"status":400,"reply":"{\"id\":ID,\"error\":{\"code\":1,\"message\":\"bad\",\"data\":7}}"}`:  "bad\nDetails: 7",
 		} {
@@ -249,6 +249,29 @@ func TestTheBodyOfAnHTTPErrorReachesTheModel(t *testing.T) {
 	wantError(t, tool.Invoke(t.Context(), `{"type":"text/html","reply":"Please sign in."}`, nil), "Please sign in.")
 	wantError(t, tool.Invoke(t.Context(), `{"reply":""}`, nil), "holds no result")
 	wantError(t, tool.Invoke(t.Context(), saying(`{"jsonrpc":"2.0","id":1,`+fine+`}`), nil), "the id of another request")
+}
+
+func TestABareErrorEndsACallWhoseStreamStaysOpen(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	site.handle(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		request, _ := io.ReadAll(r.Body)
+		reply, _, _ := parrot(request)
+		if r.Method == http.MethodGet {
+			w.WriteHeader(http.StatusMethodNotAllowed)
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		_, _ = io.WriteString(w, asEvent(reply))
+		if strings.Contains(string(request), "tools/call") {
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		}
+	}))
+	server := start(t, site.config())
+	for _, reply := range []string{`{"error":"quota gone"}`, `{"type":"error","message":"quota gone"}`, `{"code":429,"message":"quota gone"}`} {
+		wantError(t, run(t, server, "s_say", saying(reply)), "holds no result; it said: "+reply)
+	}
 }
 
 func TestAnAnswerIsResumedAfterItsStreamEnds(t *testing.T) {
