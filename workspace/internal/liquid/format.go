@@ -3,13 +3,9 @@ package liquid
 import (
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"time"
-
-	"github.com/itlightning/dateparse"
-	"github.com/osteele/liquid/values"
 
 	"github.com/troupe/troupe/internal/zone"
 	"github.com/troupe/troupe/workspace/internal/liquid/dotnet"
@@ -64,38 +60,13 @@ func argument(args []any, i int) string {
 
 func onDate(f func(r *rendering, t time.Time, args []any) (any, error)) filter {
 	return func(r *rendering, args []any) (any, error) {
-		if t, ok := r.date(args[0]); ok {
+		// Only format_date has a second argument. Its culture may be the input's too.
+		culture, err := dotnet.FindCulture(argument(args, 2))
+		if t, ok := r.date(args[0], err != nil || culture.MonthFirst()); ok {
 			return f(r, t, args)
 		}
 		return args[0], nil
 	}
-}
-
-// date makes "now" the rendering's time, so that a prompt repeats exactly. A date that names
-// no zone is in the zone of that time, and a number counts seconds since 1970.
-func (r *rendering) date(value any) (time.Time, bool) {
-	const longestDate = 100
-	switch value := value.(type) {
-	case time.Time:
-		return value, true
-	case int, int64, float64, string:
-		written := text(value)
-		if written == "now" || written == "today" {
-			return r.now, true
-		}
-		if seconds, err := strconv.ParseFloat(written, 64); err == nil {
-			return time.UnixMilli(int64(math.Round(seconds * 1000))).In(r.now.Location()), math.Abs(seconds) < 1e11
-		}
-		if len(written) > longestDate {
-			break
-		}
-		if t, err := dateparse.ParseIn(written, r.now.Location()); err == nil && t.Year() > 0 {
-			return t, true
-		}
-		t, err := values.ParseDate(written)
-		return t, err == nil
-	}
-	return time.Time{}, false
 }
 
 func decimal(value any) (dotnet.Decimal, bool) {

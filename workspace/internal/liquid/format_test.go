@@ -1,6 +1,7 @@
 package liquid
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,7 @@ func TestFluidsFormatFilters(t *testing.T) {
 		{`{{ "now" | time_zone: slip | date: "%H" }}`, `(the time zone "Tokyo" is unknown)`},
 		{`{{ "2026-07-01T10:30" | format_date: "o" }} {{ "2026-01-02" | date: "%d %z" }}`, `2026-07-01T10:30:00.0000000+02:00 02 +0100`},
 		{`{{ "2026-07-01 10:30:00 -07:00" | format_date: "u" }} {{ "3/4/2026 5:06 PM" | format_date: "s" }}`, `2026-07-01 17:30:00Z 2026-03-04T17:06:00`},
-		{`{{ 0 | format_date: "g" }} {{ "86400" | date: "%F %R" }} {{ 1772712420.5 | format_date: "s.f" }}`, `01/01/1970 01:00 1970-01-02 01:00 0.5`},
+		{`{{ 0 | format_date: "g" }} {{ "864000000" | date: "%F %R" }} {{ 1772712420.5 | format_date: "s.f" }}`, `01/01/1970 01:00 1997-05-19 02:00 0.5`},
 		{`{{ "now" | format_date: "D" }}; {{ "now" | format_date: "D", german }}; {{ "now" | format_date: "D", "zh_CN" }}`,
 			`Thursday, 05 March 2026; Donnerstag, 5. März 2026; 2026年3月5日星期四`},
 		{`{{ name | format_date: "D" }} {{ name | format_number: "N" }} {{ "1.2.3" | date: "%F" }}{{ missing | format_number: "N" }}{{ missing | time_zone: zone }}`, `Ada Ada 1.2.3`},
@@ -58,6 +59,32 @@ func TestAFormatThatCannotWorkIsFoundBeforeItRuns(t *testing.T) {
 	} {
 		if _, err := Compile("\n{{ "+source+" }}", 1); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "line 2") {
 			t.Errorf("%s: got %v; want %q", source, err, want)
+		}
+	}
+}
+
+func TestADateIsReadRightlyOrLeftAsItIs(t *testing.T) {
+	const day, asItIs = "2026-03-05 00:00 +00:00", ""
+	template, err := Compile(`{{ x | format_date: "yyyy-MM-dd HH:mm zzz", culture }}`, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range [][3]string{
+		{"05.03.2026", "de-DE", day}, {"5.3.26", "", day}, {"5. 3. 2026", "", day}, {"05.03.2026 14:07", "", "2026-03-05 14:07 +00:00"},
+		{"3/5/2026", "en-US", day}, {"25/03/2026", "", "2026-03-25 00:00 +00:00"}, {"03/25/2026", "en-GB", "2026-03-25 00:00 +00:00"},
+		{"05/03/2026", "en-GB", asItIs}, {"05-03-2026", "", asItIs}, {"26/03/05", "", asItIs}, {"31.02.2026", "", asItIs},
+		{"2026.03.05", "de", day}, {"2026/3/5", "de", day}, {"2026年3月5日", "", day}, {"March 5th, 2026", "", day}, {"5 March 2026", "", day}, {"05-Mar-2026", "", day},
+		{"20260305", "", day}, {"20260305140700", "", "2026-03-05 14:07 +00:00"}, {"20260305T140700Z", "", "2026-03-05 14:07 +00:00"},
+		{"05032026", "", asItIs}, {"2026", "", asItIs}, {"05.03", "", asItIs},
+		{"2026-03-05 14:07 PST", "", "2026-03-05 14:07 -08:00"}, {"Thu Mar 5 14:07:00 CET 2026", "", "2026-03-05 14:07 +01:00"},
+		{"March 5, 2026 2:07 PM EDT", "", "2026-03-05 14:07 -04:00"}, {"Thu, 05 Mar 2026 14:07:00 GMT", "", "2026-03-05 14:07 +00:00"},
+		{"2026-03-05 14:07 GMT+8", "", "2026-03-05 14:07 +08:00"}, {"2026-03-05 14:07 UTC-3:30", "", "2026-03-05 14:07 -03:30"},
+		{"2026-03-05 14:07 Asia/Tokyo", "", "2026-03-05 14:07 +09:00"}, {"2026-03-05 14:07:00 +0800 CST", "", "2026-03-05 14:07 +08:00"},
+		{"Thu Mar 05 2026 14:07:00 GMT+0100 (Central European Time)", "", "2026-03-05 14:07 +01:00"},
+		{"2026-03-05 14:07 IST", "", asItIs}, {"2026-03-05 14:07 Pacific Time", "", asItIs}, {"14:07 PST", "", asItIs},
+	} {
+		if got, err := template.Render(map[string]any{"x": c[0], "culture": c[1]}, noon.UTC()); got != cmp.Or(c[2], c[0]) || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", c[0], got, err, cmp.Or(c[2], c[0]))
 		}
 	}
 }

@@ -136,3 +136,8 @@ func (c *Culture) dateField(t time.Time, token string, months [2]string) string 
 	}
 	return strings.TrimPrefix(token, `\`)
 }
+
+// MonthFirst reports whether the culture's short dates have the month before the day.
+func (c *Culture) MonthFirst() bool {
+	return strings.Index(c.shortDate, "M") < strings.Index(c.shortDate, "d")
+}
