@@ -163,6 +163,14 @@ func TestOtherRuntimesLimitsOnToolsHold(t *testing.T) {
 		"permission: {bash: {'*': allow, 'rm *': ask}}": "calculator crm_drop! crm_find? ping_Send? web_read",
 		"permission: {'*': deny, web: allow}":           "web_read", "permission: {edit: denny}": "calculator web_read", "permission:\n  edit: [deny": "",
 		"permissions: [{action: shell, resource: '*', effect: deny}]": "calculator web_read", "permissions: {deny: [crm, ping]}": "calculator web_read",
+		"disallowedTools: run_terminal_cmd": "calculator web_read", "disallowedTools: mcp__plugin_my_kit_crm__drop": "calculator crm_find ping_Send web_read",
+		"disallowedTools: mcp__plugin_x_crm__*": "calculator ping_Send web_read", `tools: ["*", "!crm_drop", "-ping"]`: "calculator crm_find web_read",
+		`tools: [crm, "!mcp__crm__drop"]`: "crm_find", "coreTools: [web]": "web_read", "description: Use it for: x\navailable_tools: Read": "", "groups: [read]": "",
+		"forbidden_tools: [Bash]": "calculator web_read", "tools_deny: [crm, ping]": "calculator web_read", "read_only_mode: true": "calculator web_read",
+		"capabilities: {allowed_tools: [web]}": "web_read", "policy: strict": "", "can_edit: false": "", "bash: false": "calculator web_read",
+		"mode: plan": "calculator web_read", "profile: read-only": "calculator web_read",
+		"allow_delegation: true\ntool_timeout: 30\nrestricted: false\nbackground: false\ncapabilities: [tools]\nmcp-servers: {a: {tools: [b]}}": all,
+		"hooks: {BeforeTool: []}": "calculator? crm_drop! crm_find? ping_Send? web_read?", "hooks: {PermissionRequest: []}": "calculator? crm_drop! crm_find? ping_Send? web_read?",
 		"hooks: {PreToolUse: [{matcher: Bash}]}": "calculator? crm_drop! crm_find? ping_Send? web_read?",
 	}
 	folder := files{
@@ -194,11 +202,13 @@ func TestLimitsOutlastOtherVersionsOfAFile(t *testing.T) {
 	ws = layered(t, files{"agents/a.md": limited}, files{"agents/a.md": agentWith("tools: [web]")})
 	hasProblem(t, ws, workspace.SeverityWarning, "this lifts the earlier value of tools")
 
+	equal(t, reach(t, layered(t, files{"agents/a.md": agentWith("coreTools: [web]")}, files{"agents/a.md": "Hi"}), "a"), "web_read")
+
 	ws = load(t, files{"agents/a.md": limited})
 	save(t, "agents/a.md", "")
 	equal(t, reach(t, ws, "a"), "calculator")
 
-	for _, broken := range []string{"tools: []\nutilities: [", "readonly: true\nutilities: [nothing]"} {
+	for _, broken := range []string{"tools: []\nutilities: [", "coreTools: []\nutilities: [", "readonly: true\nutilities: [nothing]"} {
 		ws = load(t, files{"agents/a.md": "Hi"})
 		save(t, "agents/a.md", agentWith(broken))
 		if _, err := ws.Agent("a"); err == nil {
@@ -210,7 +220,7 @@ func TestLimitsOutlastOtherVersionsOfAFile(t *testing.T) {
 func TestForeignBracesReachTheModel(t *testing.T) {
 	requests := serveModel(t)
 	for _, c := range []struct{ keys, body, want, warning string }{
-		{"description: x", "Help {{ name }}{{ absent }}. Use ${{ secrets.DEPLOY_TOKEN }} and {{PLACEHOLDER}}.", "Help Ada. Use ${{ secrets.DEPLOY_TOKEN }} and {{PLACEHOLDER}}.", `4: "{{ secrets.DEPLOY_TOKEN }}" and the like`},
+		{"description: x", "Help {{ name | default: '' }}{{ channel }}. Use ${{ secrets.DEPLOY_TOKEN }} and {{PLACEHOLDER}}.", "Help Ada. Use ${{ secrets.DEPLOY_TOKEN }} and {{PLACEHOLDER}}.", `4: "{{ secrets.DEPLOY_TOKEN }}" and the like`},
 		{"name: a", "Hi {{ name }}, fill in {{topic}}.", "Hi Ada, fill in {{topic}}.", `4: "{{ name }}" and the like`},
 		{"name: a", "```\n{% for x in xs %}{{ name }}{% endfor %}\n```", "```\n{% for x in xs %}{{ name }}{% endfor %}\n```", ""},
 		{"name: a", "Hi.\n{% if name %}Known.{% endif %}", "Hi.\nKnown.", `5: "{% if name %}" is run as Liquid`},
@@ -226,6 +236,44 @@ func TestForeignBracesReachTheModel(t *testing.T) {
 		mustTurn(t, ws, troupe.SetState(troupe.State{"name": "Ada"}))
 		equal(t, requests()[len(requests())-1].system(), c.want)
 	}
+}
+
+func TestAPlaceholderThatWouldVanishIsReported(t *testing.T) {
+	const shared = "---\ndescription: x\ntemperature: 0.2\n---\n"
+	wantProblems(t, load(t, files{"agents/a.md": shared + "Hi.\nWrite about {{topic}} for {{ reader }}."}), `warning agents/a.md:6: "{{topic}}" prints nothing`)
+	wantProblems(t, load(t, files{
+		"troupe.yaml":      "server: {userState: [tier]}",
+		"agents/known.md":  shared + "{{ order }} {{ tier }} {{ current_date }} {{ user_time_zone }}",
+		"agents/asks.md":   agentWith("requires: [order]"),
+		"agents/tested.md": shared + `{% if a %}{{ a }}{% endif %} {{ b | default: "" }} {{ b }} {% raw %}{{ c }}{% endraw %} {{ "now" | date: "%F" }}`,
+		"agents/own.md":    "---\nutilities: [calculator]\n---\n{{ topic }}",
+		"agents/said.md":   "---\nliquid: true\n---\n{{ topic }}",
+	}))
+}
+
+func TestABanOnAnUnknownNameIsReported(t *testing.T) {
+	wantProblems(t, load(t, files{"agents/a.md": agentWith("disallowedTools: Bsah, Bash(rm *), TodoWrite, web_read, calculator")}), "warning agents/a.md:2: disallowedTools names bsah, which")
+}
+
+func TestFrontMatterThatIsNotFirstIsRefused(t *testing.T) {
+	const front = "---\nname: a\ntools: Read\n---\n"
+	for _, text := range []string{
+		"<!-- licence -->\n" + front, "<!--\nMIT: free\n-->\n\n# Title\n\n" + front, "```chatagent\n" + front + "Hi\n```", "````markdown\n" + front, "// SPDX\n" + front,
+		"Copyright 2026 Acme\n" + front, "\u200b" + front, "<!-- a -->" + front, "---yaml\ntools: Read\n---\nHi", "--- json\n\"tools\": []\n---", "# Title\n+++\ntools = []\n+++\n",
+		"```yaml\nreadonly: true\n```\nHi", "name: a\ncoreTools: []\n---\nHi", "---\nlicense: MIT\n---\n\n" + front,
+	} {
+		ws := load(t, files{"agents/a.md": text})
+		if _, err := ws.Agent("a"); err == nil || !strings.Contains(err.Error(), "front matter is YAML") {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+	for _, text := range []string{
+		"Write files like this:\n\n```markdown\n" + front + "```\n", "# Example\n```markdown\n" + front + "```\n", "# Title\n\n---\n\nTools: use them well.\n\n---\n",
+		"Begin posts so:\n---\nname: x\n---\n", "---\ndescription: x\n---\nLike this:\n" + front,
+	} {
+		wantProblems(t, load(t, files{"agents/a.md": text}))
+	}
+	wantProblems(t, load(t, files{"agents/a.md": "A reviewer.\n" + front}), "warning agents/a.md:3: these settings restrict nothing")
 }
 
 func TestAnotherRuntimesFileCanBeEdited(t *testing.T) {

@@ -73,8 +73,7 @@ func (l *Loader) readSubfolder(folder *overlay.Entry, path []string) (found bool
 }
 
 func describesAgent(path string) bool {
-	front, _ := source.SplitFrontMatter(&source.File{Entry: &overlay.Entry{}}, source.RoughText(path))
-	return slices.ContainsFunc(strings.Split(front.Text, "\n"), func(line string) bool {
+	return slices.ContainsFunc(strings.Split(source.SettingsIn(path, source.RoughText(path)), "\n"), func(line string) bool {
 		key, _, _ := strings.Cut(line, ":")
 		return conf.SameKey(key, "description") || conf.SameKey(key, "name")
 	})

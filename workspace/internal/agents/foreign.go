@@ -126,7 +126,12 @@ func reportIgnored(spec *Spec, keys *conf.Section) {
 		guarded = slices.Concat(guarded, source.AgentKeys, []string{"description"})
 	}
 	keys.Unknown(func(value *conf.Value, format string, args ...any) {
-		if !value.RefuseUnknown(guarded, format, args...) {
+		if value.RefuseUnknown(guarded, format, args...) {
+			return
+		}
+		if spec.limits.read(value) {
+			value.Warnf("troupe does not know %.60q, and takes it as a limit on the agent's tools; remove it if it is none", value.Key())
+		} else {
 			spec.ignored = append(spec.ignored, value)
 		}
 	})

@@ -34,7 +34,7 @@ func fewerSteps(a, b int) int { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 // limitKeys include three of troupe's own, to which other runtimes give other values.
 var limitKeys = slices.Concat(source.OthersLimits, []string{"mode", "type", "disabled"})
 
-// read takes in one of the limitKeys, and reports whether its value restricts anything.
+// read takes in one of the limitKeys or an unknown key, and reports whether its value restricts anything.
 // A value that cannot be understood restricts as much as its key can.
 func (m *limits) read(value *conf.Value) (restricts bool) {
 	is := func(keys ...string) bool { return isOneOf(value.Key(), keys...) }
@@ -53,6 +53,9 @@ func (m *limits) read(value *conf.Value) (restricts bool) {
 		m.steps = fewerSteps(m.steps, value.Count(0))
 	default:
 		rules := readToolRules(value)
+		if !isKnownKey(value.Key()) {
+			rules = guessToolRules(value)
+		}
 		m.tools = append(m.tools, rules...)
 		return len(rules) > 0
 	}

@@ -69,6 +69,7 @@ func (l *Loader) Load(ctx context.Context, folders FolderReader) error {
 	}
 	l.settleNames()
 	folders.Link()
+	l.reportPlaceholders()
 	if len(l.Specs) == 0 && (folder == nil || folder.Err == nil) {
 		l.Specs = append(l.Specs, l.builtInAssistant())
 	}

@@ -36,6 +36,9 @@ func (l *Loader) ReadMarkdown(f *source.File, name string) *Spec {
 func compile(spec *Spec, keys *conf.Section, text source.Passage) troupe.Prompt {
 	switch value := keys.Get("liquid"); {
 	case !value.IsSet():
+		if spec.author == liquid.Unknown {
+			spec.placeholders = append(spec.placeholders, placeholdersIn(text)...)
+		}
 		return prompt.CompileMarkdown(spec.File, text, spec.author)
 	case value.Bool():
 		return prompt.Compile(spec.File, text)
@@ -131,7 +134,7 @@ func (l *Loader) readType(keys *conf.Section, spec *Spec) bool {
 		}
 		for key := range strings.FieldsSeq(kind.keys) {
 			switch value := keys.Get(key); {
-			case !value.IsSet(), value == spec.limits.closed:
+			case !value.IsSet(), value == spec.limits.closed, key == "mode" && isReadOnlyMode(wordOf(value)):
 			case spec.author == liquid.Other, key == "mode" && slices.Contains(othersModes, wordOf(value)):
 				spec.ignored = append(spec.ignored, value)
 			default:

@@ -74,7 +74,15 @@ func (l *Loader) KeepRestrictions(spec *Spec, keys *conf.Section) {
 
 // keepLimits gives an agent each limit that it does not state anew, from the latest version that has it.
 func keepLimits(spec *Spec, keys *conf.Section, versions []*conf.Value) {
-	for _, key := range limitKeys {
+	all := slices.Clone(limitKeys)
+	for _, old := range slices.DeleteFunc(slices.Clone(versions), func(old *conf.Value) bool { return !old.IsMapping() }) {
+		for _, pair := range old.Pairs() {
+			if !isKnownKey(pair.Key()) && len(guessToolRules(pair)) > 0 && !isOneOf(pair.Key(), all...) {
+				all = append(all, pair.Key())
+			}
+		}
+	}
+	for _, key := range all {
 		i := slices.IndexFunc(versions, func(old *conf.Value) bool { return old.Find(key) != nil })
 		if i < 0 {
 			continue

@@ -52,6 +52,8 @@ type Spec struct {
 	author  liquid.Author
 	limits  limits
 	ignored []*conf.Value
+	// placeholders are those of a file that does not show which runtime it is for.
+	placeholders []placeholder
 	// longName tells the agent from others of its name, and statedName is that of its key "name".
 	longName, statedName string
 	// isNested marks a Markdown file in a subfolder.

@@ -32,25 +32,48 @@ const (
 // readToolRules returns none for a key that is not about tools.
 func readToolRules(value *conf.Value) toolRules {
 	is := func(keys ...string) bool { return isOneOf(value.Key(), keys...) }
-	on, _ := value.Truth()
 	switch mode := wordOf(value); {
 	case is("permission", "permissions"), is("tools") && value.IsMapping():
 		return readPermissions(value)
 	case is("tools", "allowedTools", "includeTools", "enabledTools"):
-		if allowed := toolNames(value); !on && !slices.Contains(allowed, "*") && mode != "all" && mode != "inherit" {
-			return toolRules{{names: []string{"*"}, except: allowed, from: value}}
-		}
+		return readAllowed(value)
 	case is("disallowedTools", "excludeTools", "excludedTools", "disabledTools", "blockedTools", "deniedTools"):
 		return toolRules{{names: toolNames(value), from: value}}
-	case is("readonly") && !conf.IsFalse(value), is("permissionMode") && mode == "plan":
+	case is("readonly") && !conf.IsFalse(value), is("permissionMode") && mode == "plan", is("mode") && isReadOnlyMode(mode):
 		return toolRules{{names: []string{anyChange}, from: value}}
 	case is("permissionMode") && mode != "bypasspermissions":
 		return toolRules{{names: []string{anyChange}, asks: true, from: value}}
-	case is("hooks") && strings.Contains(strings.ToLower(string(value.JSON())), "pretooluse"):
+	case is("hooks") && guardingHook.Match(value.JSON()):
 		// The hook could have refused any call, so a person decides in its place.
 		return toolRules{{names: []string{"*"}, asks: true, from: value}}
 	}
 	return nil
+}
+
+// guardingHook matches the events at which a hook can refuse a call.
+var guardingHook = regexp.MustCompile(`(?i)\b(pre|before)[_.-]?(tool|shell|mcp|read|write|edit|run_?command)|permission_?request|permission\.ask|execute\.before`)
+
+func isReadOnlyMode(mode string) bool {
+	return mode == "plan" || mode == "ask" || readOnly.MatchString(mode)
+}
+
+// readAllowed reads a list of the tools that an agent may have, in which !NAME and -NAME are bans.
+func readAllowed(value *conf.Value) (rules toolRules) {
+	var allowed, banned []string
+	for _, name := range toolNames(value) {
+		if rest := strings.TrimLeft(name, "!_^~"); rest == name {
+			allowed = append(allowed, name)
+		} else if rest != "" {
+			banned = append(banned, foldTool(rest))
+		}
+	}
+	if on, _ := value.Truth(); !on && !slices.Contains(allowed, "*") && wordOf(value) != "all" && wordOf(value) != "inherit" {
+		rules = toolRules{{names: []string{"*"}, except: allowed, from: value}}
+	}
+	if len(banned) > 0 {
+		rules = append(rules, toolRule{names: banned, from: value})
+	}
+	return rules
 }
 
 // readPermissions reads {NAME: EFFECT}, {EFFECT: [NAME]}, [{action, resource, effect}] and a bare effect.
@@ -152,19 +175,19 @@ func (c candidate) isNamed(pattern string) bool {
 // isLike reports whether the tool could do the work of another runtime's built-in tool,
 // or has the name but for its utility's prefix. Such a likeness is enough to forbid, but not to allow.
 func (c candidate) isLike(name string) bool {
-	if c.hasFile && foldTool(c.Name) == foldTool(c.utility)+"_"+name {
+	if c.hasFile && foldTool(c.Name) == foldTool(c.utility)+"_"+name || c.isNamed(withoutPlugin(name, foldTool(c.utility))) {
 		return true
 	}
-	switch strings.ReplaceAll(name, "_", "") {
-	case "write", "edit", "multiedit", "notebookedit", "patch", "applypatch", "editfiles", "writefile", "replace", "create", "delete":
+	switch builtInKind(name) {
+	case anyChange:
 		return !c.ReadOnly
-	case "bash", "shell", "powershell", "execute", "terminal", "runcommands", "runinterminal", "runshellcommand":
+	case "bash":
 		return c.runsCommands || c.hasFile && !c.ReadOnly
-	case "read", "readfile", "grep", "glob", "list", "ls", "externaldirectory":
+	case "read":
 		return c.hasFile
-	case "web", "fetch", "webfetch", "websearch", "googlewebsearch":
+	case "web":
 		return slices.Contains([]string{"web", "http", "pdf-reader", "image-reader"}, c.utility)
-	case "task", "agent", "subagent":
+	case "task":
 		return c.utility == ""
 	case "skill":
 		return strings.HasSuffix(c.Name, "skill")
@@ -198,13 +221,18 @@ func (l *Loader) limitTools(spec *Spec, assistant *troupe.Assistant) {
 	if len(rules) == 0 {
 		return
 	}
-	var lost []string
+	var lost, servers []string
+	var candidates []candidate
 	cause := rules[0].from
 	// Skills share one tool, which must stay one.
 	shared := map[*troupe.Tool]*troupe.Tool{}
 	limit := func(utility string, tools []*troupe.Tool, discovered, wanted bool) (left []*troupe.Tool) {
 		for _, tool := range tools {
-			limited, rule := rules.apply(candidate{tool, utility, l.Utilities.Confinement(utility) != "", l.Utilities.Files[utility] != "", discovered})
+			c := candidate{tool, utility, l.Utilities.Confinement(utility) != "", l.Utilities.Files[utility] != "", discovered}
+			if !discovered {
+				candidates = append(candidates, c)
+			}
+			limited, rule := rules.apply(c)
 			switch {
 			case limited == nil && wanted && !discovered:
 				lost, cause = append(lost, tool.Name), rule.from
@@ -221,6 +249,9 @@ func (l *Loader) limitTools(spec *Spec, assistant *troupe.Assistant) {
 	limitAll := func(utilities []*troupe.Utility, wanted bool) (left []*troupe.Utility) {
 		for _, original := range utilities {
 			utility := *original
+			if utility.Discover != nil {
+				servers = append(servers, foldTool(utility.Name))
+			}
 			control.ChangeTools(&utility, func(tools []*troupe.Tool, discovered bool) ([]*troupe.Tool, error) {
 				return limit(utility.Name, tools, discovered, wanted), nil
 			})
@@ -232,6 +263,7 @@ func (l *Loader) limitTools(spec *Spec, assistant *troupe.Assistant) {
 	}
 	assistant.Tools = limit("", assistant.Tools, false, true)
 	assistant.Utilities, assistant.Optional = limitAll(assistant.Utilities, true), limitAll(assistant.Optional, false)
+	reportIdleBans(spec, candidates, servers)
 
 	switch allowList := slices.IndexFunc(rules, func(rule toolRule) bool { return len(rule.except) > 0 && !rule.asks }); {
 	case len(lost) > 0:

@@ -26,6 +26,8 @@ type Sifting struct {
 	// Kept is the first mark that stays as written, and Doubtful the first that runs
 	// although it may be meant as text. Either may be nil.
 	Kept, Doubtful *Mark
+	// Bare are the outputs of variables that the text does not set, test or give a default.
+	Bare []*Mark
 }
 
 // A fate is what becomes of a mark.
@@ -42,6 +44,7 @@ var (
 	variableOutput = regexp.MustCompile(`^\{\{-?\s*([\pL_][\pL\pM\pN_-]*?)((?:\.[\pL\pN_-]+|\[[^\]\n]*\])*)(?:\s*-?\}\}$|[\s|])`)
 	// meantAsLiquid matches an output that is meant as Liquid, even if it is none.
 	meantAsLiquid = regexp.MustCompile(`^\{\{-?\s*(?:[\pL_][\pL\pN_-]*|["“'].*["”']|\d+)\s*\|[^(]*$`)
+	variableName  = regexp.MustCompile(`[\pL_][\pL\pM\pN_-]*`)
 	numberOutput  = regexp.MustCompile(`^\{\{[\s\d]*\}\}$`)
 	binding       = regexp.MustCompile(`\b(?:for|tablerow|assign|capture)\s+([\pL_][\pL\pN_-]*)`)
 	memberAccess  = regexp.MustCompile(`"[^"]*"|'[^']*'|([\pL_][\pL\pN_-]*)((?:\.\pL[\pL\pN_-]*)+)`)
@@ -67,7 +70,7 @@ func Sift(text string, author Author) Sifting {
 		keepUnset(marks, author)
 	}
 
-	sifting := Sifting{Liquid: rewrite(text, marks), IsText: true}
+	sifting := Sifting{Liquid: rewrite(text, marks), IsText: true, Bare: bareOutputs(marks)}
 	for _, m := range slices.Backward(marks) {
 		sifting.IsText = sifting.IsText && m.fate == stays
 		if m.fate != runs {
@@ -145,7 +148,7 @@ func keepUnset(marks []*Mark, author Author) {
 			continue
 		}
 		match := variableOutput.FindStringSubmatch(m.Text)
-		hasDefault := strings.Contains(strings.ReplaceAll(m.Text, " ", ""), "|default:")
+		hasDefault := m.hasDefault()
 		switch {
 		case match == nil:
 			if numberOutput.MatchString(m.Text) || author == Other && m.code != nil {
@@ -159,6 +162,32 @@ func keepUnset(marks []*Mark, author Author) {
 			m.fate = staysIfUnset
 		}
 	}
+}
+
+func (m *Mark) hasDefault() bool {
+	return strings.Contains(strings.ReplaceAll(m.Text, " ", ""), "|default:")
+}
+
+// Variable returns the name that an output starts with, or "".
+func (m *Mark) Variable() string {
+	if match := variableOutput.FindStringSubmatch(m.Text); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+func bareOutputs(marks []*Mark) []*Mark {
+	meant := boundNames(marks)
+	for _, m := range marks {
+		if m.fate == runs && !m.isRaw && (m.isTag() || m.hasDefault()) {
+			for _, name := range variableName.FindAllString(m.Text, -1) {
+				meant[name] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(marks), func(m *Mark) bool {
+		return m.fate != runs || m.code != nil || m.Variable() == "" || meant[m.Variable()] || !isValid(m.Text)
+	})
 }
 
 // boundNames are the variables that are no state: those of the template itself.

@@ -5,6 +5,8 @@ package prompt
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,6 +54,11 @@ func Variables(state troupe.State, now time.Time) map[string]any {
 	all["current_weekday"] = now.Weekday().String()
 	all["current_utc_datetime"] = now.UTC().Format(time.RFC3339)
 	return all
+}
+
+// BuiltInVariables names those that troupe or its clients set.
+func BuiltInVariables() []string {
+	return append(slices.Collect(maps.Keys(Variables(nil, time.Time{}))), ChannelKey, zone.Key)
 }
 
 // Problem returns a template's error as a problem of the file at path.

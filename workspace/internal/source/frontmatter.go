@@ -2,6 +2,7 @@ package source
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,8 @@ func SplitFrontMatter(f *File, text string) (front, body Passage) {
 	if !isFence(strings.TrimSpace(lines[start])) {
 		if looksLikeFrontMatter(lines[start]) {
 			f.Errorf(start+1, `front matter is YAML between two lines of "---"; start the file with one`)
+		} else {
+			reportMisplaced(f, lines)
 		}
 		return Passage{}, Passage{text, 1}
 	}
@@ -37,6 +40,9 @@ func SplitFrontMatter(f *File, text string) (front, body Passage) {
 	if end < 0 {
 		f.Errorf(start+1, `the front matter is not closed; add a line of "---" before the instruction`)
 		return Passage{}, Passage{}
+	}
+	if end > 0 {
+		reportSecond(f, lines, start+end+2)
 	}
 	return Passage{strings.Join(rest[:end], ""), start + 2}, Passage{strings.Join(rest[end+1:], ""), start + end + 3}
 }
@@ -65,6 +71,14 @@ var OthersLimits = strings.Fields(`tools allowedTools includeTools enabledTools 
 	permission permissions permissionMode readonly hooks disable enabled hidden userInvocable userInvokable disableModelInvocation infer
 	maxTurns steps maxIterations`)
 
+var limitWords = regexp.MustCompile(`(?i)tool|permi[st]|allow|den(y|ied)|forbid|block(ed|list)|(black|white)list|banned|restrict|exclu|prohibit|` +
+	`read[ _-]?only|polic(y|ies)|guardrail|constraint|limitation|privilege|^groups$`)
+
+// SuggestsLimit reports whether the name of a key that troupe does not know suggests a restriction.
+func SuggestsLimit(key string) bool {
+	return limitWords.MatchString(key) && !conf.SameKey(key, "toolFormat")
+}
+
 // ParseFrontMatter reads an agent's settings. Texts in them need not be valid YAML.
 func ParseFrontMatter(text string, source conf.Source) *conf.Value {
 	return conf.ParseLoose(text, source, AgentKeys, OthersLimits)
@@ -75,7 +89,14 @@ func RestrictionsOf(path, text string) []conf.Restriction {
 	if !isMarkdown(path) {
 		return conf.Restrictions(text)
 	}
-	return conf.Restrictions(SettingsIn(path, text), append([]string{"mode"}, OthersLimits...)...)
+	const mostKeys = 200
+	settings, keys := SettingsIn(path, text), append([]string{"mode"}, OthersLimits...)
+	for line := range strings.Lines(settings) {
+		if match := setting.FindStringSubmatch(line); match != nil && SuggestsLimit(match[1]) && len(keys) < mostKeys {
+			keys = append(keys, match[1])
+		}
+	}
+	return conf.Restrictions(settings, keys...)
 }
 
 func isMarkdown(path string) bool { return strings.EqualFold(filepath.Ext(path), ".md") }
