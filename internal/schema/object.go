@@ -111,7 +111,7 @@ func (c *checker) mendNames(n *node, v jsonx.Value) jsonx.Value {
 	for i := 0; i < len(members) && !c.done(); i++ {
 		name, declared := c.declaredName(n, members[i].Name)
 		if !declared {
-			name, declared = c.nameButForSeparators(n, v, members[i].Name)
+			name, declared = n.nameButForSeparators(c.owner, v, members[i].Name)
 		}
 		if !declared || name != members[i].Name && c.keepsNames(n, len(c.path) > 0) && (v.Has(name) || !slices.Contains(n.required, name)) {
 			continue
@@ -155,7 +155,7 @@ func (c *checker) declaredName(n *node, given string) (name string, declared boo
 }
 
 // nameButForSeparators finds userId for user_id, if that is the only meaning and the object lacks it.
-func (c *checker) nameButForSeparators(n *node, v jsonx.Value, given string) (name string, found bool) {
+func (n *node) nameButForSeparators(owner *node, v jsonx.Value, given string) (name string, found bool) {
 	folded := withoutSeparators(given)
 	for _, declared := range n.names {
 		if strings.EqualFold(withoutSeparators(declared), folded) {
@@ -167,7 +167,7 @@ func (c *checker) nameButForSeparators(n *node, v jsonx.Value, given string) (na
 	}
 	invitesOthers := n.patternProperties != nil || n.additionalProperties != nil && !n.additionalProperties.never
 	return name, found && !v.Has(name) && (!invitesOthers || slices.Contains(n.required, name)) &&
-		!c.owner.anyPart(true, func(part *node) bool { return slices.Contains(part.names, given) })
+		!owner.anyPart(true, func(part *node) bool { return slices.Contains(part.names, given) })
 }
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
