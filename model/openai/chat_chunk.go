@@ -140,7 +140,7 @@ func (c *chunk) decodeChoice(s *rawjson.Scanner) {
 			next.index, _ = s.Int()
 		case "delta":
 			hasDelta = s.Peek() == '{'
-			next.delta.decode(s, c)
+			next.decode(s, c)
 		case "message":
 			next.message = s.Raw()
 		case "text":

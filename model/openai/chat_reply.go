@@ -223,7 +223,7 @@ func (r *reply) applyChoice(c *choice) error {
 func (r *reply) readMessage(c *choice) {
 	var s rawjson.Scanner
 	s.Reset(c.message)
-	c.delta.decode(&s, &r.chunk)
+	c.decode(&s, &r.chunk)
 	for i := range c.calls {
 		if r.calls == nil || r.streamed || len(c.calls) > 1 {
 			c.calls[i].index = i

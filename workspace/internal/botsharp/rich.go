@@ -63,7 +63,7 @@ func enrich(m *troupe.Message) bool {
 		return false
 	}
 	kept := slices.DeleteFunc(slices.Clone(m.Parts), func(p troupe.Part) bool { return p.Menu != nil && len(rich.Parts) > 0 })
-	m.Text, m.Parts, m.Native = rich.Text, append(kept, rich.Parts...), nil
+	m.Text, m.Parts, m.Native = rich.Text, slices.Concat(kept, rich.Parts), nil
 	return true
 }
 

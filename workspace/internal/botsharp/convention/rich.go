@@ -22,7 +22,8 @@ var richStart = sync.OnceValue(func() *regexp.Regexp {
 // MayBeRich reports whether a text that starts like this can turn out to be rich content.
 func MayBeRich(start string) bool {
 	start = strings.TrimSpace(start)
-	return strings.HasPrefix("```json", start) || richStart().MatchString(start) || richStart().MatchString(start+"{")
+	const fence = "```json"
+	return fence[:min(len(start), len(fence))] == start || richStart().MatchString(start) || richStart().MatchString(start+"{")
 }
 
 // Rich reads a text that is BotSharp's rich content as JSON: a message with a rich_type, a list

@@ -56,12 +56,12 @@ func (c *Culture) customDate(t time.Time, format string) (string, error) {
 	var out []byte
 	for _, token := range tokens {
 		if len(token) > 1 && token[0] == '%' {
-			if token = token[1:]; !strings.Contains("dfFghHKmMstyz", token) {
+			if token = token[1:]; len(token) != 1 || !strings.ContainsAny(token, "dfFghHKmMstyz") {
 				return "", fmt.Errorf(`%.40q is no .NET format; write one such as "yyyy-MM-dd", or use the date filter`, format)
 			}
 		}
 		switch first := token[0]; {
-		case len(token) == 1 && strings.Contains(`'"\%`, token):
+		case len(token) == 1 && strings.ContainsAny(token, `'"\%`):
 			return "", fmt.Errorf(`the format %.40q has a stray %s; put a backslash before it`, format, token)
 		case first == '\'' || first == '"':
 			for quoted := token[1 : len(token)-1]; quoted != ""; quoted = quoted[1:] {
@@ -121,9 +121,10 @@ func (c *Culture) dateField(t time.Time, token string, months [2]string) string 
 		return half
 	case 'z', 'K':
 		offset := t.Format("-07:00")
-		if token == "z" {
+		switch token {
+		case "z":
 			return offset[:1] + strings.TrimPrefix(offset[1:3], "0")
-		} else if token == "zz" {
+		case "zz":
 			return offset[:3]
 		}
 		return offset
