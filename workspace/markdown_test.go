@@ -70,7 +70,7 @@ func TestEveryKeyArrivesHoweverTheFileWasSaved(t *testing.T) {
 
 func TestAnAgentInAnOldEncodingLoadsWithAWarning(t *testing.T) {
 	ws := load(t, files{"agents/shop.md": "---\r\ndescription: K\xe4se f\xfcr 12,50 \x80\r\n---\r\nHi"})
-	wantProblems(t, ws, "warning agents/shop.md:2: the file is not UTF-8, and was read as Windows-1252")
+	wantProblems(t, ws, "warning agents/shop.md:2: the file is not UTF-8, and was read as windows-1252")
 	equal(t, ws.Agents()[0].Description, "Käse für 12,50 €")
 }
 

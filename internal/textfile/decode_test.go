@@ -101,7 +101,7 @@ func TestWhatCannotBeReadIsReportedAtItsLine(t *testing.T) {
 	} {
 		got := Decode([]byte(c.data), c.contentType)
 		doubt, ok := errors.AsType[*EncodingError](got.Err())
-		if !ok || got.String() != c.want || doubt.Line != c.line || doubt.Guessed != strings.Contains(doubt.Cause, "NUL") || !strings.Contains(doubt.Cause, c.cause) || got.Binary() != c.binary {
+		if !ok || got.String() != c.want || doubt.Line != c.line || doubt.Guessed != (c.want == "café") || !strings.Contains(doubt.Cause, c.cause) || got.Binary() != c.binary {
 			t.Errorf("%.30q reads %q, %+v, binary %v", c.data, got, doubt, got.Binary())
 		}
 	}

@@ -104,6 +104,8 @@ func (t Text) doubt() *EncodingError {
 	default:
 		return nil
 	}
-	doubt.Guessed = lost <= 0
+	// Where every other byte is a NUL, all letters are there. Other NULs may stand for lost text.
+	everyOther := 2*bytes.Count(t.data, []byte{0}) == len(t.data) && !bytes.Contains(t.data, []byte{0, 0})
+	doubt.Guessed = lost <= 0 && (nul < 0 || everyOther)
 	return doubt
 }
