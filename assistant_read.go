@@ -108,7 +108,7 @@ func (l *loop) readFile(ctx context.Context, s *setup, file Part) (*Event, error
 
 // textPart returns the file that the model gets in this one's place.
 func (p *Part) textPart(read FileText) Part {
-	var text []byte
+	text := make([]byte, 0, len(read.Text)+1<<10+20*strings.Count(read.Text, "\f")) // growing would copy a long text many times
 	if len(read.Notes) > 0 {
 		text = fmt.Appendf(text, "[About this file: %s.]\n\n", strings.Join(read.Notes, "; "))
 	}

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/troupe/troupe"
@@ -47,7 +48,7 @@ func Read(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
 		return readPDF(ctx, part.Data)
 	}
 	queues := []chan struct{}{readers}
-	if len(part.Data) > largeFileBytes || isZip(part.Data) && office.UnpackedSize(part.Data) > largeFileBytes {
+	if isLarge(part) {
 		queues = []chan struct{}{largeReaders, readers}
 	}
 	for _, queue := range queues {
@@ -58,12 +59,24 @@ func Read(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
 			return troupe.FileText{}, context.Cause(ctx)
 		}
 	}
+	if len(queues) > 1 {
+		// Or the heap would stay at twice what this took, while the caller stores the text and the next file is read.
+		defer debug.FreeOSMemory()
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, errSlow)
 	defer cancel()
 	if isMail(part) {
 		return readMail(ctx, part.Data)
 	}
 	return readSingle(ctx, part)
+}
+
+// isLarge reports whether reading a file may take much memory. An email may hold files that unpack to far more than its size.
+func isLarge(part troupe.Part) bool {
+	if isZip(part.Data) && office.UnpackedSize(part.Data) > largeFileBytes {
+		return true
+	}
+	return len(part.Data) > largeFileBytes || len(part.Data) > largeFileBytes/32 && isMail(part)
 }
 
 func isZip(data []byte) bool { return bytes.HasPrefix(data, []byte("PK\x03\x04")) }

@@ -21,8 +21,9 @@ type load struct {
 
 var loads = []load{
 	{"queue", "Sends 40 messages of 4 MB while a turn runs", nil, queue},
-	{"uploads", "Uploads 30 archives of 11 MB at once", nil, uploads(archive)},
-	{"tables", "Uploads 30 CSV files of 11 MB at once, which the model gets", nil, uploads(table)},
+	{"uploads", "Uploads 30 archives of 11 MB at once", nil, uploads(30, archive)},
+	{"tables", "Uploads 30 CSV files of 11 MB at once, which the model gets", nil, uploads(30, table)},
+	{"workbooks", "Uploads 12 workbooks at once, each with 32 MB of text", nil, uploads(12, workbook)},
 	{"photos", "Sends twelve 12-megapixel photos, one in each turn", nil, photos},
 	{"album", "Sends those photos at once", nil, album},
 	{"v1-huge", "Sends 300,000 messages to `/v1`, 8 times at once", nil, completions(300_000)},
@@ -101,10 +102,10 @@ func queue(u *user, path string) {
 	u.openGate()
 }
 
-func uploads(content func(int) file) func(*user, string) {
+func uploads(n int, content func(int) file) func(*user, string) {
 	return func(u *user, _ string) {
 		var bodies [][]byte
-		for i := range 30 {
+		for i := range n {
 			bodies = append(bodies, message("Look", content(i)))
 		}
 		atOnce(len(bodies), func(i int) { u.do("POST", u.create()+"/messages", bodies[i]) })

@@ -57,6 +57,7 @@ func TestReadingOrder(t *testing.T) {
 		"upside down":        {"-1 0 0 -1 612 792 cm " + column(40, 700, 12, "first line", "second"), "first line\nsecond"},
 		"a broken word":      {column(40, 700, 12, "the manage-", "ment of management"), "the management of management"},
 		"an accent by TeX":   {`BT /F 10 Tf 40 700 Td [(caf\264) 445 (e)] TJ ET`, "café"},
+		"raised and lowered": {"BT /F 10 Tf 40 700 Td (10) Tj /F 6 Tf 4 Ts (3) Tj /F 10 Tf 0 Ts ( 101) Tj /F 6 Tf -2 Ts (2) Tj /F 10 Tf 0 Ts ( H) Tj /F 6 Tf -2 Ts (2) Tj ET", "10^3 101_2 H2"},
 		"a stray tab":        {column(40, 700, 0, `a\tb\r\n`), "a b"},
 		"dots":               {column(40, 700, 0, "Preface . . . . . . . . . . 5"), "Preface ... 5"},
 	} {

@@ -24,7 +24,12 @@ type Text struct {
 var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\x00", "")
 
 // String returns the text with "\n" line ends, and without NULs or a byte order mark.
-func (t Text) String() string { return strings.TrimLeft(tidy.Replace(t.Raw), "\ufeff") }
+func (t Text) String() string {
+	if strings.ContainsAny(t.Raw, "\r\x00") { // the replacer copies even a text that it leaves alone
+		t.Raw = tidy.Replace(t.Raw)
+	}
+	return strings.TrimLeft(t.Raw, "\ufeff")
+}
 
 // Binary reports whether the data is some other kind of file than text.
 func (t Text) Binary() bool {

@@ -12,6 +12,9 @@ import (
 // maxColumns is the width of a sheet in Excel.
 const maxColumns = 1 << 14
 
+// maxPacked is the length of the longest text that a grid copies.
+const maxPacked = 32
+
 // A place is a cell's row and column, each counted from 1.
 type place struct{ row, column int }
 
@@ -19,7 +22,9 @@ type place struct{ row, column int }
 type grid struct {
 	*archive
 	// packed has each value's row, column, length and text. It takes about as much memory as the output.
-	packed       []byte
+	packed []byte
+	// long has the texts that are left out of packed, because most are shared strings, which are in memory already.
+	long         []string
 	size         int
 	used, hidden [maxColumns + 1]bool
 	hiddenRows   map[int]bool
@@ -53,11 +58,16 @@ func (g *grid) set(at place, text string) {
 	for _, n := range []int{at.row, at.column, len(text)} {
 		g.packed = binary.AppendUvarint(g.packed, uint64(n))
 	}
-	g.packed, g.size, g.used[at.column] = append(g.packed, text...), g.size+len(text)+len("|  "), true
+	if len(text) > maxPacked {
+		g.long = append(g.long, text)
+	} else {
+		g.packed = append(g.packed, text...)
+	}
+	g.size, g.used[at.column] = g.size+len(text)+len("|  "), true
 }
 
-func (g *grid) values(yield func(place, []byte) bool) {
-	rest := g.packed
+func (g *grid) values(yield func(place, string) bool) {
+	rest, long := g.packed, g.long
 	next := func() int {
 		n, size := binary.Uvarint(rest)
 		rest = rest[size:]
@@ -65,10 +75,15 @@ func (g *grid) values(yield func(place, []byte) bool) {
 	}
 	for len(rest) > 0 {
 		at, size := place{next(), next()}, next()
-		if !yield(at, rest[:size]) {
+		var text string
+		if size > maxPacked {
+			text, long = long[0], long[1:]
+		} else {
+			text, rest = string(rest[:size]), rest[size:]
+		}
+		if !yield(at, text) {
 			return
 		}
-		rest = rest[size:]
 	}
 }
 
@@ -93,6 +108,7 @@ func (g *grid) write() {
 			columns = append(columns, column)
 		}
 	}
+	g.out.Grow(g.size + g.size/4)
 	table := g.out.Table()
 	if len(columns) > 0 {
 		table.Cell("")
@@ -123,7 +139,7 @@ func (g *grid) write() {
 			}
 		}
 		if row = at.row; !g.hidden[at.column] {
-			cells[at.column] = string(text)
+			cells[at.column] = text
 		}
 	}
 	endRow()
@@ -163,7 +179,7 @@ func (g *grid) filledMerges(columns []int) (filled []*merge) {
 			first, _ := slices.BinarySearch(columns, m.from.column)
 			end, _ := slices.BinarySearch(columns, m.to.column+1)
 			if delete(byCorner, at); first < end {
-				m.text, m.columns = string(text), columns[first:end]
+				m.text, m.columns = text, columns[first:end]
 				filled = append(filled, m)
 			}
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // MaxBytes limits the text of one file.
-const MaxBytes = 32 << 20
+const MaxBytes = 24 << 20
 
 // A Writer is ready for use as it is.
 type Writer struct {
@@ -48,6 +48,9 @@ func (w *Writer) Write(texts ...string) {
 		w.text = append(w.text, text...)
 	}
 }
+
+// Grow makes room for about n more bytes, so that a long text is not copied as it grows.
+func (w *Writer) Grow(n int) { w.text = slices.Grow(w.text, max(0, min(n, MaxBytes-len(w.text)))) }
 
 // String returns the text so far.
 func (w *Writer) String() string { return string(w.text) }

@@ -36,8 +36,10 @@ func (t *Table) Cell(text string) {
 		t.w.Write(text)
 	case text == "":
 		t.w.Write("| ")
-	default:
+	case strings.ContainsAny(text, "|\r\n\v\f"):
 		t.w.Write("| ", oneLine.Replace(text), " ")
+	default: // the replacer would copy it twice
+		t.w.Write("| ", text, " ")
 	}
 }
 
