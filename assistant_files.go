@@ -16,11 +16,11 @@ func storeFile(ctx context.Context, store Store, id string, part *Part) (err err
 	if part.MediaType == "" {
 		part.MediaType = File(part.Name, part.Data).MediaType
 	}
-	part.Scaled, part.ScaledSize = "", 0
+	part.Scaled, part.ScaledSize, part.UnseenPages = "", 0, 0
 	if part.IsImage() {
 		scaled, err := photo.Scale(ctx, part.Data)
 		if scaled != nil {
-			part.ScaledSize = len(scaled)
+			part.ScaledSize, part.UnseenPages = len(scaled), photo.LaterPages(part.Data)
 			part.Scaled, err = store.PutBlob(ctx, id, scaled)
 		}
 		if err != nil {

@@ -34,8 +34,26 @@ func (l *loop) messages(ctx context.Context, s *setup) ([]Message, error) {
 				}
 			}
 		}
+		if err := l.reportUnseenPages(m, i > answered); err != nil {
+			return nil, err
+		}
 	}
 	return messages, nil
+}
+
+// reportUnseenPages tells the model and the sender of each picture that has more pages than its copy.
+func (l *loop) reportUnseenPages(m *Message, isNew bool) error {
+	for _, file := range m.Parts {
+		if file.UnseenPages == 0 {
+			continue
+		}
+		loss := fmt.Sprintf("only the first of the %d pages of %q was read", file.UnseenPages+1, file.Name)
+		m.Parts = append(m.Parts, Part{Text: "[Note: " + loss + ".]"})
+		if err := l.reportLoss(loss+"; send the others as pictures of their own, or save it as PDF", isNew); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // present puts in a file's place the form of it that the model can use.

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/troupe/troupe/internal/photo"
 )
 
 // A Role says who speaks in a [Message].
@@ -65,6 +67,8 @@ type Part struct {
 	// its size. A [Request] has that copy as Data.
 	Scaled     string `json:"scaled,omitempty"`
 	ScaledSize int    `json:"scaled_size,omitempty"`
+	// UnseenPages counts the pages of a TIFF file after the first, which that copy lacks.
+	UnseenPages int `json:"unseen_pages,omitempty"`
 	// Menu has the buttons that a text part lists. See [Menu.Part].
 	Menu *Menu `json:"menu,omitempty"`
 }
@@ -75,6 +79,9 @@ func File(name string, data []byte) Part {
 	kind := http.DetectContentType(data)
 	if (kind == "image/bmp" || kind == "image/gif") && !slices.Contains(data[:min(len(data), 4096)], 0) {
 		kind = "text/plain" // a text may start as these do, with "BM" or "GIF89a"
+	}
+	if photo.IsTIFF(data) {
+		kind = "image/tiff"
 	}
 	if !strings.HasPrefix(kind, "image/") && kind != "application/pdf" {
 		byName := mime.TypeByExtension(filepath.Ext(name))

@@ -14,6 +14,11 @@ import (
 	"runtime/debug"
 	"time"
 
+	// With these linked, an assistant converts such pictures to a kind that models take.
+	_ "golang.org/x/image/bmp"
+	_ "golang.org/x/image/tiff"
+	_ "golang.org/x/image/webp"
+
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/document/internal/office"
 	"github.com/troupe/troupe/document/internal/prose"

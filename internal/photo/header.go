@@ -17,7 +17,7 @@ type header struct {
 	width, height int
 	format        string
 	orientation   orientation
-	// isUnusual is set for CMYK and for 16 bits, which some models' servers refuse or misread.
+	// isUnusual is set for TIFF, BMP, CMYK and 16 bits, which some models' servers refuse or misread.
 	isUnusual bool
 	// memory is about how many bytes decoding takes.
 	memory int64
@@ -38,11 +38,17 @@ func readHeader(data []byte) (h header, ok bool) {
 		perPixel = h.readPNG(data, config.ColorModel)
 	case "gif":
 		perPixel = 2 // of the first frame, which may be interlaced
-	case "webp": // only in a program that links a decoder for it
+	// These are known only in a program that links their decoders.
+	case "webp":
 		perPixel = h.readWebP(data)
+	case "bmp":
+		perPixel = pixelSize(config.ColorModel)
+	case "tiff": // one strip may hold the whole picture, and the decoder keeps a copy of the file
+		h.orientation, perPixel = orientationIn(data), 2*pixelSize(config.ColorModel)
+		h.memory = int64(len(data))
 	}
-	h.isUnusual = config.ColorModel == color.CMYKModel || isDeep(config.ColorModel)
-	h.memory = int64(perPixel * float64(h.width) * float64(h.height))
+	h.isUnusual = format == "bmp" || format == "tiff" || config.ColorModel == color.CMYKModel || isDeep(config.ColorModel)
+	h.memory += int64(perPixel * float64(h.width) * float64(h.height))
 	return h, perPixel > 0
 }
 
@@ -112,18 +118,23 @@ func (h *header) readPNG(data []byte, model color.Model) (perPixel float64) {
 		}
 		rest = rest[framing+size:]
 	}
-	switch _, paletted := model.(color.Palette); {
-	case paletted, model == color.GrayModel && !seeThrough:
-		perPixel = 1
-	case isDeep(model):
-		perPixel = 8
-	default:
+	if perPixel = pixelSize(model); model == color.GrayModel && seeThrough {
 		perPixel = 4
 	}
 	if data[interlaceAt] != 0 { // each pass is an image of its own
 		perPixel *= 2
 	}
 	return perPixel
+}
+
+func pixelSize(model color.Model) float64 {
+	switch _, paletted := model.(color.Palette); {
+	case paletted, model == color.GrayModel:
+		return 1
+	case isDeep(model):
+		return 8
+	}
+	return 4
 }
 
 func isDeep(model color.Model) bool {
@@ -144,33 +155,6 @@ func (h *header) readWebP(data []byte) (perPixel float64) {
 		rest = rest[min(framing+size+size%2, int64(len(rest))):]
 	}
 	return 8
-}
-
-// orientationIn looks in the first directory of EXIF data, which has the layout of a TIFF file.
-func orientationIn(tiff []byte) orientation {
-	const tag, long, entrySize = 0x0112, 4, 12
-	if tiff = bytes.TrimPrefix(tiff, []byte("Exif\x00\x00")); len(tiff) < 8 { // some programs write JPEG's prefix everywhere
-		return upright
-	}
-	var order binary.ByteOrder = binary.BigEndian
-	if tiff[0] == 'I' {
-		order = binary.LittleEndian
-	}
-	start := int64(order.Uint32(tiff[4:]))
-	if start+2 > int64(len(tiff)) {
-		return upright
-	}
-	entries := tiff[start+2:]
-	for n := order.Uint16(tiff[start:]); n > 0 && len(entries) >= entrySize; n, entries = n-1, entries[entrySize:] {
-		value := orientation(order.Uint16(entries[8:]))
-		if order.Uint16(entries[2:]) == long {
-			value = orientation(order.Uint32(entries[8:]))
-		}
-		if order.Uint16(entries) == tag && value >= 1 && value <= 8 {
-			return value
-		}
-	}
-	return upright
 }
 
 // place returns where a pixel of a picture of this size stands once that is upright.

@@ -17,6 +17,8 @@ import (
 	"slices"
 	"testing"
 
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
 	_ "golang.org/x/image/webp"
 )
 
@@ -48,6 +50,12 @@ func asJPEG(picture image.Image) []byte {
 func asPNG(picture image.Image) []byte {
 	var out bytes.Buffer
 	_ = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, picture)
+	return out.Bytes()
+}
+
+func asTIFF(picture image.Image) []byte {
+	var out bytes.Buffer
+	_ = tiff.Encode(&out, picture, &tiff.Options{Compression: tiff.Deflate})
 	return out.Bytes()
 }
 
@@ -121,12 +129,30 @@ func sample(t *testing.T, name string) []byte {
 func TestUnusualPicturesBecomePlainOnes(t *testing.T) {
 	deep := image.NewNRGBA64(image.Rect(0, 0, 64, 32))
 	draw.Draw(deep, deep.Rect, corners(64, 32), image.Point{}, draw.Src)
-	var wide bytes.Buffer
+	var wide, bitmap bytes.Buffer
+	_ = bmp.Encode(&bitmap, corners(64, 32))
 	_ = gif.Encode(&wide, corners(9000, 18), nil)
-	for name, data := range map[string][]byte{"CMYK": sample(t, "cmyk.jpg"), "16 bits": asPNG(deep), "a wide GIF": wide.Bytes()} {
+	for name, data := range map[string][]byte{"CMYK": sample(t, "cmyk.jpg"), "16 bits": asPNG(deep), "a wide GIF": wide.Bytes(),
+		"BMP": bitmap.Bytes(), "TIFF": asTIFF(corners(64, 32))} {
 		picture, _ := scaled(t, data)
 		if model := picture.ColorModel(); model != color.RGBAModel && model != color.YCbCrModel || cornersOf(picture) != "RGBW" || picture.Bounds().Dx() > MaxSide {
 			t.Errorf("%s became a %T of %v with %s", name, picture, picture.Bounds(), cornersOf(picture))
+		}
+	}
+}
+
+func TestTheLaterPagesOfATIFFAreCounted(t *testing.T) {
+	const start, page, thumbnail = "II*\x00\x08\x00\x00\x00", "\x00\x00", "\x01\x00\xfe\x00\x04\x00\x01\x00\x00\x00\x01\x00\x00\x00"
+	next := func(offset byte) string { return string([]byte{offset, 0, 0, 0}) }
+	for data, want := range map[string]int{
+		string(asTIFF(corners(2, 2))):                                  0,
+		start + page + next(14) + page + next(20) + page + next(0):     2,
+		start + page + next(14) + thumbnail + next(0):                  0,
+		start + page + next(14) + page + next(8):                       1,
+		start + page + next(14) + thumbnail + next(32) + page + "\x00": 1,
+	} {
+		if got := LaterPages([]byte(data)); got != want {
+			t.Errorf("%q: got %d, want %d", data, got, want)
 		}
 	}
 }
@@ -205,7 +231,11 @@ func TestDecodingKeepsToItsMemory(t *testing.T) {
 func FuzzScale(f *testing.F) {
 	f.Add(turned(asJPEG(corners(8, 4)), 6))
 	f.Add(turned(asPNG(corners(8, 4)), 3))
+	f.Add(asTIFF(corners(8, 4)))
 	f.Fuzz(func(t *testing.T, data []byte) {
+		if pages := LaterPages(data); pages > len(data) {
+			t.Errorf("it has %d more pages", pages)
+		}
 		out, err := Scale(t.Context(), data)
 		if h, ok := readHeader(out); err != nil || out != nil && (!ok || max(h.width, h.height) > MaxSide || h.orientation != upright) {
 			t.Errorf("the copy is %+v, %v", h, err)

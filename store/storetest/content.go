@@ -67,7 +67,7 @@ func (f *fixture) fullEvent(text string) troupe.Event {
 		Message: troupe.Message{
 			Role: troupe.RoleAssistant, Agent: text, CallID: text, Name: text, Text: text, Reasoning: text, Error: true,
 			Parts: []troupe.Part{
-				{Text: text, MediaType: "image/png", Name: text, URL: text, Data: []byte{0, 0xff}, Blob: troupe.BlobHash(nil), Size: 2, Scaled: text, ScaledSize: 1, Menu: menu},
+				{Text: text, MediaType: "image/png", Name: text, URL: text, Data: []byte{0, 0xff}, Blob: troupe.BlobHash(nil), Size: 2, Scaled: text, ScaledSize: 1, UnseenPages: 1, Menu: menu},
 				{Text: "between", Menu: menu},
 			},
 			Calls:  []troupe.Call{{ID: "c2", Name: text, Arguments: object, Bound: map[string]string{text: text}, Problem: text}, {ID: "c1", Arguments: quoted}},
