@@ -61,8 +61,7 @@ func TestHebrewAndArabicPDFsAreInReadingOrder(t *testing.T) {
 			t.Fatalf("%s: got %q", program, got)
 		}
 		for i := range want {
-			// LibreOffice names a mirrored sign by its meaning, which PDFium then mirrors again.
-			if got[i] != want[i] && (program == "chromium" || !strings.Contains(want[i], ">")) {
+			if got[i] != want[i] {
 				t.Errorf("%s: got %q, want %q", program, got[i], want[i])
 			}
 		}
@@ -77,6 +76,35 @@ func TestAPrintedPageWithColumnsAndATable(t *testing.T) {
 		"Milk |  |  | 6.90 Shadowed words SPACED TITLE हिन्दी किताब क्षत्रिय ภาษาไทย ที่นี่ " +
 		"זהו הטור הראשון והוא נמשך על פני כמה שורות עד שהוא עובר אל הטור השני שנמצא בצד שמאל ומסתיים כאן בסוף Above the footer Footer"
 	if got := printed(t, "columns.chromium.pdf"); strings.ReplaceAll(got, "\n", " ") != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestStruckTextLinksAndSignsInAPDF(t *testing.T) {
+	const want = `Price ~~500~~ 400, ~~was much more~~ today. See our terms (https://example.com/z_(1)) or example.com.
+It has 10^3 or 10^-12 parts, costs 25^1, is 101_2 and 4 17 of CO2, and 2^n on the 2nd.
+המחיר ~~500 שקלים~~ 400 לפי תנאי השימוש (https://example.com/he) שלנו
+אם גיל < 18 או ציון ≥ 90 וגם a < b אז מותר
+إذا كان العمر > 18 والوزن < 90 فقط
+So 3 < 4 and 5 > 2.
+Plan | SSO | Audit | SLA
+Free
+Pro | x |  |
+Max |  |  | x`
+	for _, program := range []string{"chromium", "libreoffice"} {
+		if got := printed(t, "marks."+program+".pdf"); got != want {
+			t.Errorf("%s: got %s", program, got)
+		}
+	}
+}
+
+func TestPrintedCheckBoxesAndAnEnglishTableAmongHebrew(t *testing.T) {
+	want := []string{
+		"Smoker? ☑ Yes ☐ No", "Size: ○ S ◉ M ○ L", "Fixed: ☐ A ☑ B", "☐ Sign me up", "✓ Included", "Disc", "Circle", "Square", "Sales", "Costs",
+		"Task | Mon | Tue", "Sweep | ☐ | ☑\fשלום רב, מצורפת טבלת המחירים של הספק לשנה הבאה.",
+		"Item | Old | New", "Pen | 5 | 7", "12 |  | 9", "נא לאשר עד סוף השבוע.", "שם | סכום", "Dan | 5",
+	}
+	if got := printed(t, "boxes.chromium.pdf"); got != strings.Join(want, "\n") {
 		t.Errorf("got %s", got)
 	}
 }

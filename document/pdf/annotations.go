@@ -31,6 +31,7 @@ type field struct {
 // The annotations of a page lie on top of its content.
 type annotations struct {
 	fields   []field
+	links    []hyperlink
 	comments []string
 	// drawn is set if there is handwriting, or a stamp with no text.
 	drawn, cut bool
@@ -42,7 +43,11 @@ func (d *Document) annotations(page handle, glyphs []glyph) (found annotations) 
 	for i := range min(count, maxAnnotations) {
 		annotation := d.call("FPDFPage_GetAnnot", page, i)
 		switch kind := d.call("FPDFAnnot_GetSubtype", annotation); {
-		case annotation == 0, kind == link, kind == popup, d.call("FPDFAnnot_GetFlags", annotation)&hiddenFlags != 0:
+		case annotation == 0, kind == popup, d.call("FPDFAnnot_GetFlags", annotation)&hiddenFlags != 0:
+		case kind == link:
+			if address := d.address(annotation); address != "" {
+				found.links = append(found.links, hyperlink{address, d.areas(annotation)})
+			}
 		case kind == widget:
 			if text := d.fieldText(annotation); text != "" {
 				d.call("FPDFAnnot_GetRect", annotation, d.scratch)
@@ -73,7 +78,7 @@ func (d *Document) comment(annotation, kind handle, glyphs []glyph) string {
 	case kind == attachment:
 		what, text = "Attached file, not read", cmp.Or(text, "no description")
 	case markings[kind] != "":
-		what = fmt.Sprintf(`%s "%s"`, markings[kind], oneLine(arrange(d.marked(annotation, glyphs), nil)))
+		what = fmt.Sprintf(`%s "%s"`, markings[kind], oneLine(arrange(d.marked(annotation, glyphs), nil, nil, &tableFinder{})))
 	case text == "":
 		return ""
 	}
@@ -86,9 +91,8 @@ func (d *Document) comment(annotation, kind handle, glyphs []glyph) string {
 	return "[" + what + ": " + text + "]"
 }
 
-// marked returns the glyphs that an annotation covers.
-func (d *Document) marked(annotation handle, glyphs []glyph) (covered []glyph) {
-	var areas []box
+// areas returns what an annotation covers, which may be parts of several lines.
+func (d *Document) areas(annotation handle) (areas []box) {
 	for i := range min(d.count("FPDFAnnot_CountAttachmentPoints", annotation), maxAnnotations) {
 		d.call("FPDFAnnot_GetAttachmentPoints", annotation, i, d.scratch)
 		areas = append(areas, d.box().union(point{d.float(4), d.float(5)}.box()).union(point{d.float(6), d.float(7)}.box()))
@@ -97,6 +101,12 @@ func (d *Document) marked(annotation handle, glyphs []glyph) (covered []glyph) {
 		d.call("FPDFAnnot_GetRect", annotation, d.scratch)
 		areas = []box{d.box()}
 	}
+	return areas
+}
+
+// marked returns the glyphs that an annotation covers.
+func (d *Document) marked(annotation handle, glyphs []glyph) (covered []glyph) {
+	areas := d.areas(annotation)
 	for _, g := range glyphs {
 		if slices.ContainsFunc(areas, func(area box) bool { return area.holds(g.centre()) }) {
 			covered = append(covered, g)
@@ -142,7 +152,7 @@ func (d *Document) fieldText(annotation handle) string {
 func withFields(all []fragment, fields []field, turn matrix) []fragment {
 	drawn := len(all)
 	for _, field := range fields {
-		f := fragment{text: field.text, box: turn.box(field.box), size: 10}
+		f := fragment{text: field.text, box: turn.box(field.box), size: 10, walls: noWalls}
 		f.baseline = min(f.centre().y+0.3*f.size, f.y0+1.5*f.size)
 		nearest := math.Inf(1)
 		for _, other := range all[:drawn] {

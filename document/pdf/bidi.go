@@ -47,18 +47,18 @@ func ligatureInOrder(text string) string {
 	return string(runes)
 }
 
-// typedOrder joins the glyphs and spaces of a line.
-func typedOrder(line []string, pageRunsLeft bool) string {
+// typedOrder reorders the glyphs and spaces of a line.
+func typedOrder(line []glyph, pageRunsLeft bool) []glyph {
 	classes := make([]bidi.Class, len(line))
-	for i, text := range line {
-		classes[i] = class(text)
+	for i, g := range line {
+		classes[i] = class(g.text)
 	}
 	if !slices.ContainsFunc(classes, isRight) {
-		return strings.Join(line, "")
+		return line
 	}
 	if runsLeft(line, classes, pageRunsLeft) {
 		reverse(line, classes)
-		return pairBrackets(strings.Join(line, ""))
+		return pairBrackets(line)
 	}
 	for start := 0; start < len(line); start++ {
 		if !isRight(classes[start]) {
@@ -74,13 +74,13 @@ func typedOrder(line []string, pageRunsLeft bool) string {
 		reverse(line[start:end], classes[start:end])
 		start = end - 1
 	}
-	return pairBrackets(strings.Join(line, ""))
+	return pairBrackets(line)
 }
 
 // runsLeft guesses the direction of a line's paragraph.
-func runsLeft(line []string, classes []bidi.Class, pageRunsLeft bool) bool {
+func runsLeft(line []glyph, classes []bidi.Class, pageRunsLeft bool) bool {
 	const stops = ".,:!?؟،"
-	if left, right := strings.Contains(stops, line[0]), strings.Contains(stops, line[len(line)-1]); left != right {
+	if left, right := strings.Contains(stops, line[0].text), strings.Contains(stops, line[len(line)-1].text); left != right {
 		return left
 	}
 	letters := slices.DeleteFunc(slices.Clone(classes), func(c bidi.Class) bool { return c != bidi.L && !isRight(c) })
@@ -92,7 +92,7 @@ func runsLeft(line []string, classes []bidi.Class, pageRunsLeft bool) bool {
 }
 
 // reverse turns a right-to-left stretch around, but for the numbers and the Latin phrases in it.
-func reverse(line []string, classes []bidi.Class) {
+func reverse(line []glyph, classes []bidi.Class) {
 	// After Arabic letters, digits do not hold on to signs such as "%" and "-".
 	arabic := false
 	for i, c := range slices.Backward(classes) {
@@ -122,10 +122,19 @@ func reverse(line []string, classes []bidi.Class) {
 		default:
 			continue
 		}
-		slices.Reverse(line[start:end])
+		turnAround(line[start:end])
 		done, start = end, end-1
 	}
+	turnAround(line)
+}
+
+func turnAround(line []glyph) {
 	slices.Reverse(line)
+	for i, g := range line {
+		if g.asShown {
+			line[i].text = mirrored[g.text]
+		}
+	}
 }
 
 func followsLatin(before []bidi.Class) bool {
@@ -151,8 +160,8 @@ func numberEnd(classes []bidi.Class, start int) int {
 }
 
 // withBracket widens a stretch to the bracket next to it, if it holds the other one.
-func withBracket(line []string, start, end int) (int, int) {
-	isBracket := func(i int) bool { return i >= 0 && i < len(line) && strings.ContainsAny(line[i], opening+closing) }
+func withBracket(line []glyph, start, end int) (int, int) {
+	isBracket := func(i int) bool { return i >= 0 && i < len(line) && strings.ContainsAny(line[i].text, opening+closing) }
 	inside := 0
 	for i := start; i < end; i++ {
 		if isBracket(i) {
@@ -171,8 +180,12 @@ func withBracket(line []string, start, end int) (int, int) {
 
 // pairBrackets makes each bracket open or close by where it stands. Some files have a
 // bracket's meaning and some its mirrored shape, and PDFium mirrors some again.
-func pairBrackets(line string) string {
-	text, opens, closes := []rune(" "+line+" "), []rune(opening), []rune(closing)
+func pairBrackets(line []glyph) []glyph {
+	text, opens, closes := []rune{' '}, []rune(opening), []rune(closing)
+	for _, g := range line {
+		text = append(text, []rune(g.text)...)
+	}
+	text = append(text, ' ')
 	depth := 0
 	for i, r := range text {
 		kind := max(slices.Index(opens, r), slices.Index(closes, r))
@@ -187,5 +200,10 @@ func pairBrackets(line string) string {
 			text[i], depth = closes[kind], max(0, depth-1)
 		}
 	}
-	return string(text[1 : len(text)-1])
+	text = text[1:]
+	for i, g := range line {
+		count := utf8.RuneCountInString(g.text)
+		line[i].text, text = string(text[:count]), text[count:]
+	}
+	return line
 }

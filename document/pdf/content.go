@@ -34,20 +34,31 @@ type glyph struct {
 	// unmapped is set if the font does not say which character it is, so that text is a guess.
 	unmapped  bool
 	invisible bool
+	// asShown is set if text is a sign such as "<" as it looks, which right-to-left text mirrors.
+	asShown bool
+	struck  bool
+	// link is the address that follows the run of glyphs which have it.
+	link string
 }
 
 // The content of a page is what it draws.
 type content struct {
 	glyphs []glyph // in the order of drawing
 	images []box
+	shapes []shape
 	paths  int
 	cut    bool
 }
 
 // A contentReader goes through the objects of a page.
 type contentReader struct {
-	*sandbox
+	*Document
 	content
+	page handle
+	// hasRight is set if the page has right-to-left text.
+	hasRight bool
+	// points and signs count the work on shapes and on mirrored signs, which is bounded.
+	points, signs int
 	// characters are the glyphs of each text object.
 	characters map[handle][]glyph
 	// spelling is the mark whose ActualText the last glyph holds.
@@ -56,29 +67,29 @@ type contentReader struct {
 	inkless []handle
 }
 
-func (s *sandbox) content(page handle) content {
+func (d *Document) content(page handle) content {
 	const outlinedMode = 1
-	r := readContent(s, page)
+	r := readContent(d, page)
 	if r.inkless == nil {
 		return r.content
 	}
 	// PDFium skips text that has no width. An outline gives it some, once the object is measured again.
 	for _, object := range r.inkless {
-		s.call("FPDFTextObj_SetTextRenderMode", object, outlinedMode)
-		s.call("FPDFPageObj_GetMatrix", object, s.scratch)
-		s.call("FPDFPageObj_SetMatrix", object, s.scratch)
+		d.call("FPDFTextObj_SetTextRenderMode", object, outlinedMode)
+		d.call("FPDFPageObj_GetMatrix", object, d.scratch)
+		d.call("FPDFPageObj_SetMatrix", object, d.scratch)
 	}
-	return readContent(s, page).content
+	return readContent(d, page).content
 }
 
-func readContent(s *sandbox, page handle) contentReader {
-	r := contentReader{sandbox: s, characters: map[handle][]glyph{}}
-	if text := s.call("FPDFText_LoadPage", page); text != 0 {
+func readContent(d *Document, page handle) contentReader {
+	r := contentReader{Document: d, page: page, characters: map[handle][]glyph{}}
+	if text := d.call("FPDFText_LoadPage", page); text != 0 {
 		r.readCharacters(text)
-		s.call("FPDFText_ClosePage", text)
+		d.call("FPDFText_ClosePage", text)
 	}
-	for i := range s.count("FPDFPage_CountObjects", page) {
-		r.readObject(s.call("FPDFPage_GetObject", page, i), identity)
+	for i := range d.count("FPDFPage_CountObjects", page) {
+		r.readObject(d.call("FPDFPage_GetObject", page, i), identity)
 	}
 	return r
 }
@@ -110,6 +121,7 @@ func (r *contentReader) readCharacters(text handle) {
 			i++
 			character = utf16.DecodeRune(character, rune(r.call("FPDFText_GetUnicode", text, i)))
 		}
+		r.hasRight = r.hasRight || leftwardness(string(character)) > 0
 		glyphs := r.characters[object]
 		if last := len(glyphs) - 1; last >= 0 && glyphs[last].box == place {
 			glyphs[last].text += string(character)
@@ -127,6 +139,7 @@ func (r *contentReader) readObject(object handle, outer matrix) {
 		r.readText(object, outer)
 	case pathObject:
 		r.paths++
+		r.readShape(object, outer)
 	case imageObject:
 		r.images = append(r.images, outer.box(r.bounds(object)))
 	case formObject:
@@ -153,7 +166,7 @@ func (r *contentReader) readText(object handle, outer matrix) {
 		style.text, style.box, style.spelled = text, outer.box(r.bounds(object)), true
 		style.spaced = len(glyphs) > 0 && glyphs[0].spaced
 		if mark != r.spelling {
-			r.glyphs, r.spelling = append(r.glyphs, style), mark
+			r.glyphs, r.spelling = append(r.glyphs, r.asShown(style, object, outer)), mark
 			return
 		}
 		last := &r.glyphs[len(r.glyphs)-1]
@@ -176,7 +189,7 @@ func (r *contentReader) readText(object handle, outer matrix) {
 			g.size = extent // a Type 3 font has a scale of its own
 		}
 		g.text = ligatureInOrder(g.text)
-		r.glyphs = append(r.glyphs, g)
+		r.glyphs = append(r.glyphs, r.asShown(g, object, outer))
 	}
 }
 

@@ -18,9 +18,9 @@ const (
 	rowPitch = 1.7
 )
 
-// arrange returns the text of glyphs in reading order, with the values of form fields in their places.
-// Text at other angles follows that at the most common one.
-func arrange(glyphs []glyph, fields []field) string {
+// arrange returns the text of glyphs in reading order, with the values of form fields and what shapes say in their places.
+// Text at other angles follows that at the most common one, whose tables may carry on those that finder knows.
+func arrange(glyphs []glyph, fields []field, shapes []shape, finder *tableFinder) string {
 	byAngle, balance := map[int][]glyph{}, 0
 	turnVertical(glyphs)
 	byAngle[0] = make([]glyph, 0, len(glyphs))
@@ -28,28 +28,47 @@ func arrange(glyphs []glyph, fields []field) string {
 		turn := upright(g.angle)
 		g.box, g.origin = turn.box(g.box), turn.point(g.origin)
 		byAngle[g.angle] = append(byAngle[g.angle], g)
-		if isRight(class(g.text)) {
-			balance += 2 // such text often quotes Latin names, and seldom the other way round
-		} else if isLetter(g.text) {
-			balance--
-		}
+		balance += leftwardness(g.text)
 	}
 	angles := slices.SortedFunc(maps.Keys(byAngle), func(a, b int) int { return cmp.Or(len(byAngle[b])-len(byAngle[a]), a-b) })
 	var texts []string
 	for _, angle := range angles {
-		found := fragments(byAngle[angle], balance > 0)
+		drawn := drawingOf(shapes, fields, angle)
+		found := fragments(drawn.annotate(byAngle[angle]), drawn, balance > 0)
 		found, fields = withFields(found, fields, upright(angle)), nil
 		if balance > 0 { // mirrored, the page is laid out as any other
-			for i, f := range found {
-				found[i].x0, found[i].x1 = -f.x1, -f.x0
-			}
+			mirror(found)
 		}
 		keepValuesWithLabels(found)
-		if found != nil {
-			texts = append(texts, write(rows(found, 0)))
+		lines := rows(found, 0)
+		for i := 0; balance > 0 && i < len(lines); i++ {
+			mirror(lines[i])
+			slices.Reverse(lines[i])
 		}
+		if found != nil {
+			texts = append(texts, write(lines, balance > 0, finder))
+		}
+		finder = &tableFinder{}
 	}
 	return strings.TrimSpace(strings.Join(texts, "\n\n"))
+}
+
+// leftwardness is above 0 for a text that is mainly read from right to left, and 0 for one without letters.
+func leftwardness(text string) (balance int) {
+	for _, r := range text {
+		if r >= 0x590 && isRight(class(string(r))) {
+			balance += 2 // such text often quotes Latin names, and seldom the other way round
+		} else if unicode.IsLetter(r) {
+			balance--
+		}
+	}
+	return balance
+}
+
+func mirror(all []fragment) {
+	for i, f := range all {
+		all[i].x0, all[i].x1 = -f.x1, -f.x0
+	}
 }
 
 // turnVertical gives Chinese or Japanese that runs down the page the angle of such text.
@@ -94,6 +113,17 @@ func isProse(lines []fragment) bool {
 
 // A row is a line of the result. It has one cell, unless it is part of a table.
 type row []fragment
+
+func (r row) runsLeft(pageRunsLeft bool) bool {
+	balance := 0
+	for _, cell := range r {
+		balance += cmp.Compare(leftwardness(cell.text), 0)
+		if pageRunsLeft && leftwardness(cell.text) > 0 {
+			return true
+		}
+	}
+	return balance > 0 || balance == 0 && pageRunsLeft
+}
 
 // rows goes down the page. Where the drawing goes back up, it finds columns or a row of tall cells.
 func rows(all []fragment, depth int) (found []row) {
@@ -216,6 +246,9 @@ func proseColumns(groups [][]fragment) (columns [][]fragment, used int) {
 	columns = columnsOf(slices.Concat(groups[:used]...))
 	if len(columns) < 2 || slices.ContainsFunc(columns, func(c []fragment) bool { return !isProse(c) }) {
 		return nil, 0
+	}
+	if !slices.ContainsFunc(columns, func(c []fragment) bool { return !c[0].contrary }) {
+		slices.Reverse(columns)
 	}
 	return columns, used
 }

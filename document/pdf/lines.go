@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/troupe/troupe/document/internal/prose"
 )
 
 // Distances in this file and in layout.go are in ems, as multiples of the font's size.
@@ -25,13 +27,15 @@ type fragment struct {
 	order int
 	// contrary is set if it is written in the other direction than most of its page.
 	contrary bool
+	// walls has the nearest vertical rules on either side, and is never mirrored.
+	walls box
 }
 
 // fragments takes upright glyphs in the order of drawing.
-func fragments(glyphs []glyph, pageRunsLeft bool) (found []fragment) {
+func fragments(glyphs []glyph, drawn drawing, pageRunsLeft bool) (found []fragment) {
 	seen := map[string]fragment{}
 	for _, line := range lines(glyphs) {
-		parts := splitLine(line, pageRunsLeft)
+		parts := splitLine(line, drawn, pageRunsLeft)
 		if pageRunsLeft {
 			slices.Reverse(parts)
 		}
@@ -178,9 +182,15 @@ func startsWord(before, g glyph, tracking float64, reordered bool) bool {
 	return g.spaced && gap > -0.2 || gap > 0.3
 }
 
-// splitLine cuts a line at the gaps that are too wide for spaces.
-func splitLine(line []glyph, pageRunsLeft bool) (parts []fragment) {
-	line = letters(line)
+// splitLine cuts a line at the gaps that are too wide for spaces, and at those with a rule in them.
+func splitLine(line []glyph, drawn drawing, pageRunsLeft bool) (parts []fragment) {
+	if line = letters(line); len(line) == 0 {
+		return nil
+	}
+	rules := drawn.rulesAcross(line[0].origin.y, line[0].size)
+	isRuled := func(i int) bool {
+		return line[i].x0-line[i-1].x1 > 0.1*line[i].size && wallsOf(rules, line[i-1].centre().x).x1 < line[i].x0
+	}
 	gapBefore := func(i int) float64 { return (line[i].x0 - line[i-1].x1) / max(line[i].size, line[i-1].size) }
 	var spaces []float64
 	for i := 1; i < len(line); i++ {
@@ -196,20 +206,22 @@ func splitLine(line []glyph, pageRunsLeft bool) (parts []fragment) {
 	}
 	start := 0
 	for i := 1; i <= len(line); i++ {
-		if i == len(line) || (gapBefore(i) > stretched || gapBefore(i) > widest && !line[i].afterSpace) && !isBullet(line[start:i]) {
-			parts, start = append(parts, join(line[start:i], pageRunsLeft)), i
+		if i == len(line) || isRuled(i) || (gapBefore(i) > stretched || gapBefore(i) > widest && !line[i].afterSpace) && !isBullet(line[start:i]) {
+			f := join(line[start:i], pageRunsLeft)
+			f.walls = wallsOf(rules, f.centre().x)
+			parts, start = append(parts, f), i
 		}
 	}
 	return parts
 }
 
 func isBullet(glyphs []glyph) bool {
-	return len(glyphs) == 1 && strings.Contains("•◦▪●○■", glyphs[0].text)
+	return len(glyphs) == 1 && strings.Contains("•◦▪●○■"+unticked+ticked+chosen, glyphs[0].text)
 }
 
 func join(glyphs []glyph, pageRunsLeft bool) fragment {
 	f := fragment{box: glyphs[0].box}
-	var texts []string
+	line := make([]glyph, 0, len(glyphs)*5/4)
 	var baselines, sizes []float64
 	for i, g := range glyphs {
 		// A browser keeps soft hyphens that do not show, and adds a hyphen to the one at which it breaks a word.
@@ -219,29 +231,17 @@ func join(glyphs []glyph, pageRunsLeft bool) fragment {
 			g.text = softHyphen
 		}
 		if i > 0 && g.spaced {
-			texts = append(texts, " ")
-		} else if i > 0 && isRaised(glyphs[i-1], g) {
-			g.text = "^" + g.text // or 10² would read as 102
-		} else if i > 0 && isLowered(glyphs[i-1], g) {
-			g.text = "_" + g.text
+			line = append(line, glyph{text: " "})
+		} else if i > 0 && prose.StartsWithDigit(g.text) && isRaised(g, glyphs[i-1]) {
+			line = append(line, glyph{}) // which keeps them from being ordered as one number
 		}
-		texts, baselines, sizes = append(texts, g.text), append(baselines, g.origin.y), append(sizes, g.size)
+		line, baselines, sizes = append(line, g), append(baselines, g.origin.y), append(sizes, g.size)
 		f.box = f.union(g.box)
 	}
-	f.text, f.baseline, f.size = plain(typedOrder(texts, pageRunsLeft)), median(baselines), median(sizes)
+	f.text, f.baseline, f.size = plain(markUp(typedOrder(line, pageRunsLeft))), median(baselines), median(sizes)
 	// Fonts claim very different heights, and those of neighbouring lines may overlap.
 	f.y0, f.y1 = f.baseline-0.7*f.size, f.baseline+0.1*f.size
 	return f
-}
-
-func isRaised(before, g glyph) bool {
-	return g.size < 0.9*before.size && before.origin.y-g.origin.y > 0.2*before.size && strings.ContainsAny(g.text, "0123456789-−")
-}
-
-// isLowered knows only a digit after a digit, since H2O reads well as it is.
-func isLowered(before, g glyph) bool {
-	const digits = "0123456789"
-	return g.size < 0.9*before.size && g.origin.y-before.origin.y > 0.05*before.size && strings.ContainsAny(g.text, digits) && strings.ContainsAny(before.text, digits)
 }
 
 // plain spells out ligatures and presentation forms, and drops control characters.

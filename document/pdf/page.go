@@ -8,7 +8,10 @@ import (
 	"unicode/utf8"
 )
 
-const maxPageCharacters = 100_000
+const (
+	maxPageCharacters = 100_000
+	pagesLookedBack   = 10
+)
 
 // A Page is what could be read of one page.
 type Page struct {
@@ -45,6 +48,25 @@ func (g Gap) NeedsVision() bool { return g == Scan || g == Garbled }
 
 // Page reads one page. Its error means that no other page can be read either.
 func (d *Document) Page(number int) (Page, error) {
+	if number == d.lastRead+1 {
+		return d.read(number)
+	}
+	d.finder = tableFinder{}
+	page, err := d.read(number)
+	if err != nil || len(d.finder.tables) == 0 {
+		return page, err
+	}
+	// The table may have begun earlier, with columns that are empty on this page.
+	d.finder = tableFinder{}
+	for earlier := max(1, number-pagesLookedBack); earlier <= number && err == nil; earlier++ {
+		page, err = d.read(earlier)
+	}
+	return page, err
+}
+
+func (d *Document) read(number int) (Page, error) {
+	d.lastRead = number
+	d.finder.turnPage()
 	d.clock.Reset(d.limit)
 	page := d.call("FPDF_LoadPage", d.handle, handle(number-1))
 	if page == 0 {
@@ -73,7 +95,8 @@ func (d *Document) Page(number int) (Page, error) {
 	case added.drawn || slices.ContainsFunc(drawn.images, func(image box) bool { return drawn.isPicture(image, paper) }):
 		found.Gap = Pictures
 	}
-	found.Text = strings.TrimSpace(arrange(glyphs, added.fields) + "\n" + strings.Join(added.comments, "\n"))
+	comments := append(added.comments, attachLinks(glyphs, added.links)...)
+	found.Text = strings.TrimSpace(arrange(glyphs, added.fields, drawn.shapes, &d.finder) + "\n" + strings.Join(comments, "\n"))
 	return found, nil
 }
 

@@ -117,6 +117,7 @@ func TestGaps(t *testing.T) {
 		"a font with no map":    {inFont(inLine, make([]string, 60)...), Garbled},
 		"private characters":    {inFont(inLine, "E001", "E002", "E003"), Garbled},
 		"a renumbered font":     {pdftest.New(pdftest.Text(`!"#$%&'#"!$$%&*+#"!,-#$%`)), Garbled},
+		"a sign with no ink":    {inFont("> Tj 3 Tr <", "05D0", "05D1", "05D2", "003C", "05D3", "05D4", "05D5"), Symbols},
 		"one unnamed character": {inFont(inLine, "0061", "0062", "0063", "0064", "0065", "0066", ""), Symbols},
 	} {
 		if got := pageOf(t, test.data); got.Gap != test.want || got.Gap == Garbled && got.Text != "" {
@@ -125,9 +126,28 @@ func TestGaps(t *testing.T) {
 	}
 }
 
+func TestWhatLinesMean(t *testing.T) {
+	pay := column(60, 700, 0, "Pay 500 now")
+	for name, test := range map[string]struct{ content, want string }{
+		"struck":             {pay + "80 703 m 97 703 l S", "Pay ~~500~~ now"},
+		"struck on its side": {"0 1 -1 0 750 0 cm " + pay + "80 702.5 17 .7 re f", "Pay ~~500~~ now"},
+		"underlined":         {pay + "80 699 m 97 699 l S", "Pay 500 now"},
+		"a chart's grid":     {pay + "20 703 m 300 703 l S", "Pay 500 now"},
+		"an empty box":       {pay + "45 699 9 9 re S", "☐ Pay 500 now"},
+		"a crossed box":      {pay + "45 699 9 9 re S 45 699 m 54 708 l 45 708 m 54 699 l S", "☑ Pay 500 now"},
+		"a filled box":       {pay + "45 699 9 9 re S 47 701 5 5 re f 45 679 9 9 re S " + column(60, 680, 0, "Later"), "☑ Pay 500 now\n☐ Later"},
+		"a chart's key":      {pay + "1 0 0 rg 45 699 9 9 re B", "Pay 500 now"},
+		"raised, but large":  {"BT /F 10 Tf 40 700 Td (10) Tj 4 Ts (3) Tj ET", "10^3"},
+	} {
+		if got := pageOf(t, pdftest.New(test.content)); got.Text != test.want || got.Gap != Whole {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
 func TestFormFieldsAndComments(t *testing.T) {
 	const widget = "<</Type/Annot/Subtype/Widget"
-	page := strings.Replace(pdftest.Page(4, ""), "/Contents", "/Annots[6 0 R 7 0 R 8 0 R 9 0 R 10 0 R 11 0 R 12 0 R 13 0 R]/Contents", 1)
+	page := strings.Replace(pdftest.Page(4, ""), "/Contents", "/Annots[6 0 R 7 0 R 8 0 R 9 0 R 10 0 R 11 0 R 12 0 R 13 0 R 14 0 R]/Contents", 1)
 	data := pdftest.File("", onePage, page, pdftest.Stream("", column(40, 700, 30, "Name", "Terms", "Land", "Pay 500 now")),
 		"<</FT/Tx/T(f1)/TU(Full name)/V<FEFF005A006F00EB>/Kids[6 0 R]>>",
 		widget+"/Parent 5 0 R/Rect[100 696 200 712]>>",
@@ -137,11 +157,12 @@ func TestFormFieldsAndComments(t *testing.T) {
 		widget+"/FT/Tx/F 2/T(unseen)/V(no)/Rect[100 400 200 416]>>",
 		"<</Subtype/Text/T(Bob)/Contents(Too much)/Rect[0 0 9 9]>>",
 		"<</Subtype/StrikeOut/Rect[59 607 78 620]/QuadPoints[59 620 78 620 59 607 78 607]>>",
-		"<</Subtype/FreeText/Contents(Typed on top)/Rect[0 0 90 20]>>")
+		"<</Subtype/FreeText/Contents(Typed on top)/Rect[0 0 90 20]>>",
+		"<</Subtype/Link/A<</S/URI/URI(https://example.com)>>/Rect[0 0 90 20]>>")
 	// PDFium finds the objects again, although the longer catalogue has moved them.
 	data = bytes.Replace(data, []byte("/Catalog"), []byte("/Catalog/AcroForm<</Fields[5 0 R 7 0 R 8 0 R 9 0 R 10 0 R]>>"), 1)
 	const want = "Name | [Full name: Zoë]\nTerms | [agree: checked]\nLand | [land: Germany]\nPay 500 now\n" +
-		"[Comment by Bob: Too much]\n[Struck out \"500\"]\n[Comment: Typed on top]"
+		"[Comment by Bob: Too much]\n[Struck out \"500\"]\n[Comment: Typed on top]\n[Link: https://example.com]"
 	if got := pageOf(t, data); got.Text != want {
 		t.Errorf("got %s", got)
 	}
@@ -159,12 +180,20 @@ func FuzzArrange(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		texts := []string{"a", "B", "1", " ", "(", ")", "-", "%", ".", "א", "ل", "٣", "\u05b8", "´", softHyphen, "日"}
 		var glyphs []glyph
+		var shapes []shape
 		for ; len(data) >= 4; data = data[4:] {
 			x, y := float64(data[1]), float64(data[2]/8*4)
 			glyphs = append(glyphs, glyph{text: texts[data[0]%16], box: box{x, y, x + float64(data[3]%8), y + 8},
 				origin: point{x, y}, size: float64(data[3] / 8 % 4 * 5), angle: int(data[3]/128) * 90, spaced: data[0] > 127})
+			if area := (box{x, y, x + float64(data[0]/16*2), y + float64(data[2]%8*2)}); data[3]&32 != 0 {
+				corners := []point{{x, y}, {area.x1, y}, {area.x1, area.y1}, {x, area.y1}}
+				shapes = append(shapes, shape{box: area, corners: corners, curved: make([]bool, 4), stroked: true})
+			}
 		}
-		got := arrange(glyphs, []field{{"[f]", box{9, 9, 30, 20}}})
+		var finder tableFinder
+		arrange(slices.Clone(glyphs[:len(glyphs)/2]), nil, nil, &finder)
+		finder.turnPage()
+		got := arrange(glyphs, []field{{"[f]", box{9, 9, 30, 20}}}, shapes, &finder)
 		for _, g := range glyphs {
 			if isLetter(g.text) && g.text != "a" && g.text != "B" && !strings.Contains(got, g.text) {
 				t.Errorf("%q lacks %q", got, g.text)

@@ -55,6 +55,9 @@ type Document struct {
 	// clock stops the sandbox when one step has taken limit.
 	clock *time.Timer
 	limit time.Duration
+	// finder has the tables up to the page lastRead.
+	finder   tableFinder
+	lastRead int
 }
 
 // With opens a PDF for as long as use runs.

@@ -3,7 +3,6 @@ package pdf
 import (
 	"regexp"
 	"slices"
-	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,57 +10,35 @@ import (
 
 const softHyphen = "\u00ad"
 
-// maxTableColumns bounds the empty cells that are written for a row.
-const maxTableColumns = 64
-
 // A leader is the dots in a table of contents, which would cost a model a token each.
 var leader = regexp.MustCompile(` ?(?:\. ){6,}`)
 
 // write puts " | " between cells, and keeps the place of a table's empty ones.
-func write(rows []row) string {
-	var lines []string
-	for len(rows) > 0 {
-		columns, height := tableAt(rows)
-		for _, cells := range rows[:height] {
-			texts := make([]string, len(columns))
+func write(rows []row, pageRunsLeft bool, finder *tableFinder) string {
+	tables, columns := make([]*table, len(rows)), make([][]*tableColumn, len(rows))
+	for i, cells := range rows {
+		tables[i], columns[i] = finder.add(cells, pageRunsLeft)
+	}
+	lines := make([]string, len(rows))
+	for i, cells := range rows {
+		var texts []string
+		t, runsLeft := tables[i], cells.runsLeft(pageRunsLeft)
+		if t == nil {
 			for _, cell := range cells {
-				texts[columnOf(columns, cell)] += cell.text
+				texts = append(texts, cell.text)
 			}
-			lines = append(lines, strings.TrimSpace(strings.Join(texts, " | ")))
+		} else {
+			texts, runsLeft = make([]string, len(t.columns)), t.runsLeft
+			for j, cell := range cells {
+				texts[slices.Index(t.columns, columns[i][j])] = cell.text
+			}
 		}
-		rows = rows[height:]
+		if runsLeft {
+			slices.Reverse(texts)
+		}
+		lines[i] = strings.TrimSpace(strings.Join(texts, " | "))
 	}
 	return leader.ReplaceAllString(strings.ReplaceAll(joinLines(lines, "\n"), softHyphen, "-"), " ... ")
-}
-
-// tableAt returns the columns that the first rows share, and how many rows do.
-func tableAt(rows []row) (columns row, height int) {
-	columns = rows[0]
-	for height = 1; height < len(rows) && len(columns) > 1 && len(columns) <= maxTableColumns && len(rows[height]) > 1; height++ {
-		var wider row
-		for _, column := range columnsOf(slices.Concat(columns, rows[height])) {
-			wider = append(wider, fragment{box: extent(column)})
-		}
-		if len(wider) > max(len(columns), len(rows[height])) || !fits(columns, wider) || !fits(rows[height], wider) {
-			break
-		}
-		columns = wider
-	}
-	return columns, height
-}
-
-// fits reports whether each cell has a column to itself.
-func fits(cells, columns row) bool {
-	for i := 1; i < len(cells); i++ {
-		if columnOf(columns, cells[i-1]) == columnOf(columns, cells[i]) {
-			return false
-		}
-	}
-	return true
-}
-
-func columnOf(columns row, cell fragment) int {
-	return max(0, sort.Search(len(columns), func(i int) bool { return columns[i].x0 > cell.x0 })-1)
 }
 
 // joinLines mends the words that a hyphen breaks at the end of a line. The hyphen may belong to the

@@ -10,6 +10,11 @@ import (
 // ordinals are raised after a number, as in 1st, and read best without a mark.
 var ordinals = strings.Fields("st nd rd th e er re ère ème o a º ª")
 
+// IsOrdinal reports whether text is the ending of an ordinal number.
+func IsOrdinal(text string) bool {
+	return slices.Contains(ordinals, strings.ToLower(strings.TrimSpace(text)))
+}
+
 // Shifted writes text that is above the line if offset is positive, and below it if that is negative.
 // It adds a mark where the text would be misread, so that neither 10² nor 10₂ reads as 102.
 func (w *Writer) Shifted(text string, offset int) {
@@ -23,7 +28,7 @@ func (w *Writer) Shifted(text string, offset int) {
 	joins := w.EndsWithDigit() && (isNumber || unicode.IsLetter(first) || strings.ContainsRune("+.,", first))
 	switch w.shiftedTo = 0; {
 	case goesOn:
-	case offset > 0 && (isNumber || joins && !slices.Contains(ordinals, strings.ToLower(strings.TrimSpace(text)))):
+	case offset > 0 && (isNumber || joins && !IsOrdinal(text)):
 		w.Write("^")
 	case offset < 0 && joins:
 		w.Write("_")
