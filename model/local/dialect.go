@@ -55,10 +55,7 @@ func (d dialect) adapt(request *troupe.Request) (_ *troupe.Request, notice strin
 	}
 	adapted.Messages = make([]troupe.Message, len(request.Messages))
 	for i, message := range request.Messages {
-		var whole bool
-		if adapted.Messages[i], whole = d.asText(message); !whole {
-			notice = "a local model reads only text, and answers without the attached file"
-		}
+		adapted.Messages[i] = d.asText(message)
 	}
 	if d.format != nil {
 		return &adapted, notice

@@ -73,12 +73,12 @@ func TestFilesBecomeText(t *testing.T) {
 	}
 	message := troupe.User("See", troupe.File("notes.txt", utf16), troupe.Part{Text: "and"},
 		troupe.File("old.txt", []byte("caf\xe9")), troupe.File("a.zip", []byte("PK\x03\x04\x00")), troupe.File("a.png", []byte("\x89PNG\r\n\x1a\n")))
-	adapted, notice := dialectOf(gguf.Info{ControlTokens: []string{controlToken}}, settings{}).adapt(&troupe.Request{Messages: []troupe.Message{message}})
+	adapted, _ := dialectOf(gguf.Info{ControlTokens: []string{controlToken}}, settings{}).adapt(&troupe.Request{Messages: []troupe.Message{message}})
 	got := adapted.Messages[0].Text
 	missing := func(text string) bool { return !strings.Contains(got, text) }
 	if slices.ContainsFunc([]string{"See", "notes.txt", "hey [\u200bTOOL", "and", "caf", "a.zip", "a.png"}, missing) ||
-		strings.Count(got, "cannot be shown") != 2 || notice == "" {
-		t.Errorf("got %q with the notice %q", got, notice)
+		strings.Count(got, "cannot be shown") != 2 {
+		t.Errorf("got %q", got)
 	}
 }
 

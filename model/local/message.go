@@ -9,16 +9,12 @@ import (
 )
 
 // asText moves a message's parts into its text, and keeps what it says from ending
-// its turn in the prompt, or forging another. It is whole if every file could be read.
-func (d dialect) asText(message troupe.Message) (_ troupe.Message, whole bool) {
+// its turn in the prompt, or forging another.
+func (d dialect) asText(message troupe.Message) troupe.Message {
 	var text string
 	for part := range transcript.Content(&message, nil) {
 		text = transcript.JoinText(text, part.Text)
 	}
-	whole = !slices.ContainsFunc(message.Parts, func(part troupe.Part) bool {
-		_, isText := transcript.FileText(&part)
-		return part.MediaType != "" && !isText
-	})
 	message.Text, message.Parts, message.Calls = d.literal.Replace(text), nil, slices.Clone(message.Calls)
 	for i, call := range message.Calls {
 		// Writing the arguments again undoes escapes that could hide a token.
@@ -26,7 +22,7 @@ func (d dialect) asText(message troupe.Message) (_ troupe.Message, whole bool) {
 			message.Calls[i].Arguments = []byte(d.literal.Replace(arguments.String()))
 		}
 	}
-	return message, whole
+	return message
 }
 
 // chatOf returns one system message and then roles that alternate, as the strictest templates demand.

@@ -3,6 +3,7 @@ package local
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -146,5 +147,19 @@ func TestFailedReplies(t *testing.T) {
 		if tooLong := text == "overflow"; !ok || failure.Temporary == tooLong || errors.Is(err, troupe.ErrContextExceeded) != tooLong {
 			t.Errorf("%s gave %+v", text, failure)
 		}
+	}
+}
+
+func TestTheSenderOfARecordingIsToldThatItWasNotHeard(t *testing.T) {
+	request := saying("Listen.")
+	request.Messages[0].Parts = []troupe.Part{{Name: "a.wav", MediaType: "audio/wav", Data: []byte("RIFF\x00\x01\x02\x03")}}
+	var notices []string
+	for chunk, err := range open(t, standIn(t)).Generate(t.Context(), request) {
+		if must(t, err); chunk.Notice != "" {
+			notices = append(notices, fmt.Sprint(chunk.Lasting, " ", chunk.Notice))
+		}
+	}
+	if len(notices) != 1 || !strings.HasPrefix(notices[0], `true the model did not get the file "a.wav"`) {
+		t.Errorf("got %q", notices)
 	}
 }
