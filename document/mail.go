@@ -16,8 +16,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/document/internal/prose"
@@ -48,6 +51,9 @@ func isMail(file troupe.Part) bool {
 
 func openMail(data []byte) (*mail.Message, error) {
 	data = bytes.TrimLeft(data, "\ufeff\r\n")
+	if bytes.Contains(data, []byte("\r")) && !bytes.Contains(data, []byte{0}) { // mime/multipart needs one kind of line end, but a binary part must stay whole
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
 	if bytes.HasPrefix(data, []byte("From ")) { // the line that starts it in a mailbox
 		_, data, _ = bytes.Cut(data, []byte("\n"))
 	}
@@ -108,7 +114,7 @@ func (r *mailReader) part(ctx context.Context, header textproto.MIMEHeader, body
 	}
 	switch strings.ToLower(header.Get("Content-Transfer-Encoding")) {
 	case "base64":
-		body = base64.NewDecoder(base64.StdEncoding, body)
+		body = base64.NewDecoder(base64.StdEncoding, transform.NewReader(body, runes.Remove(runes.In(unicode.White_Space))))
 	case "quoted-printable":
 		body = quotedprintable.NewReader(body)
 	}

@@ -30,7 +30,10 @@ var email = "From: =?koi8-r?b?4c7O?= <ann@example.com>\nReceived: by a server\nS
 func TestAnEmailIsReadWithItsAttachments(t *testing.T) {
 	const want = "From: Анн <ann@example.com>\nSubject: Grüße\n\nPay 500 €\n\n# Attachment: Käse.docx\n\nTerms\n\n# Attachment: a.csv\n\nKäse\n\n" +
 		"[picture: logo.png]\n\n# Attachment: a.gz\n\n[not read]\n\n# Attachment: message/rfc822\n\nSubject: Earlier\n\nHello"
-	for name, data := range map[string]string{"a.eml": email, "A.EML": "\ufeff" + strings.ReplaceAll(email, "\n", "\r\n"), "message": "From ann Mon\n" + email} {
+	for name, data := range map[string]string{
+		"cr.eml": strings.ReplaceAll(email, "\n", "\r"), "mixed.eml": strings.Replace(email, "\n", "\r\n", 9), "spaces.eml": strings.ReplaceAll(email, "==\n", "== \n"),
+		"a.eml": email, "A.EML": "\ufeff" + strings.ReplaceAll(email, "\n", "\r\n"), "message": "From ann Mon\n" + email,
+	} {
 		check(t, troupe.File(name, []byte(data)), want, asShown, `"a.csv", it is not UTF-8`, `"a.gz" was not read, because it is an archive`, "1 picture")
 	}
 	check(t, troupe.File("export.doc", []byte("MIME-Version: 1.0\n"+multipart("related", "Content-Type: text/html\n\n<p>Hi", "Content-Type: text/css\n\np{}"))), "Hi", asShown)
@@ -42,6 +45,7 @@ func TestWhatIsMissingOfAnEmailIsNoted(t *testing.T) {
 	check(t, troupe.File("many.eml", []byte(multipart("mixed", strings.Split(strings.Repeat("\n,", 300)+"\nLast", ",")...))), "", "too many parts", "no text")
 	check(t, troupe.File("deep.eml", []byte(strings.Repeat("Content-Type: message/rfc822\n\n", 1000))),
 		strings.TrimSpace(strings.Repeat("# Attachment: message/rfc822\n\n", 17)), "inside each other")
+	check(t, troupe.File("odd.eml", []byte("no headers\n\nSGk=")), "no headers\n\nSGk=", "not decoded")
 	check(t, troupe.File("all.mbox", []byte("From ann")), "From ann", "mailbox")
 }
 

@@ -39,6 +39,8 @@ func readText(ctx context.Context, part troupe.Part) (troupe.FileText, error) {
 		read.Notes = []string{"it is a mailbox, whose encoded messages and attachments were not decoded (save the messages that matter as EML)"}
 	case strings.TrimSpace(read.Text) == "":
 		read.Notes = []string{"it is empty"}
+	case strings.EqualFold(path.Ext(part.Name), ".eml"):
+		read.Notes = []string{"its headers are not those of an email, so it was read as plain text and not decoded"}
 	}
 	if doubt, ok := errors.AsType[*textfile.EncodingError](decoded.Err()); ok {
 		read.Notes = append(read.Notes, "it "+doubt.Cause+" (if it reads wrongly, save it as UTF-8)")
