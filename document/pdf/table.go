@@ -29,8 +29,8 @@ func isAmount(text string) bool { return isFigure(text) && !year.MatchString(tex
 type table struct {
 	columns  []*tableColumn // from left to right
 	runsLeft bool
-	// age counts the pages since its last row.
-	age int
+	// age counts the pages since its last row, and line is that row's place in the document.
+	age, line int
 }
 
 type tableColumn struct {

@@ -10,13 +10,13 @@ type tableFinder struct {
 	tables []*table // the latest first
 	// open is the table of the last row, while the lines since then are few and near each other.
 	open *table
-	// since counts the lines of text after that row, and onPage all lines of the page.
-	since, onPage int
-	above         box
+	// since counts the lines of text after that row, and lines all of them.
+	since, lines int
+	above        box
 }
 
 func (f *tableFinder) turnPage() {
-	f.open, f.onPage, f.tables = nil, 0, slices.DeleteFunc(f.tables, func(t *table) bool { return t.age >= maxAge })
+	f.open, f.tables = nil, slices.DeleteFunc(f.tables, func(t *table) bool { return t.age >= maxAge })
 	for _, t := range f.tables {
 		t.age++
 	}
@@ -28,7 +28,7 @@ func (f *tableFinder) add(cells row, pageRunsLeft bool) (*table, []*tableColumn)
 	if math.Abs(area.y0-f.above.y1) > maxRowGap*cells[0].size || f.since > maxAside {
 		f.open = nil
 	}
-	f.above, f.onPage = area, f.onPage+1
+	f.above, f.lines = area, f.lines+1
 	if len(cells) == 1 {
 		return f.addLone(cells)
 	}
@@ -42,6 +42,7 @@ func (f *tableFinder) add(cells row, pageRunsLeft bool) (*table, []*tableColumn)
 	}
 	f.tables = slices.Insert(slices.DeleteFunc(f.tables, func(t *table) bool { return t == p.table }), 0, p.table)
 	f.tables, f.open, f.since = f.tables[:min(len(f.tables), maxTables)], p.table, 0
+	p.table.line = f.lines
 	return p.table, p.take(cells)
 }
 
@@ -93,8 +94,8 @@ func (f *tableFinder) choose(cells row) placement {
 			p = t.moved(cells[0].x0 - t.columns[0].x0).place(cells)
 			fits = p.aligned == len(cells)
 		default:
-			isTop := t.age == 1 && f.onPage <= maxCellLines
-			fits = p.isSure() && (cells.hasMoney() || p.aligned == len(cells) && (len(cells) > 2 || isTop))
+			isBroken := t.age == 1 && f.lines-t.line <= 2*maxAside // by no more than a footer and a header
+			fits = p.isSure() && (cells.hasMoney() || p.aligned == len(cells) && (len(cells) > 2 || isBroken))
 		}
 		// The latest table wins, unless the row fills it: that may be a page's header or footer.
 		if width := len(best.table.columns); fits && (width == 0 || width <= len(cells) && len(t.columns) > len(cells)) {

@@ -44,6 +44,7 @@ func TestEmptyCellsKeepTheirPlaces(t *testing.T) {
 		"a timetable's next page":  {[]string{grid(700, left, "Name|Mon|Tue|Wed", "Ann|Art||"), grid(700, left, "Cy|||Gym")}, "Cy |  |  | Gym"},
 		"a footer is no row":       {[]string{start + footer}, "\nThe Bank | Page 1"},
 		"a page number is no cell": {[]string{start + grid(40, left, "|||7")}, "\n7"},
+		"a later header is no row": {[]string{start + column(40, 600, 12, strings.Split("a b c d e f g", " ")...), grid(760, left, "12|||Notes")}, "12 | Notes"},
 		"a narrower table":         {[]string{start + grid(640, []float64{40, 200}, "Terms", "Name|Value", "Fee|12")}, "Terms\nName | Value\nFee | 12"},
 	} {
 		for _, first := range []int{1, len(test.pages)} { // a page reads the same if it is asked for alone
