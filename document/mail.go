@@ -133,7 +133,7 @@ func (r *mailReader) several(ctx context.Context, parts *multipart.Reader, alter
 	for r.parts <= maxMailParts && ctx.Err() == nil && !r.out.Full {
 		part, err := parts.NextRawPart()
 		if err != nil {
-			if err != io.EOF { //nolint:errorlint // a wrapped EOF is one that came too early
+			if err != io.EOF { // a wrapped EOF is one that came too early
 				r.out.Note(damagedMail)
 			}
 			break

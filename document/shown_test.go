@@ -14,9 +14,10 @@ func TestRaisedAndLoweredTextNeverJoinsANumber(t *testing.T) {
 	runs := func(form, level, up, down string) (all string) {
 		for piece := range strings.SplitSeq(pieces, "|") {
 			position := level
-			if piece[0] == '^' {
+			switch piece[0] {
+			case '^':
 				position = up
-			} else if piece[0] == '_' {
+			case '_':
 				position = down
 			}
 			all += fmt.Sprintf(form, position, strings.TrimLeft(piece, "^_"))

@@ -216,7 +216,7 @@ func splitLine(line []glyph, drawn drawing, pageRunsLeft bool) (parts []fragment
 }
 
 func isBullet(glyphs []glyph) bool {
-	return len(glyphs) == 1 && strings.Contains("•◦▪●○■"+unticked+ticked+chosen, glyphs[0].text)
+	return len(glyphs) == 1 && strings.Trim(glyphs[0].text, "•◦▪●○■"+unticked+ticked+chosen) == ""
 }
 
 func join(glyphs []glyph, pageRunsLeft bool) fragment {
@@ -227,7 +227,7 @@ func join(glyphs []glyph, pageRunsLeft bool) fragment {
 		// A browser keeps soft hyphens that do not show, and adds a hyphen to the one at which it breaks a word.
 		if g.text == softHyphen && g.width() == 0 && i > 0 {
 			continue
-		} else if i > 0 && i == len(glyphs)-1 && glyphs[i-1].text == softHyphen && strings.Contains("-\u2010", g.text) {
+		} else if i > 0 && i == len(glyphs)-1 && glyphs[i-1].text == softHyphen && strings.Trim(g.text, "-\u2010") == "" {
 			g.text = softHyphen
 		}
 		if i > 0 && g.spaced {

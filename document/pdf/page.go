@@ -95,7 +95,7 @@ func (d *Document) read(number int) (Page, error) {
 	case added.drawn || slices.ContainsFunc(drawn.images, func(image box) bool { return drawn.isPicture(image, paper) }):
 		found.Gap = Pictures
 	}
-	comments := append(added.comments, attachLinks(glyphs, added.links)...)
+	comments := slices.Concat(added.comments, attachLinks(glyphs, added.links))
 	found.Text = strings.TrimSpace(arrange(glyphs, added.fields, drawn.shapes, &d.finder) + "\n" + strings.Join(comments, "\n"))
 	return found, nil
 }

@@ -206,10 +206,11 @@ func (r *reader) endTag(name string) {
 // closeNamed closes the innermost element of a name, unless that is outside the present table.
 func (r *reader) closeNamed(name string) {
 	for i := len(r.open) - 1; i > 0; i-- {
-		if r.open[i].name == name {
+		switch r.open[i].name {
+		case name:
 			r.closeFrom(i)
 			return
-		} else if r.open[i].name == "table" {
+		case "table":
 			return
 		}
 	}

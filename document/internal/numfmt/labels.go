@@ -18,11 +18,12 @@ var (
 func (s *section) findLabels(isDate bool) {
 	texts := []string{""} // what stands before each field, and after the last
 	for _, t := range s.tokens {
-		if t.isField() {
+		switch {
+		case t.isField():
 			texts = append(texts, "")
-		} else if t.symbol == "," || t.symbol == "/" || t.symbol == "." && wording.MatchString(texts[len(texts)-1]) {
+		case t.symbol == "," || t.symbol == "/" || t.symbol == "." && wording.MatchString(texts[len(texts)-1]):
 			texts[len(texts)-1] += t.symbol
-		} else {
+		default:
 			texts[len(texts)-1] += t.literal
 		}
 	}
