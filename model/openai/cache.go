@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"net/http"
 	"path"
 	"strings"
 
@@ -30,10 +29,9 @@ func cacheDialect(model string, service modelfacts.Service, facts *modelfacts.Fa
 	return 0
 }
 
-// suspects blames the cache's fields for a refusal in any words, until the server has taken them once.
-func (d dialect) suspects(f *wire.Fault) dialect {
-	if d.has(accepted) || f.Cause != nil || f.WantsResponses() || f.LacksResponses() ||
-		f.Status != http.StatusBadRequest && f.Status != http.StatusUnprocessableEntity {
+// suspects blames the cache's fields for a failure in any words, until it is known whether the server takes them.
+func (d dialect) suspects(err error) dialect {
+	if d.has(cacheSettled) || !wire.IsUnexplained(err) {
 		return 0
 	}
 	return noCacheFields

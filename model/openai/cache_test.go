@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -111,5 +112,57 @@ func TestAnotherRefusalDoesNotCostTheCache(t *testing.T) {
 	// Only the first refusal is tried again without the fields.
 	if bodies := s.received(); len(bodies) != 4 || !strings.Contains(bodies[2], "prompt_cache_breakpoint") {
 		t.Errorf("sent %q", bodies)
+	}
+}
+
+func TestAnUnexplainedFailureIsTriedWithoutTheCacheFields(t *testing.T) {
+	for _, c := range []struct {
+		status  int
+		failure string
+	}{
+		{200, `data: {"error":{"message":"Unrecognized request argument supplied: prompt_cache_key"}}` + "\n\n"},
+		{200, `data: {"error":{"message":"Internal error"}}` + "\n\n"},
+		{200, ""},
+		{500, "'list' object has no attribute 'strip'"},
+	} {
+		s := serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
+			if strings.Contains(body, "prompt_cache_key") {
+				answer(c.status, c.failure)(w, r, body)
+			} else {
+				fmt.Fprint(w, hello)
+			}
+		})
+		model := s.model("gpt-6-luna")
+		generate(t, model, ask())
+		generate(t, model, ask())
+		before := len(s.received())
+		if generate(t, model, ask()); len(s.received()) != before+1 {
+			t.Errorf("%v was not remembered", c)
+		}
+	}
+}
+
+func TestOneOutageDoesNotCostTheCache(t *testing.T) {
+	var failed atomic.Bool
+	s := serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
+		if failed.Swap(true) {
+			fmt.Fprint(w, hello)
+		} else {
+			answer(500, "Internal error")(w, r, body)
+		}
+	})
+	model := s.model("gpt-6-luna")
+	generate(t, model, ask())
+	generate(t, model, ask())
+	if bodies := s.received(); len(bodies) != 3 || !strings.Contains(bodies[2], "prompt_cache_key") {
+		t.Errorf("sent %q", bodies)
+	}
+}
+
+func TestANullSwitchesTheCacheKeyOff(t *testing.T) {
+	request := ask()
+	request.Extra = json.RawMessage(`{"prompt_cache_key": null, "seed": 7}`)
+	if body := sent(t, "gpt-4o", request); strings.Contains(body, "prompt_cache_key") || member(t, body, "seed") != "7" {
+		t.Errorf("sent %s", body)
 	}
 }

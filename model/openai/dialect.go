@@ -49,8 +49,8 @@ const (
 
 	// noCacheFields is the last resort, so it comes after every other quirk.
 	noCacheFields
-	// accepted says that the server has taken a request. It changes none.
-	accepted
+	// cacheSettled says that the server has taken or refused the cache's fields. It changes no request.
+	cacheSettled
 
 	// These may be due to one request's content, so they are not remembered.
 	forOneRequest = noSignedReasoning | noForcedCall | schemaInPrompt
@@ -134,8 +134,8 @@ func (d dialect) ignoresChoice(response http.Header, choice troupe.ToolChoice) b
 }
 
 func suggestedBy(f *wire.Fault) (d dialect) {
-	// OpenRouter refuses with 404, and llama.cpp with 500.
-	if f.Cause != nil || f.WantsResponses() || f.Status != 400 && f.Status != 404 && f.Status != 422 && f.Status != 500 {
+	// OpenRouter refuses with 404, and llama.cpp with 500. An error inside a stream may have no status.
+	if f.Cause != nil || f.WantsResponses() || !f.IsBadRequest() && f.Status != 500 && f.Status != 0 {
 		return 0
 	}
 	suggest := func(quirks dialect, phrases ...string) {

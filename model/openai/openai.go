@@ -33,7 +33,6 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/answer"
-	"github.com/troupe/troupe/model/internal/transcript"
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
@@ -47,9 +46,11 @@ type Model struct {
 	// invalid is a fault in the options, which every call reports.
 	invalid  error
 	protocol atomic.Pointer[protocol]
-	refused  refusedReasoning
-	schemas  schemaCache
-	habit    answer.Habit
+	// wasUnsure says that an attempt which was unsure of its form has succeeded.
+	wasUnsure atomic.Bool
+	refused   refusedReasoning
+	schemas   schemaCache
+	habit     answer.Habit
 }
 
 // New returns the model of that name. It makes no request, and a fault in the
@@ -99,21 +100,8 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	if err := m.client.CheckSettings(&request.Settings); err != nil {
 		return err
 	}
-	stream, err := m.post(ctx, m.refused.removeFrom(request))
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	takes := func(part troupe.Part) bool { return stream.dialect.canAttach(&part) }
-	if !transcript.ReportLosses(request, takes, yield) || stream.notice != "" && !yield(troupe.Chunk{Notice: stream.notice}, nil) {
-		return wire.ErrStopped
-	}
-	if stream.api == Responses {
-		r := response{model: m, out: answer.Writer{Yield: yield, Request: request, Habit: &m.habit, Stops: request.Stop}}
-		return r.read(ctx, stream.Stream)
-	}
-	r := reply{model: m, out: answer.Writer{Yield: yield, Request: request, Habit: &m.habit}}
-	return r.read(ctx, stream.Stream)
+	a := attempt{model: m, request: m.refused.removeFrom(request), yield: yield}
+	return a.run(ctx)
 }
 
 // checkSize limits what a reader holds until the reply ends.

@@ -1,15 +1,10 @@
 package openai
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"net/url"
 	"strings"
 	"sync/atomic"
 
-	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/modelfacts"
 	"github.com/troupe/troupe/model/internal/wire"
 )
@@ -19,6 +14,8 @@ type protocol struct {
 	api     API
 	client  *wire.Client
 	dialect atomic.Uint64
+	// served says that a reply has begun under it.
+	served atomic.Bool
 	// other is the API to try if this one cannot serve the model, or nil.
 	other *protocol
 }
@@ -40,7 +37,7 @@ func (s *settings) protocols(facts *modelfacts.Facts) (*protocol, error) {
 		if first == nil {
 			first = p
 		} else {
-			first.other = p
+			first.other, p.other = p, first
 		}
 	}
 	return first, nil
@@ -58,81 +55,4 @@ func (s *settings) apis(base *url.URL) []API {
 		return []API{Responses, ChatCompletions}
 	}
 	return []API{ChatCompletions, Responses}
-}
-
-// A posted request has been accepted.
-type posted struct {
-	*wire.Stream
-	api     API
-	dialect dialect
-	// notice tells what the reply has to do without.
-	notice string
-}
-
-// post sends the request under the API that last served the model, and under the
-// other one if the refusal asks for that.
-func (m *Model) post(ctx context.Context, request *troupe.Request) (posted, error) {
-	p := m.protocol.Load()
-	accepted, err := m.postUnder(ctx, p, 0, request)
-	if p.other != nil && (p.api == ChatCompletions && faultOf(err).WantsResponses() || p.api == Responses && faultOf(err).LacksResponses()) {
-		second, secondErr := m.postUnder(ctx, p.other, 0, request)
-		if p.other.api == ChatCompletions || !faultOf(secondErr).LacksResponses() {
-			p, accepted, err = p.other, second, secondErr
-		}
-	}
-	if p.api == ChatCompletions && faultOf(err).WantsResponses() && request.Reasoning == "" && len(request.Tools) > 0 {
-		// Responses is out of reach, and the user has not asked for reasoning.
-		if plain, plainErr := m.postUnder(ctx, p, toolsWithoutEffort, request); !faultOf(plainErr).IsBadRequest() {
-			accepted, err = plain, plainErr
-			accepted.notice = fmt.Sprintf("model %s calls tools without reasoning, since it can do both only under the Responses API", m.name)
-		}
-	}
-	if err == nil {
-		m.protocol.Store(p)
-	}
-	return accepted, err
-}
-
-// faultOf returns the server's refusal, which is empty for any other outcome.
-func faultOf(err error) *wire.Fault {
-	if fault, ok := errors.AsType[*wire.Fault](err); ok {
-		return fault
-	}
-	return &noFault
-}
-
-var noFault wire.Fault
-
-// postUnder sends the request, in another dialect for as long as a refusal suggests one.
-func (m *Model) postUnder(ctx context.Context, p *protocol, quirks dialect, request *troupe.Request) (posted, error) {
-	known, notice := dialect(p.dialect.Load()), ""
-	for d := known | quirks; ; {
-		body := wire.NewBody()
-		body.Bytes = m.appendRequest(body.Bytes, d, request)
-		stream, err := p.client.Post(ctx, body)
-		if err == nil && d.ignoresChoice(stream.Header, request.ToolChoice) {
-			stream.Close()
-			d |= unnamedChoice
-			continue
-		}
-		if err == nil {
-			if d |= accepted; d != known {
-				p.dialect.Or(uint64(d &^ forOneRequest))
-			}
-			if d.has(noSignedReasoning) {
-				m.refused.add(request)
-			}
-			return posted{stream, p.api, d, notice}, nil
-		}
-		fault := faultOf(err)
-		added := wire.Amendment(d, suggestedBy(fault)|d.suspects(fault), func(dst []byte, d dialect) []byte { return m.appendRequest(dst, d, request) })
-		switch d |= added; {
-		case added == 0:
-			return posted{}, err
-		case added == noSampling:
-			notice = fmt.Sprintf("model %s takes no temperature or topP, and answers without them", m.name)
-		case added.has(refusedEfforts):
-			notice = fmt.Sprintf("model %s does not take reasoning: %s, and uses %s", m.name, request.Reasoning, cmp.Or(d.effort(request), "its default"))
-		}
-	}
 }

@@ -133,3 +133,76 @@ func TestAnEffortIsAmendedWhateverTheServerCallsIt(t *testing.T) {
 		}
 	}
 }
+
+// withoutResponses serves Chat Completions as a gateway does, and answers /responses with a failure.
+func withoutResponses(t *testing.T, status int, failure string) *server {
+	return serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
+		switch {
+		case path.Base(r.URL.Path) == "responses":
+			answer(status, failure)(w, r, body)
+		case member(t, body, "tools") != "" && member(t, body, "reasoning_effort") != `"none"`:
+			answer(400, toolsNeedResponses)(w, r, body)
+		default:
+			fmt.Fprint(w, hello)
+		}
+	})
+}
+
+func TestAnyFailureOfAnUnprovenResponsesAPILeadsToChat(t *testing.T) {
+	for status, failure := range map[int]string{
+		200: "<html>app</html>", 400: `{"error":{"message":"Unsupported endpoint"}}`, 401: "The principal lacks the required data action",
+		403: `{"message":"Missing Authentication Token"}`, 500: "KeyError",
+	} {
+		for _, base := range []string{"/v1", "/openai/v1"} {
+			s := withoutResponses(t, status, failure)
+			model := openai.New("gpt-6-luna", openai.WithBaseURL(s.URL+base))
+			if _, err := troupe.Collect(model.Generate(t.Context(), withTool("high"))); err == nil || troupe.IsRefusal(err) {
+				t.Errorf("%d at %s: a chosen effort gave %v, which must not be blamed on the tools", status, base, err)
+			}
+			_, notice := generate(t, model, withTool(""))
+			generate(t, model, withTool(""))
+			before := len(s.received())
+			generate(t, model, withTool(""))
+			if tries := len(s.received()) - before; tries != 1 || !strings.Contains(notice, "without reasoning") {
+				t.Errorf("%d at %s: %d requests for the third call, and the notice %q", status, base, tries, notice)
+			}
+		}
+	}
+}
+
+func TestWhatOnlyResponsesCanServeIsRefusedInItsWords(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
+		switch {
+		case path.Base(r.URL.Path) != "responses":
+			answer(404, "This model is only supported in v1/responses")(w, r, body)
+		case strings.Contains(body, "poison"):
+			answer(400, "no")(w, r, body)
+		default:
+			fmt.Fprint(w, completed())
+		}
+	})
+	model := openai.New("gpt-5-codex", openai.WithBaseURL(s.URL))
+	if _, err := troupe.Collect(model.Generate(t.Context(), ask(troupe.User("poison")))); !troupe.IsRefusal(err) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnExtraThatOnlyChatTakesWorksAtAzure(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
+		switch {
+		case path.Base(r.URL.Path) != "responses":
+			fmt.Fprint(w, hello)
+		case member(t, body, "seed") != "":
+			answer(400, "Unknown parameter: 'seed'.")(w, r, body)
+		default:
+			fmt.Fprint(w, completed())
+		}
+	})
+	seeded := ask()
+	seeded.Extra = []byte(`{"seed":7}`)
+	for _, first := range []*troupe.Request{seeded, ask()} {
+		model := openai.New("gpt-5-mini", openai.WithBaseURL(s.URL+"/openai/v1"))
+		generate(t, model, first)
+		generate(t, model, seeded)
+	}
+}

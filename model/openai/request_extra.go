@@ -26,11 +26,12 @@ func (e *encoder) extra(name string) (value []byte, found bool) {
 	return nil, false
 }
 
-// extraMembers copies the members of Extra, but for those that are merged.
+// extraMembers copies the members of Extra, but for those that are merged, and a null that switches the cache key off.
 func (e *encoder) extraMembers(merged ...string) {
 	e.scanner.Reset(e.overrides)
 	for members := e.scanner.Object(); e.scanner.Next(&members); {
-		if e.scanner.Peek() == '{' && slices.Contains(merged, rawjson.View(members.Key)) {
+		if e.scanner.Peek() == '{' && slices.Contains(merged, rawjson.View(members.Key)) ||
+			e.scanner.Peek() == 'n' && string(members.Key) == "prompt_cache_key" {
 			e.scanner.Skip()
 			continue
 		}

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -103,12 +104,23 @@ func (c *Client) diagnose(f *Fault, header http.Header) (fault, advice string, t
 	case f.wrongPath():
 		return "nothing is served at " + c.config.URL.Path, "check " + c.config.URLSetting + c.usualAddress(), false
 	case f.passing():
+		f.unexplained = (f.Status == 0 || f.Status == 500 || f.Status == 502) && !f.Says("overload")
 		return "the server failed", "try again later", true
 	}
 	if f.refusal = troupe.ErrRefused; f.Says("tools", "functions") && f.Says("too long", "too many", "maximum", "at most") {
 		return "there are too many tools", "switch off a utility, or share the tools out among agents under a router", false
 	}
+	f.unexplained = true
 	return "the request was refused", "check the model's settings", false
+}
+
+// IsUnexplained reports whether a server has failed in a way that the form of the request may have caused.
+func IsUnexplained(err error) bool {
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return fault.unexplained
+	}
+	_, failed := errors.AsType[*troupe.ModelError](err)
+	return failed && !errors.Is(err, errStalled) && failedDial(err) == nil
 }
 
 // usualAddress knows that Anthropic's and Gemini's clients add the version themselves.

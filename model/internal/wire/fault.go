@@ -19,6 +19,8 @@ type Fault struct {
 	// refusal is set if a request with other content may be served. Unlike a Cause, it
 	// leaves the client free to try another form of the request first.
 	refusal error
+	// unexplained is set if neither the status nor the words point to a cause.
+	unexplained bool
 	// words holds the message, codes and parameter names in lower case.
 	words string
 }
@@ -151,12 +153,7 @@ func (f *Fault) IsBadRequest() bool { return f.Status == 400 || f.Status == 404 
 
 // WantsResponses reports whether Chat Completions refuses what the Responses API would serve.
 func (f *Fault) WantsResponses() bool {
-	return f.IsBadRequest() && f.Says("use /v1/responses", "only supported in v1/responses", "function tools with reasoning_effort", "chatcompletion operation does not work")
-}
-
-// LacksResponses reports whether a server has no Responses API, at all or for this model.
-func (f *Fault) LacksResponses() bool {
-	return f.wrongPath() && !f.unknownModel() || f.Status == 501 || f.IsBadRequest() && f.Says("responses api", "operationnotsupported", "operation is unsupported")
+	return (f.IsBadRequest() || f.Status == 0) && f.Says("use /v1/responses", "only supported in v1/responses", "function tools with reasoning_effort", "chatcompletion operation does not work")
 }
 
 // wrongPath includes LM Studio's answer, which has status 200.

@@ -129,21 +129,28 @@ func (s *Stream) failure(err error) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err // the wrapper repeats the URL, whose query may hold a key
 	}
-	dial, _ := errors.AsType[*net.OpError](err)
+	dial := failedDial(err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case errors.Is(context.Cause(s.ctx), errStalled):
-		return c.Temporary(nil, fmt.Sprintf("the reply stalled for over %v", s.idle), "try again, or raise the idle timeout")
+		return c.Temporary(errStalled, fmt.Sprintf("the reply stalled for over %v", s.idle), "try again, or raise the idle timeout")
 	case errors.Is(err, sse.ErrTooLarge):
 		return c.Error(err, err.Error(), "set maxTokens to limit the reply")
 	case untrusted:
 		return c.Error(err, fmt.Sprintf("its certificate is not trusted (%v)", err), "check "+c.config.URLSetting+", or trust its issuer")
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return c.Error(err, "the server does not speak HTTPS", "check "+c.config.URLSetting)
-	case dial != nil && (dial.Op == "dial" || dial.Op == "proxyconnect"):
+	case dial != nil:
 		failure := c.Error(err, fmt.Sprintf("cannot connect (%v)", dial.Err), "check that the server is running, and "+c.config.URLSetting)
 		failure.Temporary = c.reached.Load()
 		return failure
 	}
 	return c.Temporary(err, fmt.Sprintf("the connection broke (%v)", err), "try again")
+}
+
+func failedDial(err error) *net.OpError {
+	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
+		return op
+	}
+	return nil
 }
