@@ -58,7 +58,11 @@ func (l *loop) compact(ctx context.Context, s *setup, request *Request, budget i
 	if cut = max(cut, squeeze(request.Messages, room)); cut < 0 {
 		return nil
 	}
-	return l.reportLoss("long texts were cut to fit the model's context window, so the model did not see all of them", cut > lastAnswer(request.Messages))
+	loss := "long texts were cut to fit the model's context window, so the model did not see all of them"
+	if s.Settings.ContextWindow == 0 && budget != cmp.Or(l.budget, s.learned.Tokens) {
+		loss += "; if the model can read more, set contextWindow"
+	}
+	return l.reportLoss(loss, cut > lastAnswer(request.Messages))
 }
 
 // capTexts keeps the files, and any one result, from filling the window. Like the functions

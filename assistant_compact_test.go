@@ -134,3 +134,16 @@ func TestFailedSummaryLeavesANoticeAndIsTriedAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestACutNamesTheSettingIfTheWindowWasAssumed(t *testing.T) {
+	for _, window := range []int{2000, 0} {
+		r := newRig(t, say("Read."))
+		r.Model, r.Settings.ContextWindow = smallModel{r.model}, window
+		notice := ofType(r.ask(strings.Repeat("word ", 10_000)), troupe.EventNotice)[0].Text
+		equal(t, strings.Contains(notice, "set contextWindow"), window == 0)
+	}
+}
+
+type smallModel struct{ troupe.Model }
+
+func (smallModel) ContextWindow() int { return 2000 }

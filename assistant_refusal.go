@@ -340,7 +340,10 @@ func (r *recovery) omit(pieces []piece) error {
 		case m.Role == RoleAssistant:
 			name = "an earlier reply"
 		case p.message == len(stored)-1 && m.Agent == "":
-			name, failure = "the last message", fmt.Errorf("the message was refused; reword it: %w", r.refusal)
+			name, failure = "the last message", fmt.Errorf("the message was refused: %w", r.refusal)
+			if !strings.Contains(r.refusal.Error(), "reword") {
+				failure = fmt.Errorf("the message was refused; reword it: %w", r.refusal)
+			}
 		case strings.HasPrefix(m.Text, summaryLabel):
 			name = "the summary of earlier turns"
 		}

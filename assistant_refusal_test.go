@@ -89,7 +89,7 @@ func (r *rig) wantOneRequestFor(t *testing.T, message troupe.Message) {
 func TestARefusedMessageIsLeftOutFromThenOn(t *testing.T) {
 	for name, refusal := range map[string]modeltest.Reply{
 		"unexplained": badRequest,
-		"filter":      {Err: &troupe.ModelError{Message: "flagged", Status: 403, Err: troupe.ErrFiltered}},
+		"filter":      {Err: &troupe.ModelError{Message: "flagged; reword it", Status: 403, Err: troupe.ErrFiltered}},
 		"empty reply": {Chunks: []troupe.Chunk{{Finish: troupe.FinishFiltered}}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -98,6 +98,7 @@ func TestARefusedMessageIsLeftOutFromThenOn(t *testing.T) {
 			r.ask("My name is Ada.")
 			_, err := r.try(troupe.User("Say zork."))
 			equal(t, err != nil, true)
+			equal(t, strings.Count(err.Error(), "reword"), 1)
 			contains(t, r.notices(), "refused the last message")
 			r.wantOneRequestFor(t, troupe.User("What is two and two?"))
 			contains(t, contentOf(r.lastRequest()), "My name is Ada.")

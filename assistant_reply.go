@@ -63,6 +63,7 @@ func checkReply(reply *Reply, sent *Request, output *Schema, answerNow bool) (ch
 			v.fault, v.misshapen = err, true
 		}
 		m.Text = string(value)
+	case reply.explained:
 	case reply.Finish == FinishLength:
 		v.notice = "the answer was cut off at " + outputLimit(sent.MaxTokens) + "; raise maxTokens for more"
 	case reply.Finish == FinishFiltered:

@@ -147,6 +147,7 @@ type Chunk struct {
 	// Model, with Reset, describes the model that writes the new reply, if that may be another.
 	Model *ModelInfo
 	// Notice is a line for whoever watches, and no part of the reply.
+	// Beside a Finish, it says why the reply ended so.
 	Notice string
 	// Lasting says that the Notice tells of something that was left out or guessed. It is
 	// then stored and shown to the user, so it must not quote the provider.

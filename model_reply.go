@@ -17,6 +17,8 @@ type Reply struct {
 	parts           []Part
 	native          *Native
 	size            int
+	// explained says that a notice came with the Finish.
+	explained bool
 }
 
 // Collect reads a stream to its end.
@@ -44,6 +46,7 @@ func (r *Reply) Add(chunk Chunk) error {
 	r.native = cmp.Or(chunk.Native, r.native)
 	r.Usage = cmp.Or(chunk.Usage, r.Usage)
 	r.Finish = cmp.Or(chunk.Finish, r.Finish)
+	r.explained = r.explained || chunk.Finish != "" && chunk.Notice != ""
 	if part := chunk.Part; part != nil {
 		r.parts = append(r.parts, *part)
 		r.size += len(part.Data) + len(part.URL) + len(part.Text)

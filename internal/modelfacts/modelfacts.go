@@ -112,3 +112,20 @@ func (f *Facts) Describe(provider, name string) troupe.ModelInfo {
 	info.Provider, info.Name = provider, name
 	return info
 }
+
+// smallWindow is below that of any current model for general use.
+const smallWindow = 100_000
+
+// AllowForAlias forgets the limits that would cost a request content, for a server whose
+// owner names its models. An old model's name often stands for a newer one there, and a
+// refusal teaches the true limit.
+func (f *Facts) AllowForAlias() {
+	if f.Info.ContextWindow < smallWindow {
+		f.Info.ContextWindow, f.Info.MaxOutput = 0, 0
+	}
+	for _, support := range []*troupe.Support{&f.Info.Images, &f.Info.PDFs} {
+		if *support == troupe.Unsupported {
+			*support = 0
+		}
+	}
+}

@@ -56,6 +56,9 @@ func New(model string, opts ...Option) *Model {
 		opt(&s)
 	}
 	m.facts = modelfacts.Find(modelfacts.ServiceAt(s.BaseURL), model)
+	if m.facts.Service != modelfacts.Anthropic && modelfacts.ServiceAt(s.BaseURL) == "" {
+		m.facts.AllowForAlias()
+	}
 	m.dialect.Store(uint32(knownDialect(&m.facts)))
 	var err error
 	if m.client, err = connect(&s); err != nil {

@@ -100,3 +100,16 @@ func TestAModelSeesItsOwnPictureAgain(t *testing.T) {
 	c.Generate(t, model, request)
 	c.Contains(t, server.Requests[1], `{"role":"model","parts":[{"text":"Here."},`+picture+`]}`)
 }
+
+func TestAPauseWithoutATokenIsNotBlamedOnMaxTokens(t *testing.T) {
+	runner := troupe.NewRunner(&troupe.Assistant{Name: "a", Model: canned(200, hop("First ha", "CONTINUATION", ""))})
+	var notices []string
+	for event, err := range runner.Send(t.Context(), "c", troupe.User("Hi")) {
+		if err != nil {
+			t.Fatal(err)
+		} else if event.Type == troupe.EventNotice {
+			notices = append(notices, event.Text)
+		}
+	}
+	c.Equal(t, "the notices", notices, []string{"the provider paused the reply and did not finish it; ask for less at once"})
+}

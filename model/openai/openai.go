@@ -61,8 +61,13 @@ func New(model string, opts ...Option) *Model {
 	for _, opt := range opts {
 		opt(&s)
 	}
-	s.service = cmp.Or(modelfacts.ServiceAt(cmp.Or(strings.TrimSpace(s.BaseURL), makerURL)), s.service)
+	host := modelfacts.ServiceAt(cmp.Or(strings.TrimSpace(s.BaseURL), makerURL))
+	s.service = cmp.Or(host, s.service)
 	m.facts = modelfacts.Find(s.service, model)
+	// Azure's users name their deployments, and any server may stand in for OpenAI.
+	if s.service == modelfacts.Azure || host == "" && m.facts.Service == modelfacts.OpenAI || s.service == "" {
+		m.facts.AllowForAlias()
+	}
 	first, err := s.protocols(&m.facts)
 	if err != nil {
 		m.invalid = &troupe.ModelError{Message: fmt.Sprintf("model %q: %v", model, err)}

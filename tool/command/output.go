@@ -83,7 +83,7 @@ func (t *tail) String() string {
 
 // readable makes output fit for a model and for a database, which may refuse NUL.
 func readable(output textfile.Text) (text, remark string) {
-	return strings.ReplaceAll(strings.TrimPrefix(output.Raw, "\ufeff"), "\x00", "\uFFFD"), output.Remark("The output")
+	return strings.ReplaceAll(strings.TrimPrefix(output.Raw, "\ufeff"), "\x00", ""), output.Remark("The output")
 }
 
 func (j *job) failure(summary string) troupe.Result {

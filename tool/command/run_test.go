@@ -25,7 +25,7 @@ func TestResults(t *testing.T) {
 			`echo out; echo noise >&2`:               {Text: "out\n"},
 			`echo only >&2`:                          {Text: "only\n"},
 			`cat; true`:                              {},
-			`printf 'a\377b\0c'`:                     {Text: "aÿb\uFFFDc\n[The output has NUL bytes, which were left out (it may be UTF-16 without a byte order mark).]"},
+			`printf 'a\377b\0c'`:                     {Text: "aÿbc\n[The output has NUL bytes, which were left out (it may be UTF-16 without a byte order mark).]"},
 			`printf '\377\376h\0\351\0'`:             {Text: "hé"},
 			`printf '%020d' 1`:                       {Text: "00000000000000000001"},
 			`printf 'aééééééééééé'`:                  {Text: "aééééééééé\n[The output was cut here; it had 23 bytes.]"},

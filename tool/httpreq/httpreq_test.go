@@ -176,7 +176,7 @@ func TestResponses(t *testing.T) {
 		{200, "text/plain", "\xff\xfeh\x00i\x00", "hi"},
 		{200, "text/plain", "\xef\xbb\xbfa\xff", "a\ufffd\n[The response has bytes that cannot be read as utf-8.]"},
 		{200, "text/csv", "K\xe4se;12,50 \x80", "Käse;12,50 €\n[The response is not UTF-8, and was read as windows-1252, which is a guess.]"},
-		{200, "text/csv", "a,b\n1,\x002", "a,b\n1,\ufffd2\n[The response has NUL bytes, which were left out (it may be UTF-16 without a byte order mark).]"},
+		{200, "text/csv", "a,b\n1,\x002", "a,b\n1,2\n[The response has NUL bytes, which were left out (it may be UTF-16 without a byte order mark).]"},
 		{200, "image/png", "\x89PNG\r\n\x1a\n\x00\x00", "HTTP 200 OK. The response is the attached file a (image/png, 10 bytes)."},
 		{200, "", strings.Repeat("a", 15), strings.Repeat("a", 15)},
 		{200, "", strings.Repeat("é", 8), strings.Repeat("é", 7) + "\n[The response was cut after 15 bytes.]"},

@@ -18,6 +18,8 @@ type Agent struct {
 	Name  string `json:"name"`
 	Model string `json:"model,omitempty"`
 	Why   string `json:"why"`
+	// Shutdown is a warning, if the model is past or near its shutdown date.
+	Shutdown string `json:"shutdown,omitempty"`
 }
 
 // A Key says where a provider's key is looked for. It never holds one.

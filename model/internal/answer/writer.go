@@ -152,7 +152,11 @@ func (w *Writer) End(last troupe.Chunk) error {
 		}
 	}
 	for _, loss := range w.losses {
-		w.Emit(troupe.Chunk{Notice: string(loss), Lasting: true})
+		if loss == Unfinished {
+			last.Notice, last.Lasting = string(loss), true
+		} else {
+			w.Emit(troupe.Chunk{Notice: string(loss), Lasting: true})
+		}
 	}
 	w.Emit(last)
 	return w.err

@@ -59,3 +59,16 @@ func TestThePageSendsItsTimeZone(t *testing.T) {
 		s.see(".note")
 	}
 }
+
+func TestAFunctionsButtonsAreShownOnce(t *testing.T) {
+	s := start(t)
+	s.save("agents/shop/agent.json", `{"disabled": false}`)
+	s.save("agents/shop/functions/sizes.json", `{"name": "sizes", "description": "Lists the sizes.", "output": `+
+		quote(`{"rich_type": "quick_reply", "text": "Size?", "quick_replies": [{"title": "Small"}]}`)+`}`)
+	s.visit("#/new/shop")
+	s.model.calls("sizes", `{}`)
+	s.model.says("Choose.")
+	s.send("Sizes?")
+	s.see(".offer button", "Small")
+	s.see(".call .files")
+}

@@ -78,7 +78,7 @@ func (o *Options) text(response *http.Response, body []byte) (string, error) {
 // show returns a body as a model should read it.
 func (o *Options) show(response *http.Response, body []byte) string {
 	decoded := o.decode(response, body)
-	text := strings.ReplaceAll(strings.TrimPrefix(decoded.Raw, "\ufeff"), "\x00", "\ufffd")
+	text := strings.ReplaceAll(strings.TrimPrefix(decoded.Raw, "\ufeff"), "\x00", "")
 	if decoded.Binary() {
 		return fmt.Sprintf("[The response is not text: %s.]", http.DetectContentType(body))
 	}

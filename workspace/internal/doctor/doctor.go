@@ -39,12 +39,13 @@ func Examine(l *agents.Loader, agent string) checkup.Report {
 			agent.Why = why
 			report.Add(checkup.Error, agent.Name, "cannot choose a model: "+l.Config.Models.Undecided.Error())
 		default:
+			agent.Shutdown = l.Config.Models.Providers.Shutdown(name, time.Now())
 			if agent.Model, agent.Why = name.String(), why; !examined[name] {
 				examined[name] = true
 				examineModel(report, l.Config.Models.Providers, name)
 				// A file that names such a model has the warning among its problems.
-				if warning := l.Config.Models.Providers.Shutdown(name, time.Now()); warning != "" && !l.Config.Models.IsFromFile(spec.Wish()) {
-					report.Add(checkup.Warning, name.String(), warning)
+				if agent.Shutdown != "" && !l.Config.Models.IsFromFile(spec.Wish()) {
+					report.Add(checkup.Warning, name.String(), agent.Shutdown)
 				}
 			}
 		}

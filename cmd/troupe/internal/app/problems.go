@@ -41,6 +41,9 @@ func (a *App) WarnOfProblems(ws *workspace.Workspace) {
 
 // describeProblem returns a problem in the form that editors and CI systems read.
 func describeProblem(p workspace.Problem) string {
+	if p.Line == 0 {
+		return fmt.Sprintf("%s: %s: %s", p.File, p.Severity, p.Message)
+	}
 	return fmt.Sprintf("%s:%d: %s: %s", p.File, p.Line, p.Severity, p.Message)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -90,6 +91,12 @@ func check(ctx context.Context, a *app.App, connect bool) error {
 			info.Tools = append(info.Tools, toolLimits{tool.Name, tool.Approval, tool.Bound()})
 		}
 		report.Utilities = append(report.Utilities, info)
+	}
+	// A model that the flag or the environment names has no line in a file.
+	for _, agent := range ws.Checkup("").Agents {
+		if agent.Shutdown != "" && !slices.ContainsFunc(report.Problems, func(p workspace.Problem) bool { return strings.HasSuffix(p.Message, agent.Shutdown) }) {
+			report.Problems = append(report.Problems, workspace.Problem{Severity: workspace.SeverityWarning, File: agent.Model, Message: agent.Shutdown})
+		}
 	}
 	_, faults := evals.LoadCases(ctx, a.Folders(), ws, connect)
 	report.Problems = append(report.Problems, faults...)

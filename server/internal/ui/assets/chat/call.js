@@ -107,7 +107,8 @@ export class CallCard {
       fill(after, this.#decision.element);
     }
     if (!this.#decision) fill(after, verdict && el("p", "verdict hint", verdict));
-    fill(files, filesView(result?.parts, this.conversation.id));
+    // The answer gets the buttons.
+    fill(files, filesView(result?.parts?.filter(({ menu }) => !menu), this.conversation.id));
 
     const look = this.#look();
     const gist = this.#state.progress || (!result && start?.text) || (this.#decision ? "" : gistOf(call.arguments));

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Span
- * @property {"model" | "tool" | "wait"} kind
+ * @property {"model" | "reply" | "file" | "tool" | "wait"} kind A reply may come from a template, or from a model that reports no tokens.
  * @property {string} name
  * @property {number} depth How many branches it is inside.
  * @property {number} start
@@ -37,10 +37,13 @@ export function spansOf(events) {
     if (type === "turn_start") latest.set("", time);
 
     // A guide's message is taken from its call, which has a span already.
-    const relayed = type === "message" && !usage && !event.calls && time - start < 20;
-    if ((type === "message" && !relayed) || usage || event.status === "failed") {
+    const relayed = spans.findLast((span) => span.depth === depth)?.name === "take_turn";
+    if (type === "file_text") {
+      spans.push({ kind: "file", name: event.name ?? "", depth, start, end: time, failed: event.error, records: [event] });
+    } else if (usage || event.status === "failed" || (type === "message" && (event.calls || !relayed))) {
       const name = type === "turn_end" ? "Failure" : type === "message" ? event.agent ?? "" : `${event.agent} (${type})`;
-      spans.push({ kind: "model", name, depth, start, end: time, usage, failed: type === "turn_end", records: [event] });
+      const kind = type === "message" && !usage && !event.calls ? "reply" : "model";
+      spans.push({ kind, name, depth, start, end: time, usage, failed: type === "turn_end", records: [event] });
     }
     if (type === "message") for (const call of event.calls ?? []) calls.set(call.id, { call });
 
