@@ -49,5 +49,5 @@ func refusalOfBinary(part troupe.Part) error {
 	case slices.Contains([]string{".docx", ".xlsx", ".pptx", ".pdf"}, extension):
 		return errors.New("it is damaged, or is not what its name says; open it, save it again and send the new copy")
 	}
-	return errors.New("it is neither text nor a document in a known format; save it as UTF-8 text, PDF, DOCX, XLSX or PPTX")
+	return errors.New("it is not text, and its format is not one that can be read; save it as UTF-8 text, PDF, DOCX, XLSX or PPTX")
 }

@@ -16,7 +16,7 @@ func TestTheInspectorShowsFilesAndRepliesWithoutTokens(t *testing.T) {
 	s.answered("Read.")
 	s.see(".message", "page.html", "Read.")
 	s.click("Inspector")
-	s.see(".span", "file page.html", "model helper")
+	s.see(".span", "read page.html", "model helper")
 
 	id := s.conversation()
 	asked := int64(len(s.log(id)) + 1)
@@ -25,5 +25,5 @@ func TestTheInspectorShowsFilesAndRepliesWithoutTokens(t *testing.T) {
 		troupe.Event{Type: troupe.EventTurnStart, Takes: []int64{asked}},
 		troupe.Event{Type: troupe.EventMessage, Message: troupe.Message{Role: troupe.RoleAssistant, Agent: "helper", Text: "Uncounted."}},
 		troupe.Event{Type: troupe.EventTurnEnd, Status: troupe.StatusDone})
-	s.see(".span", "reply helper", "file page.html", "model helper")
+	s.see(".span", "reply helper", "read page.html", "model helper")
 }

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Span
- * @property {"model" | "reply" | "file" | "tool" | "wait"} kind A reply may come from a template, or from a model that reports no tokens.
+ * @property {"model" | "reply" | "read" | "tool" | "wait"} kind A reply may come from a template, or from a model that reports no tokens.
  * @property {string} name
  * @property {number} depth How many branches it is inside.
  * @property {number} start
@@ -39,7 +39,7 @@ export function spansOf(events) {
     // A guide's message is taken from its call, which has a span already.
     const relayed = spans.findLast((span) => span.depth === depth)?.name === "take_turn";
     if (type === "file_text") {
-      spans.push({ kind: "file", name: event.name ?? "", depth, start, end: time, failed: event.error, records: [event] });
+      spans.push({ kind: "read", name: event.name ?? "", depth, start, end: time, failed: event.error, records: [event] });
     } else if (usage || event.status === "failed" || (type === "message" && (event.calls || !relayed))) {
       const name = type === "turn_end" ? "Failure" : type === "message" ? event.agent ?? "" : `${event.agent} (${type})`;
       const kind = type === "message" && !usage && !event.calls ? "reply" : "model";
