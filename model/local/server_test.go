@@ -187,7 +187,7 @@ func standInWith(t *testing.T, template string) string {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
 	path := filepath.Join(dir, "tiny model.gguf")
-	must(t, gguf.Convert(t.Context(), dir, path))
+	must(t, gguf.Convert(t.Context(), dir, path, gguf.Q8))
 	return path
 }
 

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,9 +15,6 @@ import (
 	"github.com/troupe/troupe/model/local/internal/hub"
 	"github.com/troupe/troupe/model/local/internal/hub/download"
 )
-
-// convertedQuant is the quantization that gguf.Convert writes.
-const convertedQuant = "Q8_0"
 
 // defaultRepos are small models trained to call tools, from their own makers, best first.
 func defaultRepos() []string {
@@ -130,8 +128,8 @@ func (l library) cached(repo, quant string) string {
 			return snapshot.Path(parts[0])
 		}
 	}
-	if path := l.convertedPath(repo); convertsTo(quant) && download.Exists(path) {
-		return path
+	if converted, ok := convertedQuant(quant); ok && download.Exists(l.convertedPath(repo, converted)) {
+		return l.convertedPath(repo, converted)
 	}
 	return ""
 }
@@ -156,21 +154,26 @@ func (l library) fetch(ctx context.Context, repo, quant string) (string, error) 
 	return snapshot.Path(parts[0]), snapshot.Fetch(ctx, parts...)
 }
 
-func convertsTo(quant string) bool { return quant == "" || strings.EqualFold(quant, convertedQuant) }
-
-func (l library) convertedPath(repo string) string {
-	return filepath.Join(l.converted, repo+"-"+convertedQuant+".gguf")
+// convertedQuant returns the quantization to convert to, and whether troupe can write it.
+func convertedQuant(asked string) (gguf.Quant, bool) {
+	quant := cmp.Or(gguf.Quant(strings.ToUpper(asked)), gguf.Q8)
+	return quant, quant == gguf.Q8 || quant == gguf.Q4
 }
 
-func (l library) convert(ctx context.Context, snapshot *hub.Snapshot, repo, quant string) (string, error) {
+func (l library) convertedPath(repo string, quant gguf.Quant) string {
+	return filepath.Join(l.converted, repo+"-"+string(quant)+".gguf")
+}
+
+func (l library) convert(ctx context.Context, snapshot *hub.Snapshot, repo, asked string) (string, error) {
 	weights := filter(snapshot.Files, gguf.IsWeights)
 	if len(weights) == 0 {
 		return "", errors.New("the repository has neither GGUF files nor safetensors weights")
 	}
-	if !convertsTo(quant) {
-		return "", fmt.Errorf("the repository has no GGUF files, and troupe converts only to %s; leave out :%s", convertedQuant, quant)
+	quant, ok := convertedQuant(asked)
+	if !ok {
+		return "", fmt.Errorf("the repository has no GGUF files, and troupe converts only to %s and %s; name one of those in place of %s", gguf.Q8, gguf.Q4, asked)
 	}
-	path := l.convertedPath(repo)
+	path := l.convertedPath(repo, quant)
 	err := download.Once(ctx, path, path+".lock", l.progress, func() error {
 		if err := snapshot.Fetch(ctx, filter(snapshot.Files, gguf.IsDescription)...); err != nil {
 			return err
@@ -181,8 +184,8 @@ func (l library) convert(ctx context.Context, snapshot *hub.Snapshot, repo, quan
 		if err := snapshot.Fetch(ctx, weights...); err != nil {
 			return err
 		}
-		_, _ = fmt.Fprintf(l.progress, "Converting %s to GGUF (%s)\n", repo, convertedQuant)
-		return gguf.Convert(ctx, snapshot.Path("."), path)
+		_, _ = fmt.Fprintf(l.progress, "Converting %s to GGUF (%s)\n", repo, quant)
+		return gguf.Convert(ctx, snapshot.Path("."), path, quant)
 	})
 	if errors.Is(err, gguf.ErrUnsupported) {
 		err = fmt.Errorf("%w; name a repository of GGUF files instead", err)

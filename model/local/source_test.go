@@ -65,6 +65,21 @@ func TestOnlyTheNamedQuantizationIsDownloaded(t *testing.T) {
 	}
 }
 
+func TestEachQuantizationIsConvertedOnce(t *testing.T) {
+	standIn(t)
+	hubtest.Start(t, hubtest.Repos{"a/llama": gguftest.Llama()})
+	var progress strings.Builder
+	for _, c := range [][2]string{{":q4_0", "Q4_0"}, {"", "Q8_0"}, {":Q4_0", "Q4_0"}} {
+		e := ask(t, open(t, "a/llama"+c[0], WithProgress(&progress)), saying("hi"))
+		if got := filepath.Base(e.flag("--model")); got != "llama-"+c[1]+".gguf" {
+			t.Errorf("%q loaded %s", c[0], got)
+		}
+	}
+	if got := strings.Count(progress.String(), "Converting"); got != 2 {
+		t.Errorf("it converted %d times", got)
+	}
+}
+
 func TestWrongRefs(t *testing.T) {
 	content, other := tinyGGUF(t), gguftest.Llama()
 	other["config.json"] = `{"architectures": ["MambaForCausalLM"]}`

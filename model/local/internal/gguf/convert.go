@@ -17,6 +17,15 @@ import (
 // ErrUnsupported marks a sound model that Convert does not handle.
 var ErrUnsupported = errors.New("cannot be converted to GGUF by troupe")
 
+// A Quant is a quantization that Convert writes.
+type Quant string
+
+// Q4 makes a file of little over half the size of Q8, which a CPU reads faster.
+const (
+	Q8 Quant = "Q8_0"
+	Q4 Quant = "Q4_0"
+)
+
 // IsDescription reports whether Check and Convert read the small file of this name.
 func IsDescription(name string) bool {
 	return slices.Contains([]string{"config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"}, name)
@@ -30,24 +39,24 @@ func IsWeights(name string) bool {
 // Check reports whether the model described in dir can be converted. It needs
 // no weights, so it can save downloading them.
 func Check(dir string) error {
-	_, _, err := describe(dir)
+	_, _, err := describe(dir, Q8)
 	return err
 }
 
-func describe(dir string) (llamaConfig, *metadata, error) {
+func describe(dir string, quant Quant) (llamaConfig, *metadata, error) {
 	config, err := readLlamaConfig(dir)
 	if err != nil {
 		return config, nil, err
 	}
 	meta := &metadata{}
-	meta.addLlama(config)
+	meta.addLlama(config, quant)
 	return config, meta, meta.addTokenizer(dir, config.Vocabulary)
 }
 
-// Convert writes the Transformers model in dir to target, quantized to Q8_0.
+// Convert writes the Transformers model in dir to target.
 // The target appears whole or not at all; one writer at a time may make it.
-func Convert(ctx context.Context, dir, target string) error {
-	config, meta, err := describe(dir)
+func Convert(ctx context.Context, dir, target string, quant Quant) error {
+	config, meta, err := describe(dir, quant)
 	if err != nil {
 		return err
 	}
@@ -75,7 +84,7 @@ func Convert(ctx context.Context, dir, target string) error {
 		}
 		maps.Copy(weights, shard)
 	}
-	tensors, err := config.tensors(weights)
+	tensors, err := config.tensors(weights, quant)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -21,7 +22,13 @@ import (
 	"github.com/troupe/troupe/model/local/internal/gguf/gguftest"
 )
 
+const blockBytes = 2 + blockValues // of Q8_0
+
 func convert(ctx context.Context, t testing.TB, files map[string]string) ([]byte, error) {
+	return convertTo(ctx, t, files, Q8)
+}
+
+func convertTo(ctx context.Context, t testing.TB, files map[string]string, quant Quant) ([]byte, error) {
 	dir, out := t.TempDir(), t.TempDir()
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
@@ -29,7 +36,7 @@ func convert(ctx context.Context, t testing.TB, files map[string]string) ([]byte
 		}
 	}
 	target := filepath.Join(out, "model.gguf")
-	if err := Convert(ctx, dir, target); err != nil {
+	if err := Convert(ctx, dir, target, quant); err != nil {
 		if left, _ := os.ReadDir(out); len(left) > 0 {
 			t.Errorf("a failed conversion left %v", left)
 		}
@@ -127,6 +134,62 @@ func TestQuantizationIsWithinHalfAStep(t *testing.T) {
 	}
 	if block := appendQ8(nil, make([]float32, blockValues)); !bytes.Equal(block, make([]byte, blockBytes)) {
 		t.Errorf("zeros became %v", block)
+	}
+}
+
+func dequantizeQ4(block []byte, i int) float64 {
+	step := int(block[2+i%16]>>(i/16*4)&15) - 8
+	return float64(float16.Frombits(binary.LittleEndian.Uint16(block)).Float32()) * float64(step)
+}
+
+func TestFourBitsAreWithinHalfAStep(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		values := make([]float32, blockValues)
+		for i := range values {
+			values[i] = random.Float32()*14 - 7
+		}
+		values[random.IntN(blockValues)] = float32(16*random.IntN(2) - 8) // so a step is 1
+		block := appendQ4(nil, values)
+		for i, v := range values {
+			if got := dequantizeQ4(block, i); math.Abs(got-float64(v)) > 0.501 {
+				t.Fatalf("%v became %v", v, got)
+			}
+		}
+	}
+}
+
+func TestOnlyTheLayersGetFourBits(t *testing.T) {
+	file, err := convertTo(t.Context(), t, gguftest.Llama(), Q4)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data := tensorData(file)
+	got := []float64{dequantizeQ4(data["blk.0.attn_q.weight"][18:], 31), math.Round(dequantize(data["token_embd.weight"][2*blockBytes:], 0))}
+	if !slices.Equal(got, []float64{5, 3}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestSmolLM3(t *testing.T) {
+	smol := func(layers, wholeWords string) map[string]string {
+		files := gguftest.Llama()
+		files["config.json"] = strings.Replace(files["config.json"], `"LlamaForCausalLM"]`, `"SmolLM3ForCausalLM"], "no_rope_layers": `+layers, 1)
+		splitter := `{"pretokenizers": [{"pattern": {"Regex": ` + strconv.Quote(llama3Words) + `}, "behavior": "Isolated"}, {"type": "ByteLevel", "use_regex": false}]}`
+		files["tokenizer.json"] = strings.NewReplacer(`{"type": "ByteLevel"}`, splitter, `"BPE"`, `"BPE", "ignore_merges": `+wholeWords).Replace(files["tokenizer.json"])
+		return files
+	}
+	file, err := convert(t.Context(), t, smol("[1]", "true"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if info, _ := readInfo(bytes.NewReader(file)); info.Architecture != "smollm3" || !bytes.Contains(file, []byte("smollm3.block_count")) || !bytes.Contains(file, []byte("llama-bpe")) {
+		t.Errorf("got %+v", info)
+	}
+	for _, files := range []map[string]string{smol("[0]", "true"), smol("[1]", "false")} {
+		if _, err := convert(t.Context(), t, files); !errors.Is(err, ErrUnsupported) {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 

@@ -86,7 +86,7 @@ func (m *metadata) header(tensors []tensor) []byte {
 		for _, length := range slices.Backward(t.Shape) {
 			b = le.AppendUint64(b, uint64(length))
 		}
-		b = le.AppendUint32(b, uint32(t.encoding()))
+		b = le.AppendUint32(b, uint32(t.encoding))
 		b = le.AppendUint64(b, uint64(offset))
 		offset += t.size() + padding(t.size())
 	}

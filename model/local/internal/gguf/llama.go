@@ -11,6 +11,9 @@ import (
 
 const maxLayers = 1024
 
+// architectures has llama.cpp's names for those that have Llama's tensors.
+var architectures = map[string]string{"LlamaForCausalLM": "llama", "SmolLM3ForCausalLM": "smollm3"}
+
 // llamaConfig is config.json.
 type llamaConfig struct {
 	Architectures []string
@@ -29,7 +32,11 @@ type llamaConfig struct {
 	Quantization  *struct{} `json:"quantization_config"`
 	AttentionBias bool      `json:"attention_bias"`
 	MLPBias       bool      `json:"mlp_bias"`
-	Rope          struct {
+	SlidingWindow bool      `json:"use_sliding_window"`
+	// RopeLayers has a 0 for each layer without RoPE.
+	RopeLayers []int `json:"no_rope_layers"`
+	RopeGap    int   `json:"no_rope_layer_interval"`
+	Rope       struct {
 		Type  string  `json:"rope_type"`
 		Theta float32 `json:"rope_theta"`
 	} `json:"rope_parameters"`
@@ -39,14 +46,18 @@ func readLlamaConfig(dir string) (llamaConfig, error) {
 	var c llamaConfig
 	err := readJSON(dir, "config.json", &c)
 	switch {
-	case len(c.Architectures) > 0 && c.Architectures[0] != "LlamaForCausalLM":
-		return c, fmt.Errorf("the architecture %s %w (LlamaForCausalLM can)", c.Architectures[0], ErrUnsupported)
+	case len(c.Architectures) > 0 && architectures[c.Architectures[0]] == "":
+		return c, fmt.Errorf("the architecture %s %w (LlamaForCausalLM and SmolLM3ForCausalLM can)", c.Architectures[0], ErrUnsupported)
 	case err != nil:
 		return c, err
 	case len(c.Architectures) == 0:
 		return c, fmt.Errorf("a model whose config.json names no architecture %w", ErrUnsupported)
 	case c.RopeScaling != nil || cmp.Or(c.Rope.Type, "default") != "default":
 		return c, fmt.Errorf("a model with RoPE scaling %w", ErrUnsupported)
+	case c.SlidingWindow:
+		return c, fmt.Errorf("a model with a sliding window %w", ErrUnsupported)
+	case architectures[c.Architectures[0]] == "smollm3" && !c.skipsRopeInEveryFourthLayer():
+		return c, fmt.Errorf("a SmolLM3 that does not skip RoPE in every fourth layer %w", ErrUnsupported)
 	case c.Quantization != nil:
 		return c, fmt.Errorf("a model that is already quantized %w", ErrUnsupported)
 	case c.AttentionBias || c.MLPBias || cmp.Or(c.Activation, "silu") != "silu":
@@ -61,22 +72,33 @@ func readLlamaConfig(dir string) (llamaConfig, error) {
 	return c, nil
 }
 
-func (m *metadata) addLlama(c llamaConfig) {
-	m.string("general.architecture", "llama")
-	m.uint("general.file_type", 7) // mostly Q8_0
+// skipsRopeInEveryFourthLayer checks what llama.cpp assumes, since the file cannot say it.
+func (c llamaConfig) skipsRopeInEveryFourthLayer() bool {
+	for layer, hasRope := range c.RopeLayers {
+		if (hasRope == 0) != (layer%4 == 3) {
+			return false
+		}
+	}
+	return c.RopeLayers != nil || cmp.Or(c.RopeGap, 4) == 4
+}
+
+func (m *metadata) addLlama(c llamaConfig, quant Quant) {
+	name := architectures[c.Architectures[0]]
+	m.string("general.architecture", name)
+	m.uint("general.file_type", map[Quant]int{Q8: 7, Q4: 2}[quant])
 	m.uint("general.quantization_version", 2)
-	m.uint("llama.context_length", c.Context)
-	m.uint("llama.embedding_length", c.Width)
-	m.uint("llama.feed_forward_length", c.FeedForward)
-	m.uint("llama.block_count", c.Layers)
-	m.uint("llama.vocab_size", c.Vocabulary)
-	m.uint("llama.attention.head_count", c.Heads)
-	m.uint("llama.attention.head_count_kv", c.KeyHeads)
-	m.uint("llama.attention.key_length", c.HeadWidth)
-	m.uint("llama.attention.value_length", c.HeadWidth)
-	m.float("llama.attention.layer_norm_rms_epsilon", cmp.Or(c.Epsilon, 1e-6))
-	m.uint("llama.rope.dimension_count", c.HeadWidth)
-	m.float("llama.rope.freq_base", cmp.Or(c.Theta, c.Rope.Theta, 10000))
+	m.uint(name+".context_length", c.Context)
+	m.uint(name+".embedding_length", c.Width)
+	m.uint(name+".feed_forward_length", c.FeedForward)
+	m.uint(name+".block_count", c.Layers)
+	m.uint(name+".vocab_size", c.Vocabulary)
+	m.uint(name+".attention.head_count", c.Heads)
+	m.uint(name+".attention.head_count_kv", c.KeyHeads)
+	m.uint(name+".attention.key_length", c.HeadWidth)
+	m.uint(name+".attention.value_length", c.HeadWidth)
+	m.float(name+".attention.layer_norm_rms_epsilon", cmp.Or(c.Epsilon, 1e-6))
+	m.uint(name+".rope.dimension_count", c.HeadWidth)
+	m.float(name+".rope.freq_base", cmp.Or(c.Theta, c.Rope.Theta, 10000))
 }
 
 // A part is a tensor that the architecture calls for.
@@ -115,7 +137,7 @@ func (c llamaConfig) parts() []part {
 }
 
 // tensors matches the weights to the architecture, consuming the map.
-func (c llamaConfig) tensors(weights map[string]weight) ([]tensor, error) {
+func (c llamaConfig) tensors(weights map[string]weight, quant Quant) ([]tensor, error) {
 	var tensors []tensor
 	for _, p := range c.parts() {
 		name := p.source + ".weight"
@@ -129,7 +151,15 @@ func (c llamaConfig) tensors(weights map[string]weight) ([]tensor, error) {
 			return nil, fmt.Errorf("tensor %s has shape %v, but config.json implies %v", name, w.Shape, p.shape)
 		}
 		delete(weights, name)
-		tensors = append(tensors, tensor{w, p.target + ".weight", int64(p.rotaryHeads)})
+		t := tensor{w, p.target + ".weight", int64(p.rotaryHeads), encodingF32}
+		switch {
+		case len(t.Shape) != 2 || t.columns()%blockValues != 0:
+		case quant == Q4 && strings.HasPrefix(p.target, "blk."): // errors in the vocabulary's tensors cost the most
+			t.encoding = encodingQ4
+		default:
+			t.encoding = encodingQ8
+		}
+		tensors = append(tensors, t)
 	}
 	for _, name := range slices.Sorted(maps.Keys(weights)) {
 		if !strings.HasSuffix(name, ".inv_freq") { // llama.cpp computes these

@@ -1,7 +1,7 @@
 // Package gguf reads the metadata of llama.cpp's model files, and makes such a
 // file from a Llama model's safetensors.
 //
-//	info, err := gguf.ReadInfo("model.gguf")
+//	info, err := gguf.ReadInfo("model.gguf", gguf.Q8)
 //	err = gguf.Convert(ctx, "folder/with/safetensors", "model.gguf")
 package gguf
 

@@ -15,10 +15,10 @@ type encoding uint32
 
 const (
 	encodingF32 encoding = 0
+	encodingQ4  encoding = 2 // Q4_0: blocks of a half-float scale and 32 half bytes
 	encodingQ8  encoding = 8 // Q8_0: blocks of a half-float scale and 32 signed bytes
 
 	blockValues = 32
-	blockBytes  = 2 + blockValues
 )
 
 // A tensor is a weight as it goes into a GGUF file.
@@ -26,20 +26,12 @@ type tensor struct {
 	weight
 	name        string
 	rotaryHeads int64 // for a query or key projection, its number of heads
-}
-
-func (t tensor) encoding() encoding {
-	if len(t.Shape) == 2 && t.columns()%blockValues == 0 {
-		return encodingQ8
-	}
-	return encodingF32
+	encoding    encoding
 }
 
 func (t tensor) size() int64 {
-	if t.encoding() == encodingQ8 {
-		return t.rows() * t.columns() / blockValues * blockBytes
-	}
-	return t.rows() * t.columns() * 4
+	blockBytes := map[encoding]int64{encodingF32: 4 * blockValues, encodingQ8: 2 + blockValues, encodingQ4: 2 + blockValues/2}
+	return t.rows() * t.columns() * blockBytes[t.encoding] / blockValues
 }
 
 // sourceRow says which stored row becomes the given one. Transformers rotates
@@ -65,9 +57,12 @@ func (t tensor) write(ctx context.Context, w io.Writer) error {
 			return fmt.Errorf("read tensor %s: %w", t.name, err)
 		}
 		t.decodeRow(values, raw)
-		if t.encoding() == encodingQ8 {
+		switch t.encoding {
+		case encodingQ4:
+			encoded = appendQ4(encoded[:0], values)
+		case encodingQ8:
 			encoded = appendQ8(encoded[:0], values)
-		} else {
+		default:
 			encoded = appendF32(encoded[:0], values)
 		}
 		if _, err := w.Write(encoded); err != nil {
@@ -101,6 +96,29 @@ func appendQ8(b []byte, values []float32) []byte {
 		for _, v := range block {
 			scaled := float64(v * inverse)
 			b = append(b, byte(int32(scaled+math.Copysign(0.5, scaled))))
+		}
+	}
+	return b
+}
+
+// appendQ4 gives each block the steps -8 to 7. The value that is farthest from zero takes -8.
+func appendQ4(b []byte, values []float32) []byte {
+	for ; len(values) > 0; values = values[blockValues:] {
+		block := values[:blockValues]
+		var farthest float32
+		for _, v := range block {
+			if v*v > farthest*farthest {
+				farthest = v
+			}
+		}
+		scale, inverse := farthest/-8, float32(0)
+		if scale != 0 {
+			inverse = 1 / scale
+		}
+		step := func(v float32) byte { return byte(min(int32(v*inverse+8.5), 15)) }
+		b = binary.LittleEndian.AppendUint16(b, float16.Fromfloat32(scale).Bits())
+		for i := range blockValues / 2 {
+			b = append(b, step(block[i])|step(block[i+blockValues/2])<<4)
 		}
 	}
 	return b

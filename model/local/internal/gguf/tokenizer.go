@@ -32,6 +32,8 @@ type tokenizer struct {
 		Type   string
 		Vocab  json.RawMessage
 		Merges []merge
+		// WholeWords says that a word in the vocabulary is one token, whatever the merges give.
+		WholeWords bool `json:"ignore_merges"`
 	}
 }
 
@@ -74,6 +76,15 @@ type splitter struct {
 	EachDigit   bool       `json:"individual_digits"`
 	Regex       *bool      `json:"use_regex"`
 	PrefixSpace bool       `json:"add_prefix_space"`
+	Pattern     struct{ Regex string }
+	Behavior    string
+	Invert      bool
+}
+
+const llama3Words = `(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
+
+func (s splitter) onlyEncodesBytes() bool {
+	return s.Type == "ByteLevel" && !s.PrefixSpace && s.Regex != nil && !*s.Regex
 }
 
 // name is llama.cpp's name for this way of splitting text, or "". A near match
@@ -84,6 +95,8 @@ func (s splitter) name() string {
 		return "gpt-2"
 	case len(s.Steps) == 2 && s.Steps[0].EachDigit && s.Steps[1].name() == "gpt-2":
 		return "smollm"
+	case len(s.Steps) == 2 && s.Steps[0].Pattern.Regex == llama3Words && s.Steps[0].Behavior == "Isolated" && !s.Steps[0].Invert && s.Steps[1].onlyEncodesBytes():
+		return "llama-bpe"
 	}
 	return ""
 }
@@ -95,8 +108,10 @@ func (m *metadata) addTokenizer(dir string, size int) error {
 		return err
 	}
 	var vocabulary map[string]int
-	if t.Model.Type != "BPE" || t.Normalizer != nil || t.Splitter.name() == "" || json.Unmarshal(t.Model.Vocab, &vocabulary) != nil || vocabulary == nil {
-		return fmt.Errorf("its tokenizer %w (byte-level BPE in the style of GPT-2 or SmolLM can)", ErrUnsupported)
+	// llama.cpp takes it from the splitter's name whether to look for whole words.
+	known := t.Splitter.name() != "" && t.Model.WholeWords == (t.Splitter.name() == "llama-bpe")
+	if t.Model.Type != "BPE" || t.Normalizer != nil || !known || json.Unmarshal(t.Model.Vocab, &vocabulary) != nil || vocabulary == nil {
+		return fmt.Errorf("its tokenizer %w (byte-level BPE in the style of GPT-2, SmolLM or Llama 3 can)", ErrUnsupported)
 	}
 	special := map[string]int32{}
 	for _, added := range t.Added {
