@@ -6,7 +6,6 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/callsyntax"
-	"github.com/troupe/troupe/internal/jsonx"
 )
 
 // inText returns the request for a model that knows nothing of tools. The choice
@@ -17,7 +16,7 @@ func (m *textModel) inText(request *troupe.Request) *troupe.Request {
 	if len(request.Tools) == 0 {
 		return &plain
 	}
-	plain.Instruction = append(slices.Clip(request.Instruction), troupe.Section{Source: "tool format", Text: m.instruction(request.Tools)})
+	plain.Instruction = append(slices.Clip(request.Instruction), troupe.Section{Source: callsyntax.Section, Text: m.instruction(request.Tools)})
 	switch choice := request.ToolChoice; {
 	case choice.None:
 		return plain.WithNote("Do not call a tool now.")
@@ -33,19 +32,8 @@ func (m *textModel) instruction(tools []*troupe.Tool) string {
 	if m.format.Instruction != nil {
 		return m.format.Instruction(tools)
 	}
-	var list []jsonx.Value
-	for _, tool := range tools {
-		var function, entry jsonx.Value
-		parameters, _ := jsonx.Parse(tool.Parameters.JSON()) // a Schema is valid JSON
-		function.Set("name", jsonx.NewString(tool.Name))
-		function.Set("description", jsonx.NewString(tool.Description))
-		function.Set("parameters", parameters)
-		entry.Set("type", jsonx.NewString("function"))
-		entry.Set("function", function)
-		list = append(list, entry)
-	}
 	example := m.write([]troupe.Call{{Name: "tool_name", Arguments: json.RawMessage(`{"argument":"value"}`)}}, nil, 0)
-	return "You have access to the following tools:\n<tools>" + callsyntax.Spaced(jsonx.NewArray(list...)) + "</tools>\n\n" +
+	return "You have access to the following tools:\n<tools>" + callsyntax.Spaced(callsyntax.ToolList(tools)) + "</tools>\n\n" +
 		"When a tool can help, call it, in exactly this format and with no other text:\n" + example + "\n" + valueHint(&m.syntax.Layout) +
 		"Otherwise, or once you have the tool's result, answer in plain words."
 }

@@ -20,6 +20,8 @@ type dialect struct {
 	format *toolcall.Format
 	// knowsTools says that the chat template has a place for tools.
 	knowsTools bool
+	// ownFormat says that format is the one that the chat template writes.
+	ownFormat bool
 	// literal breaks up control tokens, which the server honours wherever they stand.
 	literal *strings.Replacer
 }
@@ -37,7 +39,7 @@ func dialectOf(model gguf.Info, s settings) dialect {
 	}
 	// A model does better in a format of its own, which llama-server may know, than in a taught one.
 	if format, found := toolcall.Detect(model.ChatTemplate); d.format == nil && !s.native && (found || !d.knowsTools) {
-		d.format = &format
+		d.format, d.ownFormat = &format, found
 	}
 	return d
 }

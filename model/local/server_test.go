@@ -92,12 +92,23 @@ func playServer() {
 func render(w http.ResponseWriter, r *http.Request) {
 	var chat struct {
 		Messages  []struct{ Role, Content string }
+		Tools     []struct{ Function struct{ Name string } }
 		Arguments struct {
 			Thinking bool `json:"enable_thinking"`
 		} `json:"chat_template_kwargs"`
 	}
 	_ = json.NewDecoder(r.Body).Decode(&chat)
 	var prompt string
+	for _, tool := range chat.Tools {
+		switch name := tool.Function.Name; name {
+		case "odd":
+			http.Error(w, "Jinja Exception: no such type", http.StatusInternalServerError)
+			return
+		case "unlisted":
+		default:
+			prompt += "(tool)" + name + "\n"
+		}
+	}
 	for i, m := range chat.Messages {
 		if i > 0 && (m.Role == chat.Messages[i-1].Role || m.Role != "user" && m.Role != "assistant") {
 			http.Error(w, "Jinja Exception: roles must alternate", http.StatusInternalServerError)

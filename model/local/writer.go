@@ -37,6 +37,8 @@ type writer struct {
 	preserved []string
 	// untrained says that the chat template has no place for tools.
 	untrained bool
+	// templateLists says that the chat template should list the tools, as it did in training.
+	templateLists bool
 }
 
 // inFormat returns a model that calls tools in the dialect's format.
@@ -44,6 +46,7 @@ func (d dialect) inFormat(client *llama.Client, model gguf.Info) troupe.Model {
 	format := *d.format
 	w := &writer{client: client, syntax: cmp.Or(callsyntax.Find(format.ID, ""), callsyntax.Between(format.Open, format.Close))}
 	w.untrained = !d.knowsTools && format.Instruction == nil
+	w.templateLists = d.knowsTools && d.ownFormat
 	m := &w.syntax.Markup
 	think := callsyntax.Pair{Open: []string{"<think>"}, Close: []string{"</think>"}}
 	for _, pair := range []callsyntax.Pair{think, m.Reasoning} {
@@ -85,15 +88,7 @@ func (w *writer) completion(ctx context.Context, request *troupe.Request) (body 
 	if body, err = w.client.Sampling(&request.Settings, w.preserved); err != nil {
 		return body, "", err
 	}
-	calls, instruction := request.TextCalls, request.Instruction
-	if calls != nil && w.untrained {
-		instruction = append(slices.Clip(instruction), troupe.Section{Text: restraint})
-	}
-	chat := chatOf(instruction, request.Messages)
-	if body.Has(templateArguments) {
-		chat.Set(templateArguments, body.Get(templateArguments))
-	}
-	prompt, err := w.client.Prompt(ctx, chat)
+	prompt, err := w.prompt(ctx, request, body.Get(templateArguments))
 	if err != nil {
 		return body, "", err
 	}
@@ -107,7 +102,7 @@ func (w *writer) completion(ctx context.Context, request *troupe.Request) (body 
 	if opened != "" || request.Reasoning != "none" {
 		reply.Reasoning = w.reasoning
 	}
-	if calls != nil {
+	if calls := request.TextCalls; calls != nil {
 		reply.Syntax, reply.Tools, reply.Choice = calls.Format.(*callsyntax.Syntax), calls.Tools, calls.Choice
 	}
 	if gbnf := reply.GBNF(); gbnf != "" && !body.Has("grammar") && !body.Has("json_schema") {
@@ -116,4 +111,35 @@ func (w *writer) completion(ctx context.Context, request *troupe.Request) (body 
 	body.Set("stream", jsonx.NewBool(true))
 	body.Set("prompt", jsonx.NewString(prompt))
 	return body, opened, nil
+}
+
+// prompt has the chat template list the tools if it can. Some templates fail on unusual
+// schemas, or take tools under another name; troupe's own wording then stays.
+func (w *writer) prompt(ctx context.Context, request *troupe.Request, arguments jsonx.Value) (string, error) {
+	render := func(instruction []troupe.Section, tools []*troupe.Tool) (string, error) {
+		chat := chatOf(instruction, request.Messages)
+		if arguments.Kind == jsonx.Object {
+			chat.Set(templateArguments, arguments)
+		}
+		if tools != nil {
+			chat.Set("tools", callsyntax.ToolList(tools))
+		}
+		return w.client.Prompt(ctx, chat)
+	}
+	instruction := request.Instruction
+	switch calls := request.TextCalls; {
+	case calls != nil && w.untrained:
+		instruction = append(slices.Clip(instruction), troupe.Section{Text: restraint})
+	case calls != nil && w.templateLists:
+		bare := slices.DeleteFunc(slices.Clone(instruction), func(section troupe.Section) bool { return section.Source == callsyntax.Section })
+		without, err := render(bare, nil)
+		if err != nil {
+			return "", err
+		}
+		name := calls.Tools[0].Name
+		if with, err := render(bare, calls.Tools); err == nil && strings.Count(with, name) > strings.Count(without, name) {
+			return with, nil
+		}
+	}
+	return render(instruction, nil)
 }

@@ -138,6 +138,29 @@ func TestOnlyAnUntrainedModelWithToolsIsShownRestraint(t *testing.T) {
 	}
 }
 
+func TestATemplateThatCanListsTheToolsItself(t *testing.T) {
+	hermes, _ := toolcall.Lookup("hermes")
+	trained := standInWith(t, mistralTemplate)
+	for _, c := range []struct {
+		model      *Model
+		tool       string
+		byTemplate bool
+	}{
+		{open(t, trained), "weather", true},
+		{open(t, trained), "odd", false},
+		{open(t, trained), "unlisted", false},
+		{open(t, trained, WithFormat(hermes)), "weather", false},
+		{open(t, standIn(t)), "weather", false},
+	} {
+		request := saying("hi")
+		request.Tools = []*troupe.Tool{{Name: c.tool}}
+		prompt := ask(t, c.model, request).Prompt
+		if strings.Contains(prompt, "(tool)"+c.tool) != c.byTemplate || strings.Contains(prompt, "You have access to") == c.byTemplate {
+			t.Errorf("%s: the prompt is %q", c.tool, prompt)
+		}
+	}
+}
+
 func TestFailedReplies(t *testing.T) {
 	m := open(t, standIn(t))
 	for text, says := range map[string]string{"overflow": "too long", "fault": "compute error", "break off": "broke off"} {
