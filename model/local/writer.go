@@ -17,7 +17,7 @@ import (
 )
 
 // restraint keeps a small model from calling a tool for every question. Rules in
-// words did not. Measure a change with bench/accuracy/decisions -tuning.
+// words did not. Measure a change with bench/accuracy/calls.
 const restraint = `Examples that need no tool:
 User: Who discovered penicillin?
 Assistant: Alexander Fleming.
