@@ -132,7 +132,7 @@ func TestTextThatMultipliesIsCutWithANote(t *testing.T) {
 		"docx": docx("<w:p>"+strings.Repeat(`<w:hyperlink r:id="l"/>`, 50_000)+"</w:p>", "l hyperlink "+long[:8000]),
 	} {
 		read, err := document.Read(t.Context(), troupe.Part{Data: file.zip()})
-		if size := len(read.Text); err != nil || size > 24<<20 || size < 23<<20 || !utf8.ValidString(read.Text) || !slices.Equal(read.Notes, []string{"only the first 24 MiB of its text were read"}) {
+		if size := len(read.Text); err != nil || size > 16<<20 || size < 15<<20 || !utf8.ValidString(read.Text) || !slices.Equal(read.Notes, []string{"only the first 16 MiB of its text were read"}) {
 			t.Errorf("%s gave %d bytes, %q and %v", name, size, read.Notes, err)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // MaxBytes limits the text of one file.
-const MaxBytes = 24 << 20
+const MaxBytes = 16 << 20
 
 // A Writer is ready for use as it is.
 type Writer struct {
