@@ -1,7 +1,7 @@
 // Command calls gives a local model cases of the Berkeley Function Calling Leaderboard, and
 // prints how many it gets right. It takes some seconds a case on a CPU.
 //
-//	go run -C bench ./accuracy/calls [-n CASES] [-replies FILE] [-format ID|native] CASES.jsonl [MODEL]
+//	go run -C bench ./accuracy/calls [-skip CASES] [-n CASES] [-replies FILE] [-format ID|native] CASES.jsonl [MODEL]
 //
 // With -replies, each reply is kept in that file, and a later run asks only the cases that it lacks.
 package main
@@ -9,59 +9,32 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/bench/accuracy/internal/cases"
 	"github.com/troupe/troupe/model/local"
 	"github.com/troupe/troupe/toolcall"
 )
 
 const maxTokens = 300
 
-type reply struct {
-	ID      string
-	Message troupe.Message
-}
-
 func main() {
-	count := flag.Int("n", 0, "ask only the first so many cases")
-	replies := flag.String("replies", os.DevNull, "a file that keeps the replies of one model, to resume from")
+	chosen := cases.Flags()
 	format := flag.String("format", "", "a format of calls, or native; the default is the model's")
 	flag.Parse()
-	if err := run(flag.Arg(0), flag.Arg(1), *format, *replies, *count); err != nil {
+	if err := run(chosen, flag.Arg(0), flag.Arg(1), *format); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func run(casesFile, ref, format, repliesFile string, count int) error {
+func run(chosen *cases.Run, file, ref, format string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	cases, err := readLines[testCase](casesFile)
-	if err != nil {
-		return err
-	}
-	if count > 0 {
-		cases = cases[:min(count, len(cases))]
-	}
-	kept, err := os.OpenFile(repliesFile, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	defer kept.Close()
-	earlier, err := readLines[reply](repliesFile)
-	if err != nil {
-		return err
-	}
-	known := map[string]troupe.Message{}
-	for _, r := range earlier {
-		known[r.ID] = r.Message
-	}
 	model, err := open(ref, format)
 	if err != nil {
 		return err
@@ -69,16 +42,7 @@ func run(casesFile, ref, format, repliesFile string, count int) error {
 	defer model.Close()
 
 	total := score{}
-	for _, c := range cases {
-		message, found := known[c.ID]
-		if !found {
-			if message, err = ask(ctx, model, c); err != nil {
-				return fmt.Errorf("%s: %w", c.ID, err)
-			}
-			if err := json.NewEncoder(kept).Encode(reply{c.ID, message}); err != nil {
-				return err
-			}
-		}
+	err = cases.Each(chosen, file, func(c testCase) (troupe.Message, error) { return ask(ctx, model, c) }, func(c testCase, message troupe.Message) {
 		if !total.add(c, message) {
 			fmt.Printf("wrong %s: %.100q", c.ID, message.Text)
 			for _, call := range message.Calls {
@@ -86,26 +50,9 @@ func run(casesFile, ref, format, repliesFile string, count int) error {
 			}
 			fmt.Println()
 		}
-	}
+	})
 	fmt.Print(total)
-	return nil
-}
-
-func readLines[T any](name string) (values []T, err error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	for decoder := json.NewDecoder(file); ; {
-		var value T
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			return values, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: entry %d: %w", name, len(values)+1, err)
-		}
-		values = append(values, value)
-	}
+	return err
 }
 
 func open(ref, format string) (*local.Model, error) {
