@@ -1,13 +1,11 @@
 package local
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/model/local/internal/gguf"
 	"github.com/troupe/troupe/toolcall"
 )
@@ -22,6 +20,8 @@ type dialect struct {
 	knowsTools bool
 	// ownFormat says that format is the one that the chat template writes.
 	ownFormat bool
+	// alwaysThinks says that the least effort that the model knows is "low", as for gpt-oss.
+	alwaysThinks bool
 	// literal breaks up control tokens, which the server honours wherever they stand.
 	literal *strings.Replacer
 }
@@ -35,7 +35,8 @@ func dialectOf(model gguf.Info, s settings) dialect {
 	}
 	d := dialect{
 		format: s.format, literal: strings.NewReplacer(pairs...),
-		knowsTools: strings.Contains(model.ChatTemplate, "tools") || strings.Contains(model.ChatTemplate, "tool_calls"),
+		knowsTools:   strings.Contains(model.ChatTemplate, "tools") || strings.Contains(model.ChatTemplate, "tool_calls"),
+		alwaysThinks: strings.Contains(model.ChatTemplate, "<|channel|>"),
 	}
 	// A model does better in a format of its own, which llama-server may know, than in a taught one.
 	if format, found := toolcall.Detect(model.ChatTemplate); d.format == nil && !s.native && (found || !d.knowsTools) {
@@ -48,13 +49,11 @@ func dialectOf(model gguf.Info, s settings) dialect {
 // It comes before a format writes its own control tokens, which therefore stay whole.
 func (d dialect) adapt(request *troupe.Request) (_ *troupe.Request, notice string) {
 	adapted := *request
-	// Models with such a template are mostly small, and miscopy numbers when they sample.
-	if !d.knowsTools && len(request.Tools) > 0 && adapted.Temperature == nil {
+	// Small models miscopy names and numbers when they sample.
+	if adapted.Temperature == nil && (len(request.Tools) > 0 || request.Output != nil) {
 		adapted.Temperature = new(0.0)
 	}
-	if request.Reasoning != "" {
-		adapted.Extra = withReasoning(request.Extra, request.Reasoning)
-	}
+	d.setReasoning(&adapted.Settings)
 	adapted.Messages = make([]troupe.Message, len(request.Messages))
 	for i, message := range request.Messages {
 		adapted.Messages[i] = d.asText(message)
@@ -76,16 +75,37 @@ func (d dialect) adapt(request *troupe.Request) (_ *troupe.Request, notice strin
 	return &adapted, notice
 }
 
-// withReasoning passes an effort where chat templates look for it. The user's own arguments win.
-func withReasoning(extra json.RawMessage, effort string) json.RawMessage {
-	var members map[string]json.RawMessage
-	if len(extra) > 0 && json.Unmarshal(extra, &members) != nil || members[templateArguments] != nil {
-		return extra
+// setReasoning passes the effort where chat templates look for it. Unless it is asked for,
+// thinking is off: on a CPU it costs far more than it gains. The user's own arguments win.
+func (d dialect) setReasoning(s *troupe.Settings) {
+	var extra jsonx.Value
+	if len(s.Extra) > 0 {
+		var err error
+		if extra, err = jsonx.Parse(s.Extra); err != nil || extra.Kind != jsonx.Object && extra.Kind != jsonx.Null {
+			return // for the client to refuse
+		}
 	}
-	level, _ := json.Marshal(effort)
-	merged := fmt.Appendf(nil, `{%q:{"enable_thinking":%t,"reasoning_effort":%s}`, templateArguments, effort != "none", level)
-	if len(members) == 0 {
-		return append(merged, '}')
+	own := extra.Get(templateArguments)
+	if s.Reasoning == "" && own.Get("enable_thinking").Text != "true" && own.Get("thinking").Text != "true" {
+		s.Reasoning = "none"
 	}
-	return append(append(merged, ','), bytes.TrimSpace(extra)[1:]...)
+	thinks, effort := jsonx.NewBool(s.Reasoning != "none"), s.Reasoning
+	if d.alwaysThinks && (effort == "none" || effort == "minimal") {
+		effort = "low"
+	}
+	var arguments jsonx.Value
+	arguments.Set("enable_thinking", thinks)
+	arguments.Set("thinking", thinks)
+	if effort != "" {
+		arguments.Set("reasoning_effort", jsonx.NewString(effort))
+	}
+	if s.Reasoning == "none" {
+		arguments.Set("thinking_budget", jsonx.Value{Kind: jsonx.Number, Text: "0"})
+	}
+	for _, member := range own.Members {
+		arguments.Set(member.Name, member.Value)
+	}
+	extra = jsonx.NewObject(extra.Members...)
+	extra.Set(templateArguments, arguments)
+	s.Extra = extra.Append(nil)
 }

@@ -43,8 +43,8 @@ func TestNativeRequestIsAdapted(t *testing.T) {
 	}
 	sent := ask(t, open(t, standInWith(t, "tools"), WithNativeTools()), request).Request
 	wantMembers(t, sent, map[string]string{
-		"tool_choice": `"required"`, "temperature": "", "top_k": "5", "reasoning_effort": "", "grammar": "",
-		"chat_template_kwargs": `{"enable_thinking":false,"reasoning_effort":"none"}`,
+		"tool_choice": `"required"`, "temperature": "0", "top_k": "5", "reasoning_effort": "", "grammar": "",
+		"chat_template_kwargs": thinkingOff,
 	})
 	if tools := string(sent["tools"]); !strings.Contains(tools, "forced") || strings.Contains(tools, "other") {
 		t.Errorf("tools are %s", tools)
@@ -82,15 +82,30 @@ func TestFilesBecomeText(t *testing.T) {
 	}
 }
 
-func TestWithReasoning(t *testing.T) {
-	const added = `{"chat_template_kwargs":{"enable_thinking":true,"reasoning_effort":"low"}}`
-	for extra, want := range map[string]string{
-		"": added, "{ }": added, "null": added,
-		`{"chat_template_kwargs":{}}`: `{"chat_template_kwargs":{}}`,
-		"[1]":                         "[1]", // for the client to refuse
+const thinkingOff = `{"enable_thinking":false,"thinking":false,"reasoning_effort":"none","thinking_budget":0}`
+
+func TestThinkingIsOffUnlessItIsAskedFor(t *testing.T) {
+	for _, c := range []struct{ template, effort, extra, want string }{
+		{"", "", "", thinkingOff},
+		{"", "", "null", thinkingOff},
+		{"", "low", "{ }", `{"enable_thinking":true,"thinking":true,"reasoning_effort":"low"}`},
+		{"", "", `{"chat_template_kwargs":{"enable_thinking":true}}`, `{"enable_thinking":true,"thinking":true}`},
+		{"", "", `{"chat_template_kwargs":{"a":1}}`, strings.Replace(thinkingOff, "}", `,"a":1}`, 1)},
+		{"<|channel|>", "", "", strings.Replace(thinkingOff, "none", "low", 1)},
 	} {
-		if got := withReasoning(json.RawMessage(extra), "low"); string(got) != want {
-			t.Errorf("withReasoning(%s) = %s, want %s", extra, got, want)
+		request := &troupe.Request{Settings: troupe.Settings{Reasoning: c.effort, Extra: json.RawMessage(c.extra)}}
+		adapted, _ := dialectOf(gguf.Info{ChatTemplate: c.template}, settings{}).adapt(request)
+		if want := `{"chat_template_kwargs":` + c.want + "}"; string(adapted.Extra) != want {
+			t.Errorf("%+v gives %s", c, adapted.Extra)
 		}
+	}
+}
+
+func TestCallsAndOutputsAreNotSampled(t *testing.T) {
+	m, typed, warm := open(t, standInWith(t, mistralTemplate)), saying("hi"), scripted()
+	typed.Output, _ = troupe.SchemaFor[struct{ Verdict bool }]()
+	warm.Temperature = new(0.5)
+	for request, want := range map[*troupe.Request]string{scripted(): "0", typed: "0", warm: "0.5", saying("hi"): ""} {
+		wantMembers(t, ask(t, m, request).Request, map[string]string{"temperature": want})
 	}
 }
