@@ -51,7 +51,7 @@ func New(model string, opts ...Option) *Model {
 	}
 	m.dialect.Store(uint32(knownDialect(&m.facts)))
 	var err error
-	if m.client, err = connect(model, opts); err != nil {
+	if m.client, err = connect(model, generateMethod, opts); err != nil {
 		m.invalid = &troupe.ModelError{Message: fmt.Sprintf("model %q: %v", model, err)}
 	}
 	return m

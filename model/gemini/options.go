@@ -9,7 +9,11 @@ import (
 	"github.com/troupe/troupe/model/internal/wire"
 )
 
-const makerURL = "https://generativelanguage.googleapis.com"
+const (
+	makerURL       = "https://generativelanguage.googleapis.com"
+	generateMethod = "streamGenerateContent"
+	embedMethod    = "batchEmbedContents"
+)
 
 // An Option configures a [Model].
 type Option func(*wire.Endpoint)
@@ -45,7 +49,14 @@ func WithIdleTimeout(limit time.Duration) Option {
 	return func(s *wire.Endpoint) { s.IdleTimeout = limit }
 }
 
-func connect(model string, opts []Option) (*wire.Client, error) {
+func resourceName(model string) string {
+	if strings.HasPrefix(model, "models/") || strings.HasPrefix(model, "tunedModels/") {
+		return model
+	}
+	return "models/" + model
+}
+
+func connect(model, method string, opts []Option) (*wire.Client, error) {
 	s := wire.NewEndpoint(model, "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", "GEMINI_API_KEY")
 	for _, opt := range opts {
 		opt(&s)
@@ -57,13 +68,12 @@ func connect(model string, opts []Option) (*wire.Client, error) {
 	if versioned, _ := regexp.MatchString(`/v\d+((alpha|beta)\d*)?(/|$)`, address.Path); !versioned {
 		address.Path += "/v1beta"
 	}
-	if !strings.HasPrefix(model, "models/") && !strings.HasPrefix(model, "tunedModels/") {
-		model = "models/" + model
+	address.Path += "/" + resourceName(model) + ":" + method
+	if method == generateMethod {
+		query := address.Query()
+		query.Set("alt", "sse")
+		address.RawQuery = query.Encode()
 	}
-	address.Path += "/" + model + ":streamGenerateContent"
-	query := address.Query()
-	query.Set("alt", "sse")
-	address.RawQuery = query.Encode()
 
 	client, err := s.Client(address, http.Header{"X-Goog-Api-Key": {s.Key}}, makerURL, "X-Goog-Api-Key", "Authorization")
 	if err == nil {

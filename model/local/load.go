@@ -3,6 +3,7 @@ package local
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/userdir"
+	"github.com/troupe/troupe/model/internal/embedding"
 	"github.com/troupe/troupe/model/local/internal/gguf"
 	"github.com/troupe/troupe/model/local/internal/llama"
 	"github.com/troupe/troupe/model/openai"
@@ -24,6 +26,7 @@ const idleTimeout = 30 * time.Minute
 type loaded struct {
 	server *llama.Server
 	client troupe.Model
+	embed  embedding.Sender // in place of client, for an Embedder
 	window int
 	dialect
 }
@@ -46,6 +49,9 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 	if err != nil {
 		return nil, err
 	}
+	if info.Architecture == "bert" && !s.embedding {
+		return nil, errors.New("it is an embedding model, which cannot write; name a chat model")
+	}
 	if program == "" {
 		if program, err = FindServer(ctx, s.progress); err != nil {
 			return nil, err
@@ -54,10 +60,14 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 	l := &loaded{window: s.window(info), dialect: dialectOf(info, s)}
 	l.server, err = llama.Start(ctx, llama.Config{
 		Program: program, Model: model.path,
-		ContextSize: l.window, Slots: s.parallel, GPULayers: s.gpuLayers,
+		ContextSize: l.window, Slots: s.parallel, GPULayers: s.gpuLayers, Embedding: s.embedding,
 	})
 	if err != nil {
 		return nil, err
+	}
+	if s.embedding {
+		l.embed = l.embedderOf(model.name, info)
+		return l, nil
 	}
 	if l.format == nil {
 		l.client = connect(model.name, l.server)

@@ -26,6 +26,7 @@ type settings struct {
 	gpuLayers   *int
 	server      string
 	native      bool
+	embedding   bool
 	format      *toolcall.Format
 }
 

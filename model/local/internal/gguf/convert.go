@@ -28,7 +28,8 @@ const (
 
 // IsDescription reports whether Check and Convert read the small file of this name.
 func IsDescription(name string) bool {
-	return slices.Contains([]string{"config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"}, name)
+	return slices.Contains([]string{"config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja", "modules.json"}, name) ||
+		slices.Contains(bertFiles, name)
 }
 
 // IsWeights reports whether Convert reads weights from the file of this name.
@@ -43,12 +44,25 @@ func Check(dir string) error {
 	return err
 }
 
-func describe(dir string, quant Quant) (llamaConfig, *metadata, error) {
+// An architecture matches a model's weights to llama.cpp's tensors, consuming the map.
+type architecture interface {
+	tensors(weights map[string]weight, quant Quant) ([]tensor, error)
+}
+
+func describe(dir string, quant Quant) (architecture, *metadata, error) {
+	meta := &metadata{}
+	if isBERT(dir) {
+		config, err := readBERTConfig(dir)
+		if err != nil {
+			return nil, nil, err
+		}
+		meta.addBERT(config, quant)
+		return config, meta, meta.addWordPiece(dir, config.Vocabulary)
+	}
 	config, err := readLlamaConfig(dir)
 	if err != nil {
 		return config, nil, err
 	}
-	meta := &metadata{}
 	meta.addLlama(config, quant)
 	return config, meta, meta.addTokenizer(dir, config.Vocabulary)
 }

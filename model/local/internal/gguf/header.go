@@ -72,6 +72,12 @@ func (m *metadata) ints(key string, values []int32) {
 	}
 }
 
+func (m *metadata) addGeneral(architecture string, quant Quant) {
+	m.string("general.architecture", architecture)
+	m.uint("general.file_type", map[Quant]int{Q8: 7, Q4: 2}[quant])
+	m.uint("general.quantization_version", 2)
+}
+
 // header encodes all that comes before the tensors' data.
 func (m *metadata) header(tensors []tensor) []byte {
 	le := binary.LittleEndian

@@ -47,7 +47,7 @@ func readLlamaConfig(dir string) (llamaConfig, error) {
 	err := readJSON(dir, "config.json", &c)
 	switch {
 	case len(c.Architectures) > 0 && architectures[c.Architectures[0]] == "":
-		return c, fmt.Errorf("the architecture %s %w (LlamaForCausalLM and SmolLM3ForCausalLM can)", c.Architectures[0], ErrUnsupported)
+		return c, fmt.Errorf("the architecture %s %w (LlamaForCausalLM, SmolLM3ForCausalLM and BertModel can)", c.Architectures[0], ErrUnsupported)
 	case err != nil:
 		return c, err
 	case len(c.Architectures) == 0:
@@ -84,9 +84,7 @@ func (c llamaConfig) skipsRopeInEveryFourthLayer() bool {
 
 func (m *metadata) addLlama(c llamaConfig, quant Quant) {
 	name := architectures[c.Architectures[0]]
-	m.string("general.architecture", name)
-	m.uint("general.file_type", map[Quant]int{Q8: 7, Q4: 2}[quant])
-	m.uint("general.quantization_version", 2)
+	m.addGeneral(name, quant)
 	m.uint(name+".context_length", c.Context)
 	m.uint(name+".embedding_length", c.Width)
 	m.uint(name+".feed_forward_length", c.FeedForward)
@@ -99,13 +97,6 @@ func (m *metadata) addLlama(c llamaConfig, quant Quant) {
 	m.float(name+".attention.layer_norm_rms_epsilon", cmp.Or(c.Epsilon, 1e-6))
 	m.uint(name+".rope.dimension_count", c.HeadWidth)
 	m.float(name+".rope.freq_base", cmp.Or(c.Theta, c.Rope.Theta, 10000))
-}
-
-// A part is a tensor that the architecture calls for.
-type part struct {
-	source, target string
-	shape          []int64
-	rotaryHeads    int
 }
 
 func (c llamaConfig) parts() []part {
@@ -136,28 +127,16 @@ func (c llamaConfig) parts() []part {
 	return parts
 }
 
-// tensors matches the weights to the architecture, consuming the map.
 func (c llamaConfig) tensors(weights map[string]weight, quant Quant) ([]tensor, error) {
 	var tensors []tensor
 	for _, p := range c.parts() {
-		name := p.source + ".weight"
-		w, found := weights[name]
-		switch {
-		case !found && p.target == "output": // tied to the embedding
+		p.source, p.target = p.source+".weight", p.target+".weight"
+		if _, found := weights[p.source]; !found && p.target == "output.weight" { // tied to the embedding
 			continue
-		case !found:
-			return nil, fmt.Errorf("tensor %s is missing", name)
-		case !slices.Equal(w.Shape, p.shape):
-			return nil, fmt.Errorf("tensor %s has shape %v, but config.json implies %v", name, w.Shape, p.shape)
 		}
-		delete(weights, name)
-		t := tensor{w, p.target + ".weight", int64(p.rotaryHeads), encodingF32}
-		switch {
-		case len(t.Shape) != 2 || t.columns()%blockValues != 0:
-		case quant == Q4 && strings.HasPrefix(p.target, "blk."): // errors in the vocabulary's tensors cost the most
-			t.encoding = encodingQ4
-		default:
-			t.encoding = encodingQ8
+		t, err := p.take(weights, quant)
+		if err != nil {
+			return nil, err
 		}
 		tensors = append(tensors, t)
 	}

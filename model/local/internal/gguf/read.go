@@ -1,5 +1,5 @@
 // Package gguf reads the metadata of llama.cpp's model files, and makes such a
-// file from a Llama model's safetensors.
+// file from a Llama or BERT model's safetensors.
 //
 //	info, err := gguf.ReadInfo("model.gguf", gguf.Q8)
 //	err = gguf.Convert(ctx, "folder/with/safetensors", "model.gguf")
@@ -59,6 +59,7 @@ func (t valueType) size() int {
 // Info is what troupe needs to know about a model before running it.
 type Info struct {
 	Architecture  string
+	Tokenizer     string // its kind, such as "gpt2" or "bert"
 	ContextLength int    // tokens that it was trained for; 0 if not stated
 	ChatTemplate  string // Jinja; the tool-use variant if the model has one
 	// ControlTokens mark the structure of a prompt, as <|im_start|> does.
@@ -101,6 +102,8 @@ func readInfo(r io.Reader) (Info, error) {
 		switch {
 		case kind == typeString && key == "general.architecture":
 			info.Architecture = d.string()
+		case kind == typeString && key == "tokenizer.ggml.model":
+			info.Tokenizer = d.string()
 		case kind == typeString && key == "tokenizer.chat_template.tool_use",
 			kind == typeString && key == "tokenizer.chat_template" && info.ChatTemplate == "":
 			info.ChatTemplate = d.string()

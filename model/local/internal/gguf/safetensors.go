@@ -89,6 +89,7 @@ func readWeights(file io.ReaderAt, size int64) (map[string]weight, error) {
 		return nil, fmt.Errorf("not a safetensors file: %w", err)
 	}
 	delete(entries, "__metadata__")
+	delete(entries, "embeddings.position_ids") // BERT stores the integers from 0 up
 	start := 8 + length
 	weights := make(map[string]weight, len(entries))
 	for name, entry := range entries {

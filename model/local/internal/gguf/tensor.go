@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/x448/float16"
 )
@@ -27,6 +29,34 @@ type tensor struct {
 	name        string
 	rotaryHeads int64 // for a query or key projection, its number of heads
 	encoding    encoding
+}
+
+// A part is a tensor that an architecture calls for.
+type part struct {
+	source, target string
+	shape          []int64
+	rotaryHeads    int
+}
+
+// take removes the part's weight from the map.
+func (p part) take(weights map[string]weight, quant Quant) (tensor, error) {
+	w, found := weights[p.source]
+	switch {
+	case !found:
+		return tensor{}, fmt.Errorf("tensor %s is missing", p.source)
+	case !slices.Equal(w.Shape, p.shape):
+		return tensor{}, fmt.Errorf("tensor %s has shape %v, but config.json implies %v", p.source, w.Shape, p.shape)
+	}
+	delete(weights, p.source)
+	t := tensor{w, p.target, int64(p.rotaryHeads), encodingF32}
+	switch {
+	case len(t.Shape) != 2 || t.columns()%blockValues != 0:
+	case quant == Q4 && strings.HasPrefix(p.target, "blk."): // errors in the vocabulary's tensors cost the most
+		t.encoding = encodingQ4
+	default:
+		t.encoding = encodingQ8
+	}
+	return t, nil
 }
 
 func (t tensor) size() int64 {

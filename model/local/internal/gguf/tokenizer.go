@@ -120,10 +120,7 @@ func (m *metadata) addTokenizer(dir string, size int) error {
 			special[added.Content] = tokenControl
 		}
 	}
-	tokens, kinds := make([]string, size), make([]int32, size)
-	for id := range tokens {
-		tokens[id], kinds[id] = fmt.Sprintf("[PAD%d]", id), tokenUnused
-	}
+	tokens, kinds := unusedTokens(size)
 	for text, id := range vocabulary {
 		if id < 0 || id >= size {
 			return fmt.Errorf("tokenizer.json: token %d is outside the vocab_size of %d", id, size)
@@ -140,6 +137,14 @@ func (m *metadata) addTokenizer(dir string, size int) error {
 	m.ints("tokenizer.ggml.token_type", kinds)
 	m.strings("tokenizer.ggml.merges", merges)
 	return m.addChat(dir, tokens)
+}
+
+func unusedTokens(size int) (tokens []string, kinds []int32) {
+	tokens, kinds = make([]string, size), make([]int32, size)
+	for id := range tokens {
+		tokens[id], kinds[id] = fmt.Sprintf("[PAD%d]", id), tokenUnused
+	}
+	return tokens, kinds
 }
 
 // addChat names the special tokens and the chat template.

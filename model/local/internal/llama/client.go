@@ -21,6 +21,7 @@ import (
 type Client struct {
 	model                string
 	template, completion *wire.Client
+	tokenize, embeddings *wire.Client
 }
 
 // Connect returns a client that names model in its errors and usage.
@@ -33,7 +34,7 @@ func (s *Server) Connect(model string, idleTimeout time.Duration) *Client {
 			KeySetting: "the llama-server program", URLSetting: "the llama-server program",
 		})
 	}
-	return &Client{model: model, template: at("/apply-template"), completion: at("/completion")}
+	return &Client{model: model, template: at("/apply-template"), completion: at("/completion"), tokenize: at("/tokenize"), embeddings: at("/v1/embeddings")}
 }
 
 func post(ctx context.Context, client *wire.Client, request jsonx.Value) (*wire.Stream, error) {

@@ -34,6 +34,7 @@ type Config struct {
 	ContextSize int    // in tokens, for each slot
 	Slots       int    // how many replies are written at once
 	GPULayers   *int   // nil for as many as fit
+	Embedding   bool   // to embed texts, and write none
 }
 
 // A Server is a running llama-server with its model loaded.
@@ -86,6 +87,9 @@ func (s *Server) launch(config Config) error {
 		// it, as an agent's instruction and tools often are. With more slots, this
 		// would send a conversation away from the slot that has its cache.
 		args = append(args, "--slot-prompt-similarity", "0.9")
+	}
+	if size := strconv.Itoa(config.ContextSize); config.Embedding { // a text must fit in one batch
+		args = append(args, "--embeddings", "--batch-size", size, "--ubatch-size", size, "--cache-ram", "0")
 	}
 	if config.GPULayers != nil {
 		args = append(args, "--n-gpu-layers", strconv.Itoa(*config.GPULayers))
