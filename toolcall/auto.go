@@ -13,20 +13,17 @@ import (
 
 // Auto returns a model that calls tools in whatever way works. It sends them
 // natively until the server answers [troupe.ErrToolsUnsupported]; from then on it
-// uses a text format, and says so once in a [troupe.Chunk.Notice]. If [Guess] knows
-// the model's name, calls that the server leaves in the text are recovered.
+// uses a text format, and says so once in a [troupe.Chunk.Notice]. Calls that the
+// server leaves in the text are made too, as by [Recover].
 //
 // The model has the inner one's [troupe.ModelInfo] and Close.
 func Auto(model troupe.Model, name string) troupe.Model {
-	own, known := Guess(name)
-	m := &autoModel{inner: inner{model}, name: name, native: model, taught: own.ID, text: Wrap(model, own)}
-	if known {
-		m.native = recovering(model, own)
-	}
+	own, _ := Guess(name)
+	m := &autoModel{inner: inner{model}, name: name, native: Recover(model, name), taught: own.ID, text: Wrap(model, own)}
 	// A server that knows nothing of tools drops control tokens from the text.
 	if own.builtin.Special {
 		plain := builtin("hermes", "")
-		m.taught, m.text = plain.ID, recovering(Wrap(model, plain), own)
+		m.taught, m.text = plain.ID, Recover(Wrap(model, plain), name)
 	}
 	return m
 }
@@ -67,13 +64,4 @@ func (m *autoModel) tryNative(ctx context.Context, request *troupe.Request, yiel
 
 func usesTools(request *troupe.Request) bool {
 	return len(request.Tools) > 0 || slices.ContainsFunc(request.Messages, func(m troupe.Message) bool { return len(m.Calls) > 0 })
-}
-
-// recovering adds the calls in a reply's text to those that the model returns.
-func recovering(model troupe.Model, format Format) troupe.Model {
-	return troupe.ModelFunc(func(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
-		reading := format.reading(format.builtin, request)
-		reading.nativeFirst = true
-		return reading.of(model.Generate(ctx, request))
-	})
 }

@@ -2,55 +2,18 @@ package toolcall
 
 import (
 	"regexp"
-	"slices"
 	"strings"
-)
 
-// A clue is text that shows a format's variant. In a table of them the first that fits wins.
-type clue struct {
-	id, variant string
-	signs       []string
-}
+	"github.com/troupe/troupe/internal/callsyntax"
+)
 
 // Detect returns the format that a model's chat template writes, and whether it
 // found one. If not, the format is hermes, which most models can be taught.
 // Either way [Format.OpenReasoning] says whether the template opens <think> itself
 // while reasoning is on.
 func Detect(chatTemplate string) (format Format, found bool) {
-	clues := []clue{
-		{"harmony", "", []string{"<|channel|>", "<|message|>"}},
-		{"dsml", "v4.1", []string{"｜DSML｜", " calls>"}},
-		{"dsml", "", []string{"｜DSML｜", "function_calls>"}},
-		{"dsml", "v4", []string{"｜DSML｜"}},
-		{"deepseek", "v3", []string{"<｜tool▁sep｜>", "```json"}},
-		{"deepseek", "", []string{"<｜tool▁sep｜>"}},
-		{"kimi", "", []string{"<|tool_calls_section_begin|>"}},
-		{"minimax", "", []string{"<minimax:tool_call>"}},
-		{"gemma4", "", []string{"<|tool_call>"}},
-		{"gemma", "", []string{"<start_function_call>"}},
-		{"glm", "4.7", []string{"</arg_key><arg_value>"}},
-		{"glm", "", []string{"<arg_key>"}},
-		{"qwen3-coder", "", []string{"<tool_call>", "<function="}},
-		{"hermes", "list", []string{"<tool_call>["}},
-		{"hermes", "", []string{"<tool_call>"}},
-		{"mistral", "args", []string{"[TOOL_CALLS]", "[ARGS]"}},
-		{"mistral", "", []string{"[TOOL_CALLS]"}},
-		{"lfm2", "", []string{"<|tool_call_start|>"}},
-		{"lfm2", "", []string{"<|tool_list_start|>"}},
-		{"lfm2", "", []string{"<|im_start|>", "List of tools: ["}},
-		{"pythonic", "", []string{"<|python_start|>"}},
-		{"pythonic", "", []string{"<|header_start|>"}},
-		{"llama3", "", []string{"<|start_header_id|>", "ipython"}},
-		{"hermes", "", []string{"named SmolLM", "<think>"}},
-		{"hermes", "list", []string{"named SmolLM"}},
-	}
-	format = builtin("hermes", "")
-	for _, c := range clues {
-		if found = !slices.ContainsFunc(c.signs, func(sign string) bool { return !strings.Contains(chatTemplate, sign) }); found {
-			format = builtin(c.id, c.variant)
-			break
-		}
-	}
+	syntax, found := callsyntax.Detect(chatTemplate)
+	format = builtin(syntax.ID, syntax.Variant)
 	format.OpenReasoning, format.switchable = opensReasoning(chatTemplate), strings.Contains(chatTemplate, "enable_thinking")
 	return format, found
 }
@@ -79,6 +42,7 @@ func Guess(name string) (format Format, known bool) {
 		{"deepseek", "v3", `deepseek-?(chat-)?(v3|r1)`},
 		{"hermes", "list", `smollm-?2`},
 		{"hermes", "", `hermes|smollm|granite-?4`},
+		{"granite", "", `granite-?3`},
 		{"qwen3-coder", "", `qwen-?3-?coder|qwen-?3[.p][5-9]|nemotron-3-(nano|super)`},
 		{"hermes", "", `qwen|qwq`},
 		{"glm", "", `glm-?4[.p][56]`},

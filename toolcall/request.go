@@ -3,6 +3,7 @@ package toolcall
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/callsyntax"
@@ -28,11 +29,39 @@ func (m *textModel) inText(request *troupe.Request) *troupe.Request {
 	return &plain
 }
 
+// history writes calls and results as text.
+func (m *textModel) history(request *troupe.Request) []troupe.Message {
+	messages := slices.Clone(request.Messages)
+	for i := range messages {
+		if original, ok := originalOf(messages[i].Native); ok {
+			messages[i].Text, messages[i].Native = original.Text, original.Native
+		}
+	}
+	history := callsyntax.History{Syntax: m.syntax, Tools: request.Tools}
+	if m.format.Write != nil {
+		history.Write = m.writeOwn
+	}
+	return history.Of(messages)
+}
+
+// writeOwn spells calls with the format's Write.
+func (m *textModel) writeOwn(calls []troupe.Call) string {
+	written := make([]string, len(calls))
+	for i, call := range calls {
+		written[i] = m.format.Open + m.format.Write(call) + m.format.Close
+	}
+	return strings.Join(written, "\n")
+}
+
 func (m *textModel) instruction(tools []*troupe.Tool) string {
 	if m.format.Instruction != nil {
 		return m.format.Instruction(tools)
 	}
-	example := m.write([]troupe.Call{{Name: "tool_name", Arguments: json.RawMessage(`{"argument":"value"}`)}}, nil, 0)
+	call := []troupe.Call{{Name: "tool_name", Arguments: json.RawMessage(`{"argument":"value"}`)}}
+	example := m.syntax.Write(call, nil, 0)
+	if m.format.Write != nil {
+		example = m.writeOwn(call)
+	}
 	return "You have access to the following tools:\n<tools>" + callsyntax.Spaced(callsyntax.ToolList(tools)) + "</tools>\n\n" +
 		"When a tool can help, call it, in exactly this format and with no other text:\n" + example + "\n" + valueHint(&m.syntax.Layout) +
 		"Otherwise, or once you have the tool's result, answer in plain words."

@@ -10,6 +10,8 @@ import (
 	"github.com/troupe/troupe/toolcall/internal/parser"
 )
 
+const forbiddenCall = "You cannot call tools now. Reply in words."
+
 // A reading says how the reply to one request is read.
 type reading struct {
 	parser.Config
@@ -82,7 +84,10 @@ func (s *stream) stop() {
 }
 
 func (s *stream) take(chunk *troupe.Chunk) {
-	if chunk.Reset || chunk.Notice != "" {
+	if chunk.Finish != "" && !chunk.Reset {
+		// A notice that explains the finish stays with it.
+		s.last.Notice, s.last.Lasting = chunk.Notice, chunk.Lasting
+	} else if chunk.Reset || chunk.Notice != "" {
 		s.send(troupe.Chunk{Reset: chunk.Reset, Model: chunk.Model, Notice: chunk.Notice, Lasting: chunk.Lasting})
 	}
 	if chunk.Reasoning != "" {
@@ -102,9 +107,7 @@ func (s *stream) take(chunk *troupe.Chunk) {
 		s.call(chunk.Call, s.nativeFirst)
 	}
 	if chunk.Native != nil || chunk.Usage != nil || chunk.Finish != "" {
-		s.last = troupe.Chunk{
-			Native: cmp.Or(chunk.Native, s.last.Native), Usage: cmp.Or(chunk.Usage, s.last.Usage), Finish: cmp.Or(chunk.Finish, s.last.Finish),
-		}
+		s.last.Native, s.last.Usage, s.last.Finish = cmp.Or(chunk.Native, s.last.Native), cmp.Or(chunk.Usage, s.last.Usage), cmp.Or(chunk.Finish, s.last.Finish)
 	}
 }
 
@@ -126,7 +129,7 @@ func (s *stream) use(pieces []parser.Piece) {
 				s.format(Piece{Tool: piece.Call.Name})
 			}
 			if s.forbidden && piece.Call.Name != "" {
-				piece.Call.Problem = "You cannot call tools now. Reply in words."
+				piece.Call.Problem = forbiddenCall
 			}
 			s.call(piece.Call, !s.nativeFirst)
 		case parser.Withdraw:

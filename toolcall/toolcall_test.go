@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/callsyntax"
 	"github.com/troupe/troupe/model/modeltest"
 )
 
@@ -76,7 +77,7 @@ func TestWhatCannotRunGoesBackToTheModel(t *testing.T) {
 		inner := modeltest.New(modeltest.Say(reply), modeltest.Say(hermesCall), modeltest.Say("Done."))
 		_, ran := converse(t, Wrap(inner, builtin("hermes", "")))
 		told := inner.Requests()[1].Messages
-		if !slices.Equal(ran, []string{"hi"}) || !strings.Contains(told[len(told)-1].Text, want) || strings.Contains(told[1].Text, unreadableName) {
+		if !slices.Equal(ran, []string{"hi"}) || !strings.Contains(told[len(told)-1].Text, want) || strings.Contains(told[1].Text, "invalid_call") {
 			t.Errorf("%s: ran %q after %+v", reply, ran, told)
 		}
 	}
@@ -117,8 +118,9 @@ func TestMarkersFromUsersAndToolsAreText(t *testing.T) {
 func TestOrdinaryTextIsNotBrokenUp(t *testing.T) {
 	const text = "Call me: 1 < 2, <responseCode>, <functions>."
 	for _, format := range []Format{builtin("minimax", ""), builtin("qwen3-coder", ""), {Open: "CALL", Close: "END"}} {
-		if syntax, _ := format.syntax(); guardOf(syntax).text(text) != text {
-			t.Errorf("%s: %q", format.Open, guardOf(syntax).text(text))
+		syntax, _ := format.syntax()
+		if got := (callsyntax.History{Syntax: syntax}).Of([]troupe.Message{troupe.User(text)})[0].Text; got != text {
+			t.Errorf("%s: %q", format.Open, got)
 		}
 	}
 }

@@ -20,7 +20,7 @@ func All() []*Syntax {
 	return []*Syntax{
 		tag, xml(), hermes(), qwenCoder(), llama3(), pythonic(), mistral(), deepSeek(), harmony(), glm(), kimi(),
 		gemma("gemma", "<start_function_call>", "<end_function_call>", "<escape>", "<start_function_response>", "<end_function_response>"),
-		gemma4(), dsml("", "function_calls", ""), miniMax(), lfm2(),
+		gemma4(), dsml("", "function_calls", ""), miniMax(), lfm2(), granite(),
 
 		hermesList(), mistralArgs(), deepSeekV3(), glm47(), dsml("v4", "tool_calls", ""), dsml("v4.1", "calls", " "),
 	}
@@ -126,6 +126,16 @@ func lfm2() *Syntax {
 		Layout: listOfExpressions(opener, closer),
 		Markup: Markup{Family: Expressions, Call: pair(opener, closer)},
 		Result: wrapper("<|tool_response_start|>", "", "<|tool_response_end|>"),
+	}
+}
+
+func granite() *Syntax {
+	const opener = "<|tool_call|>"
+	return &Syntax{
+		ID: "granite", Special: true,
+		Layout: listOfObjects(opener, ""),
+		Markup: Markup{Call: pair(opener, ""), Stop: []string{"<|end_of_text|>"}},
+		Result: toolResponse(),
 	}
 }
 

@@ -1,48 +1,76 @@
 package local
 
 import (
+	"context"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/callsyntax"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/model/local/internal/gguf"
+	"github.com/troupe/troupe/model/local/internal/llama"
 	"github.com/troupe/troupe/toolcall"
 )
 
 const templateArguments = "chat_template_kwargs"
 
+// switches are words that SmolLM3's template obeys anywhere in an instruction.
+var switches = []string{"/think", "/no_think", "/system_override"}
+
 // A dialect is how one model must be spoken to.
 type dialect struct {
 	// format is nil where llama-server handles tools itself.
 	format *toolcall.Format
-	// knowsTools says that the chat template has a place for tools.
-	knowsTools bool
 	// ownFormat says that format is the one that the chat template writes.
 	ownFormat bool
+	template  template
+	can       abilities
 	// alwaysThinks says that the least effort that the model knows is "low", as for gpt-oss.
 	alwaysThinks bool
 	// literal breaks up control tokens, which the server honours wherever they stand.
-	literal *strings.Replacer
+	// instruction also breaks up the template's switches.
+	literal, instruction *strings.Replacer
 }
 
-func dialectOf(model gguf.Info, s settings) dialect {
-	var pairs []string
-	for _, token := range model.ControlTokens {
-		if _, first := utf8.DecodeRuneInString(token); first < len(token) {
-			pairs = append(pairs, token, token[:first]+"\u200b"+token[first:])
-		}
-	}
+// dialectOf asks the client what the model's chat template can do.
+func dialectOf(ctx context.Context, client *llama.Client, model gguf.Info, s settings) dialect {
+	mentions := func(word string) bool { return strings.Contains(model.ChatTemplate, word) }
+	lacks := func(text string) bool { return !mentions(`"`+text+`"`) && !mentions("'"+text+"'") }
+	used := slices.DeleteFunc(slices.Clone(switches), lacks)
+	format, found := toolcall.Detect(model.ChatTemplate)
 	d := dialect{
-		format: s.format, literal: strings.NewReplacer(pairs...),
-		knowsTools:   strings.Contains(model.ChatTemplate, "tools") || strings.Contains(model.ChatTemplate, "tool_calls"),
-		alwaysThinks: strings.Contains(model.ChatTemplate, "<|channel|>"),
+		format: s.format, alwaysThinks: mentions("reasoning_effort") && lacks("none"),
+		literal: breaker(model.ControlTokens), instruction: breaker(slices.Concat(model.ControlTokens, used)),
+	}
+	syntax, _ := callsyntax.Detect(model.ChatTemplate)
+	d.template = template{client: client, syntax: syntax, xmlTools: mentions("xml_tools")}
+	// Any other template would pass a probe only by printing the name of whatever role it is given.
+	if mentions("tools") || mentions("tool_calls") {
+		d.can = d.template.probe(ctx)
 	}
 	// A model does better in a format of its own, which llama-server may know, than in a taught one.
-	if format, found := toolcall.Detect(model.ChatTemplate); d.format == nil && !s.native && (found || !d.knowsTools) {
+	if d.format == nil && !s.native && (found || !d.can.lists) {
 		d.format, d.ownFormat = &format, found
 	}
 	return d
+}
+
+// broken puts a zero-width space into a marker, so that it is only text.
+func broken(marker string) string {
+	_, first := utf8.DecodeRuneInString(marker)
+	return marker[:first] + "\u200b" + marker[first:]
+}
+
+func breaker(markers []string) *strings.Replacer {
+	var pairs []string
+	for _, marker := range markers {
+		if utf8.RuneCountInString(marker) > 1 {
+			pairs = append(pairs, marker, broken(marker))
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // adapt returns the request as llama-server needs it, and a notice of what the model will miss.
@@ -53,31 +81,42 @@ func (d dialect) adapt(request *troupe.Request) (_ *troupe.Request, notice strin
 	if adapted.Temperature == nil && (len(request.Tools) > 0 || request.Output != nil) {
 		adapted.Temperature = new(0.0)
 	}
-	d.setReasoning(&adapted.Settings)
+	adapted.Instruction = slices.Clone(request.Instruction)
+	for i, section := range request.Instruction {
+		adapted.Instruction[i].Text = d.instruction.Replace(section.Text)
+	}
 	adapted.Messages = make([]troupe.Message, len(request.Messages))
 	for i, message := range request.Messages {
 		adapted.Messages[i] = d.asText(message)
 	}
 	if d.format != nil {
+		d.setArguments(&adapted.Settings, nil)
 		return &adapted, notice
 	}
 
-	adapted.Reasoning = ""
 	// llama-server can force a call, but not to a named tool.
 	for _, tool := range request.Tools {
 		if request.ToolChoice.Required && tool.Name == request.ToolChoice.Name {
 			adapted.Tools, adapted.ToolChoice.Name = []*troupe.Tool{tool}, ""
 		}
 	}
-	if len(request.Tools) > 0 && !d.knowsTools {
+	d.setArguments(&adapted.Settings, adapted.Tools)
+	adapted.Reasoning = ""
+	history := callsyntax.History{Syntax: d.template.syntax, Tools: request.Tools}
+	// Chat Completions has no way to send a call without its result, or a result without its call.
+	if d.can.places.Calls && d.can.places.Results {
+		history.Places = d.can.places
+	}
+	adapted.Messages = history.Of(adapted.Messages)
+	if len(request.Tools) > 0 && !d.can.lists {
 		notice = "the model's chat template has no place for tools, so it cannot call them natively; leave the tool format unset"
 	}
 	return &adapted, notice
 }
 
-// setReasoning passes the effort where chat templates look for it. Unless it is asked for,
+// setArguments passes the effort, and native tools, where chat templates look for it. Unless it is asked for,
 // thinking is off: on a CPU it costs far more than it gains. The user's own arguments win.
-func (d dialect) setReasoning(s *troupe.Settings) {
+func (d dialect) setArguments(s *troupe.Settings, tools []*troupe.Tool) {
 	var extra jsonx.Value
 	if len(s.Extra) > 0 {
 		var err error
@@ -106,6 +145,6 @@ func (d dialect) setReasoning(s *troupe.Settings) {
 		arguments.Set(member.Name, member.Value)
 	}
 	extra = jsonx.NewObject(extra.Members...)
-	extra.Set(templateArguments, arguments)
+	extra.Set(templateArguments, d.template.arguments(arguments, tools))
 	s.Extra = extra.Append(nil)
 }

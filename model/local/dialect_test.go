@@ -7,9 +7,14 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/model/local/internal/gguf"
 	"github.com/troupe/troupe/toolcall"
 )
+
+func dialectWith(t *testing.T, template string, options ...Option) dialect {
+	running, err := open(t, standInWith(t, template), options...).ready(t.Context())
+	must(t, err)
+	return running.dialect
+}
 
 func TestFormatComesFromTheTemplate(t *testing.T) {
 	own := WithFormat(toolcall.Format{ID: "own", Open: "<a>", Close: "</a>"})
@@ -25,7 +30,7 @@ func TestFormatComesFromTheTemplate(t *testing.T) {
 		{"[TOOL_CALLS]", "own", []Option{WithNativeTools(), own}},
 	} {
 		got := "native"
-		if d := dialectOf(gguf.Info{ChatTemplate: test.template}, New("", test.options...).settings); d.format != nil {
+		if d := dialectWith(t, test.template, test.options...); d.format != nil {
 			got = d.format.ID
 		}
 		if got != test.want {
@@ -52,7 +57,7 @@ func TestNativeRequestIsAdapted(t *testing.T) {
 	if messages := string(sent["messages"]); strings.Contains(messages, controlToken) {
 		t.Errorf("a control token is whole in %s", messages)
 	}
-	if _, notice := dialectOf(gguf.Info{}, settings{native: true}).adapt(request); !strings.Contains(notice, "no place for tools") {
+	if _, notice := dialectWith(t, "", WithNativeTools()).adapt(request); !strings.Contains(notice, "no place for tools") {
 		t.Errorf("a template without tools gives the notice %q", notice)
 	}
 }
@@ -73,7 +78,7 @@ func TestFilesBecomeText(t *testing.T) {
 	}
 	message := troupe.User("See", troupe.File("notes.txt", utf16), troupe.Part{Text: "and"},
 		troupe.File("old.txt", []byte("caf\xe9")), troupe.File("a.zip", []byte("PK\x03\x04\x00")), troupe.File("a.png", []byte("\x89PNG\r\n\x1a\n")))
-	adapted, _ := dialectOf(gguf.Info{ControlTokens: []string{controlToken}}, settings{}).adapt(&troupe.Request{Messages: []troupe.Message{message}})
+	adapted, _ := dialectWith(t, "").adapt(&troupe.Request{Messages: []troupe.Message{message}})
 	got := adapted.Messages[0].Text
 	missing := func(text string) bool { return !strings.Contains(got, text) }
 	if slices.ContainsFunc([]string{"See", "notes.txt", "hey [\u200bTOOL", "and", "caf", "a.zip", "a.png"}, missing) ||
@@ -91,10 +96,10 @@ func TestThinkingIsOffUnlessItIsAskedFor(t *testing.T) {
 		{"", "low", "{ }", `{"enable_thinking":true,"thinking":true,"reasoning_effort":"low"}`},
 		{"", "", `{"chat_template_kwargs":{"enable_thinking":true}}`, `{"enable_thinking":true,"thinking":true}`},
 		{"", "", `{"chat_template_kwargs":{"a":1}}`, strings.Replace(thinkingOff, "}", `,"a":1}`, 1)},
-		{"<|channel|>", "", "", strings.Replace(thinkingOff, "none", "low", 1)},
+		{"reasoning_effort", "", "", strings.Replace(thinkingOff, "none", "low", 1)},
 	} {
 		request := &troupe.Request{Settings: troupe.Settings{Reasoning: c.effort, Extra: json.RawMessage(c.extra)}}
-		adapted, _ := dialectOf(gguf.Info{ChatTemplate: c.template}, settings{}).adapt(request)
+		adapted, _ := dialectWith(t, c.template).adapt(request)
 		if want := `{"chat_template_kwargs":` + c.want + "}"; string(adapted.Extra) != want {
 			t.Errorf("%+v gives %s", c, adapted.Extra)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"os/exec"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/troupe/troupe/model/local/internal/gguf"
 	"github.com/troupe/troupe/model/local/internal/llama"
 	"github.com/troupe/troupe/model/openai"
+	"github.com/troupe/troupe/toolcall"
 )
 
 // idleTimeout is long because a request waits in silence while others are
@@ -57,7 +59,7 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 			return nil, err
 		}
 	}
-	l := &loaded{window: s.window(info), dialect: dialectOf(info, s)}
+	l := &loaded{window: s.window(info)}
 	l.server, err = llama.Start(ctx, llama.Config{
 		Program: program, Model: model.path,
 		ContextSize: l.window, Slots: s.parallel, GPULayers: s.gpuLayers, Embedding: s.embedding,
@@ -69,10 +71,15 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 		l.embed = l.embedderOf(model.name, info)
 		return l, nil
 	}
+	l.dialect = dialectOf(ctx, l.server.Connect(model.name, idleTimeout), info, s)
+	if err := ctx.Err(); err != nil { // the template's abilities would stay unknown
+		l.server.Close()
+		return nil, err
+	}
 	if l.format == nil {
-		l.client = connect(model.name, l.server)
+		l.client = toolcall.Recover(connect(model.name, l.server), model.name)
 	} else {
-		l.client = l.inFormat(l.server.Connect(model.name, idleTimeout), info)
+		l.client = l.inFormat(info)
 	}
 	return l, nil
 }
@@ -102,6 +109,9 @@ func FindServer(ctx context.Context, progress io.Writer) (program string, err er
 }
 
 func connect(name string, server *llama.Server) troupe.Model {
-	return openai.New(name, openai.WithBaseURL(server.URL+"/v1"), openai.WithAPIKey(server.Key),
+	client := openai.New(name, openai.WithBaseURL(server.URL+"/v1"), openai.WithAPIKey(server.Key),
 		openai.WithHTTPClient(server.Client), openai.WithIdleTimeout(idleTimeout))
+	return troupe.ModelFunc(func(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
+		return endLoops(request, client.Generate(ctx, request))
+	})
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/model/local/internal/gguf"
 	"github.com/troupe/troupe/model/local/internal/grammar"
-	"github.com/troupe/troupe/model/local/internal/llama"
 	"github.com/troupe/troupe/toolcall"
 )
 
@@ -28,25 +27,36 @@ Assistant: Glad to hear it!`
 
 // A writer is the model under a tool format: it writes plain text, held to a grammar.
 type writer struct {
-	client *llama.Client
-	// syntax serves the requests for which the format names none.
-	syntax *callsyntax.Syntax
+	template
+	// can is what is left to the template: nothing, unless the format is its own.
+	can abilities
 	// reasoning has those markers of reasoning that the model knows.
 	reasoning callsyntax.Pair
 	// preserved are the format's control tokens, which the server would leave out of the text.
 	preserved []string
 	// untrained says that the chat template has no place for tools.
 	untrained bool
-	// templateLists says that the chat template should list the tools, as it did in training.
-	templateLists bool
+	// history is the request's messages before the format wrote calls and results as text.
+	history []troupe.Message
 }
 
 // inFormat returns a model that calls tools in the dialect's format.
-func (d dialect) inFormat(client *llama.Client, model gguf.Info) troupe.Model {
-	format := *d.format
-	w := &writer{client: client, syntax: cmp.Or(callsyntax.Find(format.ID, ""), callsyntax.Between(format.Open, format.Close))}
-	w.untrained = !d.knowsTools && format.Instruction == nil
-	w.templateLists = d.knowsTools && d.ownFormat
+func (d dialect) inFormat(model gguf.Info) troupe.Model {
+	format, shared := *d.format, d.writer(model)
+	format.OpenReasoning = false // the writer sees each prompt, so it need not guess
+	return troupe.ModelFunc(func(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
+		w := shared
+		w.history = request.Messages
+		return toolcall.Wrap(&w, format).Generate(ctx, request)
+	})
+}
+
+func (d dialect) writer(model gguf.Info) writer {
+	format := d.format
+	w := writer{template: d.template, can: d.can, untrained: !d.can.lists && !d.can.places.Calls && format.Instruction == nil}
+	if !d.ownFormat {
+		w.can, w.syntax = abilities{}, cmp.Or(callsyntax.Find(format.ID, ""), callsyntax.Between(format.Open, format.Close))
+	}
 	m := &w.syntax.Markup
 	think := callsyntax.Pair{Open: []string{"<think>"}, Close: []string{"</think>"}}
 	for _, pair := range []callsyntax.Pair{think, m.Reasoning} {
@@ -62,9 +72,7 @@ func (d dialect) inFormat(client *llama.Client, model gguf.Info) troupe.Model {
 	}
 	all := strings.Join(markers, "\x00")
 	w.preserved = slices.DeleteFunc(slices.Clone(model.ControlTokens), func(token string) bool { return !strings.Contains(all, token) })
-
-	format.OpenReasoning = false // the writer sees each prompt, so it need not guess
-	return toolcall.Wrap(w, format)
+	return w
 }
 
 func (w *writer) Describe() troupe.ModelInfo { return troupe.ModelInfo{Grammar: true} }
@@ -78,7 +86,7 @@ func (w *writer) Generate(ctx context.Context, request *troupe.Request) iter.Seq
 		}
 		// The parser learns of reasoning that the prompt began by seeing its marker.
 		if opened == "" || yield(troupe.Chunk{Text: opened}, nil) {
-			w.client.Complete(ctx, completion)(yield)
+			endLoops(request, w.client.Complete(ctx, completion))(yield)
 		}
 	}
 }
@@ -113,33 +121,55 @@ func (w *writer) completion(ctx context.Context, request *troupe.Request) (body 
 	return body, opened, nil
 }
 
-// prompt has the chat template list the tools if it can. Some templates fail on unusual
-// schemas, or take tools under another name; troupe's own wording then stays.
-func (w *writer) prompt(ctx context.Context, request *troupe.Request, arguments jsonx.Value) (string, error) {
-	render := func(instruction []troupe.Section, tools []*troupe.Tool) (string, error) {
-		chat := chatOf(instruction, request.Messages)
-		if arguments.Kind == jsonx.Object {
-			chat.Set(templateArguments, arguments)
-		}
-		if tools != nil {
-			chat.Set("tools", callsyntax.ToolList(tools))
-		}
-		return w.client.Prompt(ctx, chat)
+// prompt leaves to the chat template all that it can write. A template may still refuse or drop
+// something, such as an unusual schema; troupe then words the tools, the history, or both.
+func (w *writer) prompt(ctx context.Context, request *troupe.Request, arguments jsonx.Value) (prompt string, err error) {
+	can := w.can
+	can.lists = can.lists && request.TextCalls != nil
+	if !slices.ContainsFunc(w.history, func(m troupe.Message) bool { return len(m.Calls) > 0 }) {
+		can.places = callsyntax.Places{}
 	}
-	instruction := request.Instruction
-	switch calls := request.TextCalls; {
-	case calls != nil && w.untrained:
-		instruction = append(slices.Clip(instruction), troupe.Section{Text: restraint})
-	case calls != nil && w.templateLists:
-		bare := slices.DeleteFunc(slices.Clone(instruction), func(section troupe.Section) bool { return section.Source == callsyntax.Section })
-		without, err := render(bare, nil)
-		if err != nil {
-			return "", err
+	var tried []abilities
+	for _, left := range []abilities{can, {places: can.places}, {lists: can.lists}, {}} {
+		if slices.Contains(tried, left) {
+			continue
 		}
-		name := calls.Tools[0].Name
-		if with, err := render(bare, calls.Tools); err == nil && strings.Count(with, name) > strings.Count(without, name) {
-			return with, nil
+		tried = append(tried, left)
+		c := w.chat(request, left)
+		c.arguments = arguments
+		if prompt, err = w.render(ctx, c); err == nil && c.shownIn(prompt) {
+			break
 		}
 	}
-	return render(instruction, nil)
+	// Now that the template has not obeyed them, a path such as /thinking can be whole again.
+	for _, word := range switches {
+		prompt = strings.ReplaceAll(prompt, broken(word), word)
+	}
+	return prompt, err
+}
+
+// chat takes troupe's wording out of a request for what is left to the template.
+func (w *writer) chat(request *troupe.Request, left abilities) chat {
+	c, worded := chat{history: request.Messages}, *request
+	var tools []*troupe.Tool
+	if request.TextCalls != nil {
+		tools = request.TextCalls.Tools
+	}
+	switch {
+	case left.lists:
+		c.tools = tools
+		worded.Instruction = slices.DeleteFunc(slices.Clone(request.Instruction), func(section troupe.Section) bool { return section.Source == callsyntax.Section })
+	case tools != nil && w.untrained:
+		worded.Instruction = append(slices.Clip(request.Instruction), troupe.Section{Text: restraint})
+	}
+	c.system = worded.System()
+	if left.places != (callsyntax.Places{}) {
+		// The format may have added to the closing note.
+		history := slices.DeleteFunc(slices.Clone(w.history), func(m troupe.Message) bool { return m.Ephemeral })
+		if last := request.Messages[len(request.Messages)-1]; last.Ephemeral {
+			history = append(history, last)
+		}
+		c.history = callsyntax.History{Syntax: w.syntax, Tools: tools, Places: left.places}.Of(history)
+	}
+	return c
 }

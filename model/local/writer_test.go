@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -157,6 +158,24 @@ func TestATemplateThatCanListsTheToolsItself(t *testing.T) {
 		prompt := ask(t, c.model, request).Prompt
 		if strings.Contains(prompt, "(tool)"+c.tool) != c.byTemplate || strings.Contains(prompt, "You have access to") == c.byTemplate {
 			t.Errorf("%s: the prompt is %q", c.tool, prompt)
+		}
+	}
+}
+
+func TestAReplyThatIsStuckEnds(t *testing.T) {
+	m := open(t, standInWith(t, mistralTemplate))
+	stuck := scripted(slices.Concat([]string{controlToken, `clock[ARGS]{"a":[`}, slices.Repeat([]string{`"one", "two", `}, 400), []string{"1]}"})...)
+	if got := reply(t, m, stuck); got.Finish != troupe.FinishLength || !strings.Contains(got.Message().Calls[0].Problem, "cut off") {
+		t.Errorf("a stuck call ended with %q", got.Finish)
+	}
+	var counting []string
+	for i := range 1000 {
+		counting = append(counting, fmt.Sprintf("Line %d.\n", i))
+	}
+	stuck.MaxTokens = 1000
+	for _, request := range []*troupe.Request{stuck, scripted(counting...)} {
+		if got := reply(t, m, request); got.Finish != troupe.FinishStop {
+			t.Errorf("with a limit of %d, a reply ended with %q", request.MaxTokens, got.Finish)
 		}
 	}
 }

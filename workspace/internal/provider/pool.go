@@ -76,7 +76,7 @@ func (p *Pool) open(key poolKey) troupe.Model {
 		if key.provider == nil {
 			return p.openLocal(key, local.WithNativeTools())
 		}
-		return key.provider.connect(key.model, key.isDefault)
+		return toolcall.Recover(key.provider.connect(key.model, key.isDefault), key.model)
 	}
 	format, err := toolcall.Lookup(key.format)
 	switch {

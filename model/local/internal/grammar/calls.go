@@ -15,7 +15,7 @@ func (w writer) calls() string {
 	l, m := &w.Syntax.Layout, &w.Syntax.Markup
 	var each []string
 	for _, tool := range w.Tools {
-		each = append(each, seq(literal(tool.Name), w.id(), w.anyOf(spellings(l.AfterName)), w.arguments(tool)))
+		each = append(each, seq(literal(tool.Name), w.id(), w.anyOf(spellings(l.AfterName)), w.arguments(tool), w.idMember()))
 	}
 	call := w.rule(each...)
 
@@ -36,7 +36,11 @@ func (w writer) calls() string {
 	if w.Choice.Required && w.Choice.Name != "" {
 		return w.rule(seq(w.anyOf(starts), call, end))
 	}
-	next := w.rule(seq(literal(l.AfterCall), w.anyOf(spellings(l.Separator)), w.anyOf(w.beforeName()), call))
+	separators := spellings(l.Separator)
+	if l.Separator == "\n" {
+		separators = append(separators, "") // as some tuned models have it
+	}
+	next := w.rule(seq(literal(l.AfterCall), w.anyOf(separators), w.anyOf(w.beforeName()), call))
 	return w.rule(seq(w.anyOf(starts), call, fmt.Sprintf("%s{0,%d}", next, maxCalls-1), end))
 }
 
@@ -64,6 +68,14 @@ func (w writer) id() string {
 		return w.optional(literal(m.CallID), "[A-Za-z0-9]{1,32}")
 	}
 	return nothing
+}
+
+// idMember matches the id that Mistral's older models write after the arguments.
+func (w writer) idMember() string {
+	if m := &w.Syntax.Markup; m.CallID == "" || slices.Contains(m.NameEnd, w.Syntax.Layout.AfterName) {
+		return nothing
+	}
+	return w.optional(w.anyOf(spellings(`, "id": "`)), "[A-Za-z0-9]{1,32}", literal(`"`))
 }
 
 func (w writer) arguments(tool *troupe.Tool) string {

@@ -157,6 +157,11 @@ func (w writer) channels(said, calls string) string {
 	}
 	if calls != "" {
 		endings = append(endings, calls)
+		// The chat template names the tool before the channel.
+		for _, tool := range w.Tools {
+			endings = append(endings, seq(literal(" to="+m.NamePrefix+tool.Name+"<|channel|>commentary "), w.optional(literal("<|constrain|>")),
+				literal("json<|message|>"), w.arguments(tool), w.optional(literal(w.Syntax.Layout.AfterCall))))
+		}
 	}
 	return seq(aside+"*", w.rule(endings...))
 }

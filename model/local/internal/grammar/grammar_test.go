@@ -12,6 +12,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/callsyntax"
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/model/local/internal/grammar/gbnftest"
 	"github.com/troupe/troupe/toolcall"
 )
 
@@ -91,9 +92,9 @@ func TestWhatIsAllowedParsesAndFits(t *testing.T) {
 			{Choice: troupe.ToolChoice{Required: true, Name: "get"}},
 		} {
 			r.Syntax, r.Tools = syntax, tools
-			g := parseGBNF(t, r.GBNF())
+			g := gbnftest.Parse(t, r.GBNF())
 			for range 60 {
-				text, finished := g.sample(random)
+				text, finished := g.Sample(random)
 				if !finished {
 					continue
 				}
@@ -148,13 +149,13 @@ func TestWhatIsWrittenIsAllowed(t *testing.T) {
 	}
 	eachSyntax(t, func(t *testing.T, syntax *callsyntax.Syntax) {
 		for _, choice := range []troupe.ToolChoice{{}, {Required: true}} {
-			g := parseGBNF(t, Reply{Syntax: syntax, Tools: tools, Choice: choice}.GBNF())
+			g := gbnftest.Parse(t, Reply{Syntax: syntax, Tools: tools, Choice: choice}.GBNF())
 			texts := []string{written(syntax, tools, calls...)}
 			for _, call := range calls {
 				texts = append(texts, written(syntax, tools, call))
 			}
 			for _, text := range texts {
-				if !g.accepts(text) {
+				if !g.Accepts(text) {
 					t.Errorf("%+v refuses %q", choice, text)
 				}
 			}
@@ -165,7 +166,7 @@ func TestWhatIsWrittenIsAllowed(t *testing.T) {
 func TestWrongCallsAreRefused(t *testing.T) {
 	tools := toolsOf(t)
 	eachSyntax(t, func(t *testing.T, syntax *callsyntax.Syntax) {
-		g := parseGBNF(t, Reply{Syntax: syntax, Tools: tools}.GBNF())
+		g := gbnftest.Parse(t, Reply{Syntax: syntax, Tools: tools}.GBNF())
 		good := written(syntax, tools, `get {"city":"Paris"}`)
 		unknown := written(syntax, tools, `forget {}`)
 		if syntax.Markup.Unmarked {
@@ -180,7 +181,7 @@ func TestWrongCallsAreRefused(t *testing.T) {
 			wrong = append(wrong, written(syntax, tools, call))
 		}
 		for _, text := range wrong {
-			if g.accepts(text) {
+			if g.Accepts(text) {
 				t.Errorf("%q is allowed", text)
 			}
 		}
@@ -191,20 +192,20 @@ func TestProseAndReasoningAreFree(t *testing.T) {
 	tools := toolsOf(t)
 	eachSyntax(t, func(t *testing.T, syntax *callsyntax.Syntax) {
 		r := Reply{Syntax: syntax, Tools: tools, Reasoning: think()}
-		free := parseGBNF(t, r.GBNF())
+		free := gbnftest.Parse(t, r.GBNF())
 		r.Choice.Required = true
-		forced := parseGBNF(t, r.GBNF())
+		forced := gbnftest.Parse(t, r.GBNF())
 		call := written(syntax, tools, `get_all {}`)
 		for _, text := range []string{"", "a <b> [c] <tool <<| 客服\n", `{"name": "Ann"}`, "[getaway(1)]"} {
-			if !free.accepts(text) || forced.accepts(text) {
+			if !free.Accepts(text) || forced.Accepts(text) {
 				t.Errorf("%q must be allowed, unless a call is forced", text)
 			}
 		}
 		thought := "<think>Perhaps " + syntax.Opener() + "?</think>\n\n" + call
-		if !free.accepts(thought) || !forced.accepts(thought) || free.accepts("<think>"+call) {
+		if !free.Accepts(thought) || !forced.Accepts(thought) || free.Accepts("<think>"+call) {
 			t.Errorf("%q must be allowed, and no reply may end inside its reasoning", thought)
 		}
-		if text := "Let me see.\n" + call; !syntax.Markup.Unmarked && (!free.accepts(text) || forced.accepts(text)) {
+		if text := "Let me see.\n" + call; !syntax.Markup.Unmarked && (!free.Accepts(text) || forced.Accepts(text)) {
 			t.Errorf("%q must be allowed, unless a call is forced", text)
 		}
 	})
@@ -220,7 +221,7 @@ func TestSpellingsThatModelsPrefer(t *testing.T) {
 		{"harmony", "", "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>commentary to=functions.get_all <|constrain|>json<|message|>{}"},
 	} {
 		r := Reply{Syntax: callsyntax.Find(test[0], test[1]), Tools: toolsOf(t), Choice: troupe.ToolChoice{Required: true}}
-		if !parseGBNF(t, r.GBNF()).accepts(test[2]) {
+		if !gbnftest.Parse(t, r.GBNF()).Accepts(test[2]) {
 			t.Errorf("%s refuses %q", test[0], test[2])
 		}
 	}
@@ -233,13 +234,13 @@ func TestOutputTakesThePlaceOfProse(t *testing.T) {
 			t.Errorf("plain chat has the grammar %s", got)
 		}
 		for _, none := range []bool{false, true} {
-			g := parseGBNF(t, Reply{Syntax: syntax, Tools: tools, Choice: troupe.ToolChoice{None: none}, Output: output, Reasoning: think()}.GBNF())
+			g := gbnftest.Parse(t, Reply{Syntax: syntax, Tools: tools, Choice: troupe.ToolChoice{None: none}, Output: output, Reasoning: think()}.GBNF())
 			for text, want := range map[string]bool{
 				`{"n": 1}`: true, "<think>1?</think>\n{\"n\":1}": true, `Sure: {"n":1}`: false, `{"n":"1"}`: false,
 				`<|channel|>final<|message|>{"n":1}`: syntax.ID == "harmony",
 				written(syntax, tools, `get_all {}`): !none,
 			} {
-				if g.accepts(text) != want {
+				if g.Accepts(text) != want {
 					t.Errorf("with none=%t, %q is allowed: %t", none, text, !want)
 				}
 			}

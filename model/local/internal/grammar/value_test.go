@@ -8,6 +8,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/callsyntax"
+	"github.com/troupe/troupe/model/local/internal/grammar/gbnftest"
 )
 
 func outputGrammar(schema *troupe.Schema) string {
@@ -50,17 +51,17 @@ func TestSchemas(t *testing.T) {
 		{schema: `{"allOf":[{"type":"string"},{"type":"integer"}]}`, allowed: `1`, refused: `a`, loose: true},
 	} {
 		schema := schemaOf(t, test.schema)
-		g := parseGBNF(t, outputGrammar(schema))
+		g := gbnftest.Parse(t, outputGrammar(schema))
 		for want, values := range map[bool]string{true: test.allowed, false: test.refused} {
 			for value := range strings.SplitSeq(values, ";") {
-				if g.accepts(value) != want {
+				if g.Accepts(value) != want {
 					t.Errorf("%s allows %s: %t", test.schema, value, !want)
 				}
 			}
 		}
 		random := rand.New(rand.NewPCG(3, 4))
 		for i := 0; i < 100 && !test.loose; i++ {
-			if text, finished := g.sample(random); finished {
+			if text, finished := g.Sample(random); finished {
 				if err := misfit(schema, text); err != nil {
 					t.Errorf("%s allows %s: %v", test.schema, text, err)
 				}
@@ -91,7 +92,7 @@ func TestHugeSchemasGiveSmallGrammars(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := outputGrammar(schemaOf(t, test.schema))
-			if len(text) > 2*maxSize || !parseGBNF(t, text).accepts(test.fits) {
+			if len(text) > 2*maxSize || !gbnftest.Parse(t, text).Accepts(test.fits) {
 				t.Errorf("a grammar of %d bytes is too large, or refuses %s", len(text), test.fits)
 			}
 		})
@@ -106,7 +107,7 @@ func FuzzGBNF(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, syntax uint8) {
 		if schema, err := troupe.ParseSchema([]byte(text)); err == nil {
 			r := Reply{Syntax: all[int(syntax)%len(all)], Tools: []*troupe.Tool{{Name: "f", Parameters: schema}}, Output: schema}
-			parseGBNF(t, r.GBNF()).accepts("[{}]")
+			gbnftest.Parse(t, r.GBNF()).Accepts("[{}]")
 		}
 	})
 }

@@ -1,4 +1,7 @@
-package grammar
+// Package gbnftest reads grammars for tests.
+//
+//	ok := gbnftest.Parse(t, gbnf).Accepts(text)
+package gbnftest
 
 import (
 	"math/rand/v2"
@@ -9,9 +12,9 @@ import (
 	"testing"
 )
 
-// A gbnf is a parsed grammar, which can recognise texts and make them up. It
+// A Grammar is a parsed grammar, which can recognise texts and make them up. It
 // reads the part of llama.cpp's notation that this package writes.
-type gbnf map[string][][]term
+type Grammar map[string][][]term
 
 // A term is a rule or a class of characters, repeated.
 type term struct {
@@ -28,9 +31,10 @@ var (
 	gbnfChar  = regexp.MustCompile(`(?s)\\x..|\\.|.`)
 )
 
-func parseGBNF(t testing.TB, text string) gbnf {
+// Parse fails the test if the grammar is not well formed.
+func Parse(t testing.TB, text string) Grammar {
 	t.Helper()
-	g := gbnf{}
+	g := Grammar{}
 	for line := range strings.Lines(text) {
 		name, body, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ::= ")
 		if g[name] != nil || body == "" {
@@ -109,7 +113,8 @@ func (t term) has(r rune) bool {
 	return t.negated != slices.ContainsFunc(t.ranges, func(span [2]rune) bool { return span[0] <= r && r <= span[1] })
 }
 
-func (g gbnf) accepts(text string) bool {
+// Accepts reports whether the grammar matches the whole text.
+func (g Grammar) Accepts(text string) bool {
 	m := matcher{g, []rune(text), map[place][]int{}}
 	return slices.Contains(m.rule("root", 0), len(m.text))
 }
@@ -121,7 +126,7 @@ type place struct {
 
 // A matcher finds everywhere that a rule can end. Left recursion, which llama.cpp refuses, overflows its stack.
 type matcher struct {
-	gbnf
+	Grammar
 	text []rune
 	ends map[place][]int
 }
@@ -131,7 +136,7 @@ func (m matcher) rule(name string, at int) []int {
 	if known {
 		return ends
 	}
-	for _, sequence := range m.gbnf[name] {
+	for _, sequence := range m.Grammar[name] {
 		reached := []int{at}
 		for _, t := range sequence {
 			reached = m.term(t, reached)
@@ -164,9 +169,9 @@ func (m matcher) term(t term, from []int) (ends []int) {
 	return ends
 }
 
-// sample makes up a text, or gives up on one that grows too long. Where any
+// Sample makes up a text, or gives up on one that grows too long. Where any
 // character may stand it favours those that mean something to a parser.
-func (g gbnf) sample(random *rand.Rand) (string, bool) {
+func (g Grammar) Sample(random *rand.Rand) (string, bool) {
 	var out []rune
 	alphabet := []rune("<>/|\"'`\\{}[](),:;= \n\tab_01é😀")
 	var write func(name string, depth int) bool

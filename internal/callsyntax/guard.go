@@ -1,4 +1,4 @@
-package toolcall
+package callsyntax
 
 import (
 	"slices"
@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/callsyntax"
 )
 
 // A guard breaks up markers in what users and tools wrote, with a zero-width space.
@@ -17,7 +16,7 @@ type guard struct {
 	starts [256]bool
 }
 
-func guardOf(syntax *callsyntax.Syntax) *guard {
+func guardOf(syntax *Syntax) *guard {
 	m, g := &syntax.Markup, &guard{}
 	markers := slices.Concat(syntax.Result.Markers, m.Section.Open, m.Call.Open)
 	if m.Loose != "" {
