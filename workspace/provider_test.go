@@ -152,11 +152,11 @@ func TestToolFormatOrder(t *testing.T) {
 	}
 }
 
-func TestCallsInTextAreRecoveredUnlessNative(t *testing.T) {
+func TestCallsInTextAreRecovered(t *testing.T) {
 	const leaked = `{"content":"<tool_call>{\"name\":\"calculator\",\"arguments\":{\"expressions\":[\"6*7\"]}}</tool_call>"}`
-	for format, want := range map[string]string{"": "42", "native": ""} {
+	for _, format := range []string{"", "native"} {
 		serveModel(t, leaked)
 		write(t, files{})
-		equal(t, mustTurn(t, open(t, workspace.Options{Model: "openai/qwen2.5:7b", ToolFormat: format}))[troupe.EventToolResult].Text, want)
+		equal(t, mustTurn(t, open(t, workspace.Options{Model: "openai/my-model", ToolFormat: format}))[troupe.EventToolResult].Text, "42")
 	}
 }

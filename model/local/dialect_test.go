@@ -62,6 +62,19 @@ func TestNativeRequestIsAdapted(t *testing.T) {
 	}
 }
 
+func TestANativeCallLeftInTheTextIsMadeAndStaysInTheHistory(t *testing.T) {
+	m, request := open(t, standInWith(t, "tools <tool_call>"), WithNativeTools()), scripted("<tool_call>", `{"name": "moon", "arguments": {}}`, "</tool_call>")
+	got := reply(t, m, request).Message()
+	if len(got.Calls) != 1 || got.Calls[0].Name != "moon" || got.Text != "" {
+		t.Fatalf("got %+v", got)
+	}
+	request.Extra, request.Messages = nil, append(request.Messages, got, troupe.Message{Role: troupe.RoleTool, CallID: got.Calls[0].ID, Text: "full"})
+	// The stand-in's template has no place for either.
+	if sent := string(ask(t, m, request).Request["messages"]); strings.Contains(sent, "tool_calls") || !strings.Contains(sent, "moon") || !strings.Contains(sent, "full") {
+		t.Errorf("sent %s", sent)
+	}
+}
+
 func wantMembers(t *testing.T, sent map[string]json.RawMessage, members map[string]string) {
 	t.Helper()
 	for member, want := range members {

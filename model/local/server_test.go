@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -136,8 +137,10 @@ func (e echo) String() string {
 }
 
 func (e echo) chat(w http.ResponseWriter, r *http.Request) {
+	var say []string
 	_ = json.NewDecoder(r.Body).Decode(&e.Request)
-	send(w, `{"choices":[{"index":0,"delta":{"content":%s},"finish_reason":"stop"}]}`, e.String())
+	_ = json.Unmarshal(e.Request["say"], &say)
+	send(w, `{"choices":[{"index":0,"delta":{"content":%s},"finish_reason":"stop"}]}`, cmp.Or(strings.Join(say, ""), e.String()))
 	_, _ = fmt.Fprint(w, "data: [DONE]\n\n")
 }
 
