@@ -22,8 +22,9 @@ type Item struct {
 
 type agenda []Item
 
-// readAgenda checks a model's plan. Beside an error it returns what can be saved of it.
-func readAgenda(proposed jsonx.Value, remaining int, exact bool) (agenda, error) {
+// readAgenda checks a model's plan, apart from its sum, which fit mends. Beside an error
+// it returns what can be saved of it.
+func readAgenda(proposed jsonx.Value) (agenda, error) {
 	if proposed.Kind == jsonx.String { // a list that was encoded twice
 		if text, err := jsonx.Mend(proposed.Text); err == nil {
 			proposed, _ = jsonx.Parse(text)
@@ -47,13 +48,8 @@ func readAgenda(proposed jsonx.Value, remaining int, exact bool) (agenda, error)
 		}
 		plan = append(plan, Item{text, turns})
 	}
-	switch total := plan.total(); {
-	case len(faults) > 0:
+	if len(faults) > 0 {
 		return plan, errors.New(strings.Join(faults, "; "))
-	case exact && total != remaining:
-		return plan, fmt.Errorf("its resources add up to %d, not to the %d turns that are left", total, remaining)
-	case total > remaining:
-		return plan, fmt.Errorf("its resources add up to %d, but only %d turns are left", total, remaining)
 	}
 	return plan, nil
 }

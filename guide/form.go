@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/evidence"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/schema"
 )
@@ -13,6 +14,7 @@ import (
 // A form is an artifact's schema, made ready for answers that come one at a time.
 type form struct {
 	fields []string
+	schema jsonx.Value
 	whole  *schema.Schema
 	// partial accepts any of the fields, and no others.
 	partial *troupe.Schema
@@ -22,6 +24,8 @@ type form struct {
 
 // The fields come before the message so that a model notes what it heard, and then speaks.
 const parametersOutline = `{"type":"object","properties":{"artifact":{},
+"quotes":{"type":"object","description":"the user's exact words, for each field whose value is not in them","additionalProperties":{"type":"string"}},
+"clear":{"type":"array","description":"fields whose answer the user has taken back","items":{"type":"string"}},
 "agenda":{"type":"array","description":"the plan for the turns that are left, this one first; only if it changes",
  "items":{"type":"object","properties":{"title":{"type":"string"},"resource":{"type":"integer","minimum":1,"description":"turns"}},"required":["title","resource"]}},
 "message":{"type":"string","description":"what you say to the user"},
@@ -33,11 +37,12 @@ func newForm(artifact *troupe.Schema, planned bool) (*form, error) {
 	if err != nil {
 		return nil, err
 	}
+	f := &form{fields: []string{}, schema: whole}
+	whole = withoutKeyword(whole)
 	properties := whole.Get("properties")
 	if kind := whole.Get("type"); properties.Kind != jsonx.Object || kind.Kind != jsonx.Absent && kind.Text != "object" {
 		return nil, errors.New(`the artifact must be a schema of type "object", with its fields under "properties"`)
 	}
-	f := &form{fields: []string{}}
 	for name := range properties.All() {
 		f.fields = append(f.fields, name)
 	}
@@ -55,6 +60,14 @@ func newForm(artifact *troupe.Schema, planned bool) (*form, error) {
 	if members.Set("artifact", partial); !planned {
 		members.Delete("agenda")
 	}
+	// Some providers take no object whose properties are not listed.
+	quotes, quoted := members.Get("quotes"), jsonx.NewObject()
+	for _, name := range f.fields {
+		quoted.Members = append(quoted.Members, jsonx.Member{Name: name, Value: quotes.Get("additionalProperties")})
+	}
+	quotes.Delete("additionalProperties")
+	quotes.Set("properties", quoted)
+	members.Set("quotes", quotes)
 	parameters.Set("properties", members)
 	for _, key := range []string{"$defs", "definitions"} { // references start at the root
 		if whole.Has(key) {
@@ -68,6 +81,23 @@ func newForm(artifact *troupe.Schema, planned bool) (*form, error) {
 	f.parameters, err = troupe.ParseSchema(parameters.Append(nil))
 	return f, err
 }
+
+// withoutKeyword returns a schema without troupe's own keyword, which a provider may refuse.
+func withoutKeyword(schema jsonx.Value) jsonx.Value {
+	plain := jsonx.Value{Kind: schema.Kind, Text: schema.Text}
+	for _, item := range schema.Items {
+		plain.Items = append(plain.Items, withoutKeyword(item))
+	}
+	for name, member := range schema.All() {
+		if name != evidence.Keyword || member.Kind != jsonx.Bool {
+			plain.Members = append(plain.Members, jsonx.Member{Name: name, Value: withoutKeyword(member)})
+		}
+	}
+	return plain
+}
+
+// isGenerated reports whether the guide writes a field itself.
+func (f *form) isGenerated(name string) bool { return evidence.IsGenerated(f.schema, name) }
 
 // field returns the form's spelling of a name, or "".
 func (f *form) field(name string) string {

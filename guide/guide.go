@@ -9,6 +9,9 @@
 // A turn costs one model call, to the tool take_turn, and the end costs one more to
 // correct the form. Each part of a call is checked alone: the good parts are kept, and
 // the bad ones go back to the model at most twice. The budget holds whatever the model says.
+//
+// A value is kept only if the user's words or a tool's result support it. Tag a field
+// that the guide writes itself with jsonschema:"generated".
 package guide
 
 import (
@@ -17,6 +20,7 @@ import (
 	"iter"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/evidence"
 )
 
 // TurnTool is the name of the one tool that a guide adds.
@@ -80,7 +84,7 @@ func (g *Guide) form() (*form, error) {
 // Run implements [troupe.Agent].
 func (g *Guide) Run(ctx context.Context, turn *troupe.Turn) iter.Seq2[troupe.Event, error] {
 	return func(yield func(troupe.Event, error) bool) {
-		r := &run{Guide: g, turn: turn, yield: yield}
+		r := &run{Guide: g, turn: turn, sources: evidence.Of(ctx, turn), yield: yield}
 		var err error
 		if r.form, err = g.form(); err == nil {
 			err = r.take(ctx)

@@ -90,13 +90,13 @@ func TestAgendasAreCheckedAndRepaired(t *testing.T) {
 	}{
 		"accepted":        {exact(14), []string{plan(1, 2, 2, 3, 3, 3)}, "", "[{b 2} {c 2} {d 3} {e 3} {f 3}]"},
 		"numeric title":   {exact(12), []string{numbered, plan(3, 4, 3, 2)}, "item 1's title must be text, not 1", "[{a 2} {b 4} {c 3} {d 2}]"},
-		"wrong sum":       {exact(11), []string{plan(4, 3), plan(7, 4)}, "add up to 7, not to the 11", "[{a 6} {b 4}]"},
+		"wrong sum":       {exact(11), []string{plan(4, 3)}, "", "[{a 5} {b 5}]"},
 		"a fraction":      {exact(3), []string{plan("0.6 turns", 2), plan("1", 2.0)}, `not "0.6 turns"`, "[{b 2}]"},
 		"a range":         {exact(3), []string{plan("5-20"), plan(3)}, `not "5-20"`, "[{a 2}]"},
-		"never repaired":  {exact(11), []string{plan(4, 3), plan(4, 3), plan(4, 3)}, "add up to 7", "[{a 5} {b 5}]"},
-		"repair left out": {exact(2), []string{plan(1, 1, 1), `"end":false`}, "add up to 3", "[{b; c 1}]"},
+		"never repaired":  {exact(11), []string{plan(4, "x"), plan(4, "x"), plan(4, 3.5)}, `not "x"`, "[{a 8} {b 2}]"},
+		"too many items":  {exact(2), []string{plan(1, 1, 1)}, "", "[{b; c 1}]"},
 		"under a maximum": {guide.Budget{Turns: 9}, []string{plan(2, 1)}, "", "[{a 1} {b 1}]"},
-		"over a maximum":  {guide.Budget{Turns: 3}, []string{plan(9, 1), plan(9, 1), plan(9, 1)}, "only 3 turns are left", "[{a 1} {b 1}]"},
+		"over a maximum":  {guide.Budget{Turns: 3}, []string{plan(9, 1)}, "", "[{a 1} {b 1}]"},
 		"with no budget":  {guide.Budget{}, []string{plan("x")}, "", "[]"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -120,11 +120,11 @@ func TestTenTurnsCostElevenCalls(t *testing.T) {
 	for i := 2; i <= 10; i++ {
 		replies = append(replies, turn(message(fmt.Sprint(i))))
 	}
-	r := newRig(t, exact(10), append(replies, turn(`"artifact":{"name":"Ada","zip":"x"}`))...)
+	r := newRig(t, exact(10), append(replies, turn(`"artifact":{"name":"Ada","zip":"Ada"}`))...)
 	r.Send(troupe.Begin())
 	for i := 2; i <= 10; i++ {
 		equal(t, r.progress().Ended, false)
-		equal(t, r.Say("ok"), fmt.Sprint("g: ", i))
+		equal(t, r.Say("Ada"), fmt.Sprint("g: ", i))
 	}
 	equal(t, len(r.model.Requests()), 11)
 	contains(t, r.heard(0), "Agenda:\nNone")
@@ -148,14 +148,14 @@ func TestFieldsAreCheckedOneByOne(t *testing.T) {
 		turn(`"artifact":{"born":"1990-05-03","zip":"1"}`), turn(`"artifact":{"zip":"12"}`),
 		turn(`"artifact":{"name":"","zip":"123"}`, message("two")),
 		turn(`"artifact":{"zip":"12345"}`, message("three")))
-	equal(t, r.Say("a"), "g: one")
+	equal(t, r.Say("Ada, born May 3rd, 1990, zip 1 or 12. I take x, 5 mg."), "g: one")
 	contains(t, r.heard(1), `"born"`)
 	contains(t, r.heard(1), `"pet"`)
 	equal(t, string(r.progress().Artifact), `{"name":"Ada","born":"1990-05-03","drugs":[{"name":"x","mg":5}]}`)
 	equal(t, r.progress().Failures, map[string]int{"zip": 2})
-	equal(t, r.Say("b"), "g: two")
+	equal(t, r.Say("123"), "g: two")
 	contains(t, r.heard(3), "Do not ask again for: zip")
-	r.Say("c")
+	r.Say("12345")
 	contains(t, string(r.progress().Artifact), `{"name":"Ada","born":"1990-05-03","zip":"12345"`)
 	equal(t, []bool{r.progress().Remaining == nil, r.progress().Failures == nil}, []bool{true, true})
 }
@@ -198,7 +198,7 @@ func TestEarlyEnds(t *testing.T) {
 
 func TestPlainTextIsTheMessageAndAFailedTurnIsFree(t *testing.T) {
 	r := newRig(t, exact(3), say("Hello."), modeltest.Reply{Err: errors.New("down")}, modeltest.Reply{}, turn(), modeltest.Reply{},
-		turn(message("First."), plan(9)), say("Second."))
+		turn(message("First."), plan("x")), say("Second."))
 	equal(t, r.Send(troupe.Begin()), "g: Hello.")
 	for range 2 {
 		if _, err := r.Try(troupe.User("a")); err == nil {
@@ -239,7 +239,7 @@ func TestTimeIsWallTime(t *testing.T) {
 
 func TestUtilitiesCostNoRepairs(t *testing.T) {
 	look := func(n int) modeltest.Reply { return modeltest.Call("look", fmt.Sprintf(`{"n":%d}`, n)) }
-	r := newRig(t, exact(4), look(1), turn(plan(1)), look(2), look(3), turn(plan(1), message("Found.")), turn(plan(4)))
+	r := newRig(t, exact(4), look(1), turn(plan(1)), look(2), look(3), turn(plan("x"), message("Found.")), turn(plan(4)))
 	tool := agenttest.Tool("look", troupe.Result{})
 	tool.Approval = troupe.NeedApproval
 	r.guide.Assistant.Tools = []*troupe.Tool{tool}
@@ -259,17 +259,17 @@ func TestInARouterControlReturnsWithTheArtifact(t *testing.T) {
 	r.guide.Protected = []string{"born"}
 	r.Conversation = agenttest.New(t, &route.Router{Agent: &troupe.Assistant{Name: "desk", Model: r.model}, Tasks: []route.Task{{Agent: r.guide}}})
 	equal(t, r.Send(troupe.SetState(troupe.State{"zip": "own"}), troupe.User("hi")), "g: Name?")
-	equal(t, r.Say("when?")+"|"+r.Say("Ada"), "desk: We open at nine.|g: Bye.")
+	equal(t, r.Say("when?")+"|"+r.Say("Ada, 12345, 3 May 1990"), "desk: We open at nine.|g: Bye.")
 	equal(t, troupe.StateOf(r.Log()), troupe.State{"name": "Ada", "zip": "own", "artifact": `{"name":"Ada","born":"1990-05-03","zip":"12345"}`})
 	equal(t, r.Say("anew"), "g: Again?")
 	equal(t, []any{string(r.progress().Artifact), r.progress().Turns}, []any{"{}", 1})
 }
 
 func TestInAGroup(t *testing.T) {
-	r := newRig(t, exact(2), turn(message("Name?")), say("Ada"), turn(`"artifact":{"name":"Ada"}`, message("Bye.")), closing)
+	r := newRig(t, exact(2), turn(message("Name?")), say("Ada"), turn(`"artifact":{"name":"Ada","zip":"12345"}`, message("Bye.")), turn(), closing)
 	r.Conversation = agenttest.New(t, &group.Group{Members: []troupe.Agent{r.guide, &troupe.Assistant{Name: "pupil", Model: r.model}}, Until: group.Contains("Bye")})
-	equal(t, r.Say("go"), "g: Name?; pupil: Ada; g: Bye.")
-	equal(t, r.progress().Ended, true)
+	equal(t, r.Say("go to 12345"), "g: Name?; pupil: Ada; g: Bye.")
+	equal(t, []any{r.progress().Ended, string(r.progress().Artifact)}, []any{true, `{"zip":"12345"}`}) // the pupil is a model too
 }
 
 func TestAStopAfterAnyEventChangesNothing(t *testing.T) {
@@ -282,15 +282,15 @@ func TestAStopAfterAnyEventChangesNothing(t *testing.T) {
 			return turn(plan(3))
 		case last.Text == "plain":
 			return say("Plain.")
-		case last.Text == "Ada":
+		case last.Text == "Ada, 12345":
 			return turn(`"artifact":{"name":"Ada"}`, message("Bye."))
 		}
-		return turn(plan(1), message("Hello."))
+		return turn(plan("x"), message("Hello."))
 	}
 	for stop := range int64(30) {
 		r := newRig(t, exact(3))
 		r.guide.Assistant.Model, r.StopAt = modeltest.Func(script), stop
-		said := r.Send(troupe.Begin()) + r.Say("plain") + r.Say("Ada")
+		said := r.Send(troupe.Begin()) + r.Say("plain") + r.Say("Ada, 12345")
 		equal(t, []any{said, len(r.all()), string(r.progress().Artifact)}, []any{"g: Hello.g: Plain.g: Bye.", 3, `{"name":"Ada","zip":"12345"}`})
 	}
 }

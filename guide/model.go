@@ -37,7 +37,9 @@ func (r *run) assistant(steer troupe.ModelMiddleware) *troupe.Assistant {
 
 func (r *run) takeTurn(_ context.Context, call *troupe.Invocation) (troupe.Result, error) {
 	d, problems := r.draft(call.ID)
-	if len(problems) == 0 {
+	if lacking := unanswered(d.inventedFields(), d.answers); len(problems) == 0 && len(lacking) > 0 {
+		return troupe.Result{Text: "ok, without " + strings.Join(lacking, ", ")}, nil
+	} else if len(problems) == 0 {
 		return troupe.Result{Text: "ok"}, nil
 	}
 	text := strings.Join(problems, "\n") + "\nThe rest is kept. Call " + TurnTool + " again with only that corrected."

@@ -30,6 +30,12 @@ type Progress struct {
 	// Failures counts the invalid values of each unanswered field. At two the guide
 	// moves on, though a valid value still fills it.
 	Failures map[string]int `json:"failures,omitempty"`
+	// Unsupported names the unanswered fields for which the model gave a value that the user had not.
+	Unsupported []string `json:"unsupported,omitempty"`
+	// FormSince is the seq at which the conversation's previous form ended, and Emptied has
+	// the seq at which the user took back each answer. Older words do not fill these again.
+	FormSince int64            `json:"form_since,omitempty"`
+	Emptied   map[string]int64 `json:"emptied,omitempty"`
 	// Turns counts the guide's messages since it Started.
 	Turns   int       `json:"turns"`
 	Started time.Time `json:"started"`

@@ -24,9 +24,10 @@ func (d *draft) note() string {
 	open := unanswered(d.form.fields, d.answers)
 	failed := slices.DeleteFunc(slices.Clone(open), func(name string) bool { return d.failures[name] < maxFailures })
 	open = slices.DeleteFunc(open, func(name string) bool { return slices.Contains(failed, name) })
-	if len(open) > 0 {
-		lines = append(lines, "Unanswered: "+strings.Join(open, ", "))
+	if asked := slices.DeleteFunc(slices.Clone(open), d.form.isGenerated); len(asked) > 0 {
+		lines = append(lines, "Unanswered: "+strings.Join(asked, ", "))
 	}
+	lines = append(lines, d.ownFields()...)
 	if len(failed) > 0 {
 		lines = append(lines, "Do not ask again for: "+strings.Join(failed, ", "))
 	}
@@ -48,6 +49,17 @@ func (d *draft) note() string {
 }
 
 func (d *draft) closingNote() string {
-	return "(A note for you, not from the user.)\nThe conversation is over. Form so far: " + d.form.ordered(d.answers).String() +
-		"\nRead the conversation again. Call " + TurnTool + " with the fields that are wrong, or that the user answered and the form lacks, and an empty message."
+	return strings.Join(slices.Concat(
+		[]string{"(A note for you, not from the user.)", "The conversation is over. Form so far: " + d.form.ordered(d.answers).String()}, d.ownFields(),
+		[]string{"Read the conversation again. Call " + TurnTool + " with the fields that are wrong, or that the user answered and the form lacks, and an empty message."},
+	), "\n")
+}
+
+// ownFields is the line of a note, if any, about the empty fields that the guide writes itself.
+func (d *draft) ownFields() []string {
+	own := slices.DeleteFunc(unanswered(d.form.fields, d.answers), func(name string) bool { return !d.form.isGenerated(name) })
+	if len(own) == 0 {
+		return nil
+	}
+	return []string{"Write yourself, by the end: " + strings.Join(own, ", ")}
 }

@@ -62,7 +62,7 @@ func TestNoModelBreaksTheRules(t *testing.T) {
 		})
 		for said := 0; said == 0 || !r.progress().Ended; {
 			calls = 0
-			events, err := r.Try(troupe.User("ok"))
+			events, err := r.Try(troupe.User(pick(random, "ok", "Ada, 12345, 2 mg of x")))
 			if err == nil {
 				said++
 				equal(t, events[len(events)-2].IsAnswer() && strings.TrimSpace(events[len(events)-2].Text) != "", true)

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/evidence"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/modelstate"
 )
@@ -21,9 +23,10 @@ var errStopped = errors.New("stopped")
 // over them, so a run that resumes gets the same one.
 type run struct {
 	*Guide
-	form  *form
-	turn  *troupe.Turn
-	yield func(troupe.Event, error) bool
+	form    *form
+	sources *evidence.Sources
+	turn    *troupe.Turn
+	yield   func(troupe.Event, error) bool
 
 	before    Progress
 	remaining int
@@ -54,14 +57,17 @@ func (r *run) take(ctx context.Context) error {
 		return ErrEnded
 	}
 	if r.before.Ended || r.before.Turns == 0 {
-		r.before = Progress{Started: r.turn.Started()}
+		r.before = Progress{Started: r.turn.Started(), FormSince: stored.Seq}
 	}
 	r.remaining, r.last = r.Budget.remaining(r.before.Turns, r.turn.Started().Sub(r.before.Started))
 
 	answer, err := r.talk(ctx)
 	d, _ := r.draft("")
 	gaveUp := errors.Is(err, troupe.ErrNoAnswer)
-	if answer.Text = d.spoken(answer.Text); gaveUp && answer.Text == "" && r.last {
+	if answer.Text != "" || gaveUp || d.message != "" || d.refused != "" { // otherwise a tool has ended the turn
+		answer.Text = d.spoken(answer.Text)
+	}
+	if gaveUp && answer.Text == "" && r.last {
 		answer.Text = wordlessFarewell
 	}
 	if err != nil && (!gaveUp || answer.Text == "") {
@@ -77,6 +83,9 @@ func (r *run) take(ctx context.Context) error {
 		if event.Usage, err = r.review(ctx, d); err != nil {
 			return err
 		}
+		if err := r.reportUnsupported(d.unsupported()); err != nil {
+			return err
+		}
 		event.State, event.Untrusted = r.stateOf(d.form.ordered(d.answers)), true
 	}
 	if event.Data, err = json.Marshal(d.progress()); err != nil {
@@ -86,6 +95,16 @@ func (r *run) take(ctx context.Context) error {
 		return err
 	}
 	return r.say(answer, d.ends())
+}
+
+// reportUnsupported keeps a field that the guide was meant to write from being lost in silence.
+func (r *run) reportUnsupported(fields []string) error {
+	if len(fields) == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("the form is left without %s, because the model's value was not in the user's words; "+
+		"if the guide is meant to write a field itself, give it %s: true", strings.Join(fields, ", "), evidence.Keyword)
+	return r.emit(troupe.Event{Type: troupe.EventNotice, Message: troupe.Message{Text: text}, Meta: troupe.Meta{Lasting: true}})
 }
 
 func (r *run) say(answer troupe.Event, ended bool) error {
@@ -98,7 +117,7 @@ func (r *run) say(answer troupe.Event, ended bool) error {
 // draft folds the turn's calls of take_turn that have a result, and then the call
 // that is running, whose problems it returns.
 func (r *run) draft(running string) (d *draft, problems []string) {
-	d = newDraft(r.form, r.Budget, r.before, r.remaining, r.last)
+	d = r.newDraft()
 	var calls []troupe.Call
 	apply := func(id string) []string {
 		i := slices.IndexFunc(calls, func(call troupe.Call) bool { return call.ID == id && call.Name == TurnTool && call.Problem == "" })
@@ -131,6 +150,9 @@ func (r *run) talk(ctx context.Context) (troupe.Event, error) {
 		switch {
 		case event.Path != r.turn.Path() && event.Path != "":
 		case event.IsAnswer():
+			if d, _ := r.draft(""); wrote && d.repeatsInvention(event.Text) {
+				return event, r.emit(troupe.Event{Type: troupe.EventReset})
+			}
 			return event, nil
 		case event.Type == troupe.EventCallDelta && event.Name == TurnTool:
 			if event = (troupe.Event{Type: troupe.EventDelta, Message: troupe.Message{Text: stream.add(event.Text)}}); event.Text == "" || stands || wrote {
@@ -178,7 +200,7 @@ func (r *run) review(ctx context.Context, d *draft) (*troupe.Usage, error) {
 		case event.Type == troupe.EventMessage:
 			for _, call := range event.Calls {
 				if arguments, _ := jsonx.Parse(call.Arguments); call.Name == TurnTool && call.Problem == "" {
-					d.fill(arguments.Get("artifact"))
+					d.fill(arguments)
 				}
 			}
 			return event.Usage, nil

@@ -102,7 +102,7 @@ func TestRedirectReturnsThroughTheRouterOrStraight(t *testing.T) {
 func TestModelSetsOnlyDeclaredStateThatIsNotTheCallers(t *testing.T) {
 	router, _, c := desk(t, to("Returns", `,"args":{"item":"hat","tier":"gold","user":"bob","admin":"yes","order_number":" "}`), say("ok"))
 	router.Protected = []string{"tier"}
-	c.Send(troupe.SetState(troupe.State{"user": "ann"}), troupe.User("go"))
+	c.Send(troupe.SetState(troupe.State{"user": "ann"}), troupe.User("bob's gold hat, yes"))
 	equal(t, troupe.StateOf(c.Log()), troupe.State{"item": "hat", "user": "ann"})
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/evidence"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/modelstate"
 )
@@ -20,6 +21,7 @@ type choice struct {
 	Reason string      `json:"next_action_reason"`
 	Goal   string      `json:"user_goal_agent"`
 	Args   jsonx.Value `json:"args"`
+	Quotes jsonx.Value `json:"quotes"`
 }
 
 // choiceIn returns the first call of route_to_agent that succeeded in a part of a turn.
@@ -88,12 +90,13 @@ func (r *Router) parameters() []byte {
 		return property
 	}
 	var names []jsonx.Value
-	fields := jsonx.NewObject()
+	fields, quoted := jsonx.NewObject(), jsonx.NewObject()
 	for _, task := range r.offered() {
 		names = append(names, jsonx.NewString(task.name()))
 		for _, field := range task.Requires {
 			if !fields.Has(field.Name) && !slices.Contains(r.Protected, field.Name) {
 				fields.Set(field.Name, text(field.Description))
+				quoted.Set(field.Name, text(""))
 			}
 		}
 	}
@@ -107,6 +110,11 @@ func (r *Router) parameters() []byte {
 	properties.Set("next_action_reason", text(""))
 	properties.Set("user_goal_agent", text("the agent for the user's final goal, if that is another"))
 	properties.Set("args", args)
+	if len(quoted.Members) > 0 {
+		args.Set("description", jsonx.NewString("the user's exact words, for each value that is not in them"))
+		args.Set("properties", quoted)
+		properties.Set("quotes", args)
+	}
 	schema := object("type", jsonx.NewString("object"))
 	schema.Set("properties", properties)
 	schema.Set("required", jsonx.NewArray(jsonx.NewString("next_action_agent")))
@@ -139,7 +147,7 @@ func (r *Router) steer(request troupe.Request, returns []move) *troupe.Request {
 	return request.WithNote(strings.Join(notes, "\n"))
 }
 
-func (r *Router) route(_ context.Context, call *troupe.Invocation) (troupe.Result, error) {
+func (r *Router) route(ctx context.Context, call *troupe.Invocation) (troupe.Result, error) {
 	if first, ok := choiceIn(call.Turn); ok {
 		return troupe.Result{}, fmt.Errorf("the conversation already goes to %s, and only one agent can have it", first.Agent)
 	}
@@ -150,7 +158,7 @@ func (r *Router) route(_ context.Context, call *troupe.Invocation) (troupe.Resul
 	if task := r.find(c.Agent); task == nil || task.Hidden { // middleware has changed the schema
 		return troupe.Result{}, fmt.Errorf("there is no agent named %.80q", c.Agent)
 	}
-	state := modelstate.From(c.Args, call.Turn.Recent(), func(key string) bool {
+	state := modelstate.From(evidence.Of(ctx, call.Turn).Given(c.Args, c.Quotes), call.Turn.Recent(), func(key string) bool {
 		return !slices.Contains(r.Protected, key) && slices.ContainsFunc(r.Tasks, func(task Task) bool {
 			return slices.ContainsFunc(task.Requires, func(f Field) bool { return f.Name == key })
 		})

@@ -233,6 +233,7 @@ func TestABotRoutersMoves(t *testing.T) {
 		"a fallback rule":              {"", "", []string{routeTo("sales"), call(route.FallbackTool, `{"reason":"r"}`), say("1")}, "boss: 1 desk: ok"},
 		"agents that were not offered": {"", "", []string{routeTo("boss"), routeTo("off"), say("1")}, "desk: 1 desk: ok"},
 		"an answer in JSON":            {"", "", []string{say(`{"function":"response_to_user","args":{"content":"1"}}`)}, "desk: 1 desk: ok"},
+		"an invented number":           {"", "", []string{pay(`{"sum":4}`), say("1"), pay(`{"sum":3}`)}, "help: 1 help: ok"},
 		"a number":                     {"", "", []string{pay(`{"sum":"lots"}`), say("1"), pay(`{"sum":2.5,"paid":"yes"}`)}, "help: 1 pay: ok"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -240,7 +241,7 @@ func TestABotRoutersMoves(t *testing.T) {
 			ws := load(t, desk(`"mode": "`+test.mode+`"`))
 			wantProblems(t, ws)
 			c := talkTo(t, ws, "desk")
-			equal(t, c.Send(troupe.SetState(troupe.State{"routing_mode": test.state}), troupe.User("Hi"))+" "+c.Say("More"), test.want)
+			equal(t, c.Send(troupe.SetState(troupe.State{"routing_mode": test.state}), troupe.User("Hi"))+" "+c.Say("More: 2.5"), test.want)
 			equal(t, troupe.StateOf(c.Log())["paid"], "")
 			if name == "a number" {
 				agenttest.Contains(t, requests()[1].system(), "missing: sum")

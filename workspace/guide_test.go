@@ -15,7 +15,7 @@ func TestAGuideInAFile(t *testing.T) {
 	ws := load(t, files{"agents/a.md": front("Type: Guide\n"+form+"\nBudget: {Minutes: 7.5, Mode: Exact,}\nrules:\n- Say this: hello\n- Be brief.", "A clinic.")})
 	wantProblems(t, ws)
 	c := talkTo(t, ws, "")
-	equal(t, c.Send(troupe.Begin()), "a: Hi")
+	equal(t, c.Say("Aged 7, from 01."), "a: Hi")
 	p, _ := guide.ProgressOf(c.Log()[len(c.Log())-3])
 	equal(t, []any{string(p.Artifact), *p.Remaining}, []any{`{"zip":"01","age":7}`, 2})
 	system := requests()[0].Messages[0].Content
@@ -56,4 +56,9 @@ func TestFaultsInGuides(t *testing.T) {
 func TestAFormatThatIsNotCheckedIsReported(t *testing.T) {
 	ws := load(t, files{"agents/a.md": front("type: guide\nartifact:\n  properties:\n    a: {format: Date}\n    b: {format: phone}\n    c: {format: email}")})
 	wantProblems(t, ws, `warning agents/a.md:5: the format "Date" is not checked (did you mean "date"?)`, `warning agents/a.md:6: the format "phone" is not checked; use a pattern`)
+}
+
+func TestAFieldThatMayBeTheGuidesOwnWorkIsReported(t *testing.T) {
+	ws := load(t, files{"agents/a.md": front("type: guide\nartifact:\n  properties:\n    feedback: {}\n    summary: {generated: true}\n    verdict: {generated: false}")})
+	wantProblems(t, ws, "warning agents/a.md:5: feedback is kept only if the user says it; add generated: true")
 }

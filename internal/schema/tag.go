@@ -19,7 +19,7 @@ var (
 	// limits are the keywords that are unlikely to stand in a sentence.
 	limits = slices.Concat(numberBounds, sizeBounds, []string{"enum", "const", "pattern"})
 	// flags need no value.
-	flags       = []string{"required", "nullable", "uniqueItems", "deprecated", "readOnly", "writeOnly"}
+	flags       = []string{"required", "nullable", "uniqueItems", "deprecated", "readOnly", "writeOnly", "generated"}
 	tagKeywords = slices.Concat(limits, flags, []string{"description", "title", "format", "type", "default", "example"})
 	// foreignKeywords are those of validators, which would be lost as prose.
 	foreignKeywords = map[string]string{

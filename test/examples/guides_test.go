@@ -18,13 +18,13 @@ func TestPoetryLessonLastsEightTurns(t *testing.T) {
 	for turn := 3; turn <= 8; turn++ {
 		steps = append(steps, calls(fmt.Sprint("answer ", turn), guide.TurnTool, fmt.Sprintf(`{"message":"%d"}`, turn)))
 	}
-	c := open(t, "poetry-lesson", append(steps, calls("is over", guide.TurnTool, `{"artifact":{"final_poem":"Soft rain"}}`))...)
+	c := open(t, "poetry-lesson", append(steps, calls("is over", guide.TurnTool, `{"artifact":{"final_poem":"Soft rain","note_for_teacher":"Vivid."}}`))...)
 	agenttest.Equal(t, c.Send(troupe.Begin()), "lesson: 1")
 	for turn := 2; turn <= 8; turn++ {
-		agenttest.Equal(t, c.Say(fmt.Sprint("answer ", turn)), fmt.Sprint("lesson: ", turn))
+		agenttest.Equal(t, c.Say(fmt.Sprint("Soft rain, answer ", turn)), fmt.Sprint("lesson: ", turn))
 	}
 	form, ended, err := guide.Result[map[string]string](c.Log())
-	agenttest.Equal(t, []any{form, ended, err}, []any{map[string]string{"first_draft": "Rain", "final_poem": "Soft rain"}, true, nil})
+	agenttest.Equal(t, []any{form, ended, err}, []any{map[string]string{"first_draft": "Rain", "final_poem": "Soft rain", "note_for_teacher": "Vivid."}, true, nil})
 }
 
 func TestPatientIntakeKeepsOnlyValidAnswers(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/guide"
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/evidence"
+	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/suggest"
 	"github.com/troupe/troupe/workspace/internal/source"
 )
@@ -24,8 +26,24 @@ func readArtifact(f *source.File, value *conf.Value, g *guide.Guide) {
 	}
 	if err != nil {
 		value.Errorf("artifact: %v", err)
+		return
+	}
+	form, _ := jsonx.Parse(schema.JSON())
+	for _, pair := range value.Pairs() {
+		if pair.Key() != "properties" {
+			continue
+		}
+		for _, field := range pair.Pairs() {
+			name := field.Key()
+			if judgement.MatchString(name) && !form.Get("properties").Get(name).Has(evidence.Keyword) && !evidence.IsGenerated(form, name) {
+				field.Warnf("%s is kept only if the user says it; add generated: true if the guide writes it itself, or generated: false", name)
+			}
+		}
 	}
 }
+
+// judgement matches the names of fields that are often the guide's own work.
+var judgement = regexp.MustCompile(`(?i)feedback|summary|assessment|evaluation|triage|verdict|recommendation|sentiment`)
 
 // checkSchema is strict where troupe's schemas are lenient for the sake of APIs: in a
 // form, a keyword that asks nothing would let invalid answers through unnoticed.
@@ -38,7 +56,7 @@ func checkSchema(schema *conf.Value) {
 		minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems uniqueItems
 		minProperties maxProperties additionalProperties patternProperties propertyNames prefixItems contains minContains
 		maxContains dependentRequired dependentSchemas unevaluatedProperties unevaluatedItems allOf anyOf oneOf not if then
-		else nullable example deprecated readOnly writeOnly definitions $defs $ref $schema $id $comment`)
+		else nullable example deprecated readOnly writeOnly generated definitions $defs $ref $schema $id $comment`)
 	formats := []string{"date", "time", "date-time", "email"}
 	for _, value := range schema.Pairs() {
 		switch key := value.Key(); key {
@@ -66,6 +84,8 @@ func checkSchema(schema *conf.Value) {
 			if _, err := regexp.Compile(value.Text()); err != nil {
 				value.Errorf("the pattern cannot be used: %v", err)
 			}
+		case evidence.Keyword:
+			value.Bool()
 		case "minimum", "maximum", "multipleOf":
 			value.Number(-math.MaxFloat64, math.MaxFloat64)
 		case "minLength", "maxLength", "minItems", "maxItems":

@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/evidence"
 	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/modelstate"
 	"github.com/troupe/troupe/internal/zone"
 	"github.com/troupe/troupe/route"
+	"github.com/troupe/troupe/workspace/internal/agents"
 	"github.com/troupe/troupe/workspace/internal/botsharp/convention"
 )
 
@@ -21,7 +23,7 @@ func (a *botAgent) running(assistant *troupe.Assistant) troupe.Agent {
 		return func(yield func(troupe.Event, error) bool) {
 			for event, err := range a.presenting(ctx, turn, assistant.Run(ctx, a.limitHistory(turn))) {
 				if event.Path == "" || event.Path == turn.Path() {
-					a.addState(&event, turn)
+					a.addState(ctx, &event, turn)
 				}
 				if !yield(event, err) {
 					return
@@ -31,7 +33,7 @@ func (a *botAgent) running(assistant *troupe.Assistant) troupe.Agent {
 	}}
 }
 
-func (a *botAgent) addState(event *troupe.Event, turn *troupe.Turn) {
+func (a *botAgent) addState(ctx context.Context, event *troupe.Event, turn *troupe.Turn) {
 	starts := event.Type == troupe.EventToolStart || event.Type == troupe.EventToolWait && event.Needs == troupe.NeedResult
 	routes := event.Type == troupe.EventToolResult && event.Name == route.RouteTool && !event.Error
 	steers := slices.Contains([]string{route.RouteTool, route.FallbackTool, convention.RespondTool}, convention.Bare(event.Name))
@@ -41,10 +43,17 @@ func (a *botAgent) addState(event *troupe.Event, turn *troupe.Turn) {
 	log := turn.Recent()
 	call, _ := convention.CallIn(log, event.CallID)
 	arguments, _ := convention.Arguments(call)
+	sources := evidence.Of(ctx, turn)
 	if starts {
-		event.State = modelstate.From(arguments, log, a.maySet)
+		event.State = modelstate.From(arguments, log, func(key string) bool {
+			if !a.library.requires(key) {
+				return a.maySet(key)
+			}
+			_, err := sources.Check(evidence.Claim{Name: key, Value: arguments.Get(key)})
+			return err == nil && a.maySet(key)
+		})
 	} else {
-		event.State = modelstate.From(arguments.Get("args"), log, func(key string) bool {
+		event.State = modelstate.From(sources.Given(arguments.Get("args"), arguments.Get("quotes")), log, func(key string) bool {
 			return a.maySet(key) && a.mayFill(key, arguments.Get("args").Get(key))
 		})
 		maps.Copy(event.State, modelstate.From(arguments, log, func(key string) bool {
@@ -54,6 +63,13 @@ func (a *botAgent) addState(event *troupe.Event, turn *troupe.Turn) {
 	if event.Untrusted = len(event.State) > 0; !event.Untrusted {
 		event.State = nil
 	}
+}
+
+// requires reports whether some agent needs a key, whose value must then not be invented.
+func (l *Library) requires(key string) bool {
+	return slices.ContainsFunc(l.loader.Specs, func(spec *agents.Spec) bool {
+		return slices.ContainsFunc(spec.Requires, func(r agents.Requirement) bool { return r.Name == key })
+	})
 }
 
 // maySet refuses the keys that conditions, bindings, routers and prompts rely on.

@@ -1,0 +1,132 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/internal/jsonx"
+)
+
+var (
+	yeses         = set("yes yeah yep yup y sure ok okay correct right exactly fine great perfect good sounds definitely absolutely true oui ja si sim да 是 好 对 は")
+	negations     = set("no not non nope nah n never none nothing neither nor without dont doesnt cannot false quit stopped nein nao нет 不 没")
+	removals      = set("forget remove delete erase clear scratch strike drop ignore disregard withdraw retract skip omit blank")
+	keeping       = set("have want keep use save store record need share give include put")
+	referringBack = set("same previous earlier")
+)
+
+func isNegative(words []word) bool {
+	return slices.ContainsFunc(words, func(w word) bool { return negations[w.text] && w.text != "n" || w.text == "t" && w.gap == '\'' })
+}
+
+// agrees reports whether a user's message opens with a yes to a question, and has no "but not".
+func (p *passage) agrees() bool {
+	if p.question == nil {
+		return false
+	}
+	words := p.words()
+	return has(words[:min(len(words), 3)], yeses) && !isNegative(words)
+}
+
+// answers reports whether a passage plainly says yes, or no, about a field: either by
+// naming it, or in reply to a question that does.
+func (p *passage) answers(yes bool, f field) bool {
+	topic, words := f.topic(), p.words()
+	for _, clause := range clauses(words) {
+		named := len(topic) > 0 && !slices.ContainsFunc(topic, func(w word) bool { return !slices.ContainsFunc(clause, w.resembles) })
+		if named && isNegative(clause) != yes {
+			return true
+		}
+	}
+	if p.question == nil || len(words) == 0 {
+		return false
+	}
+	topic = append(topic, slices.DeleteFunc(split(f.get("description").Text), func(w word) bool { return fillers[w.text] })...)
+	if !slices.ContainsFunc(topic, func(w word) bool { return slices.ContainsFunc(p.question.words(), w.resembles) }) {
+		return false
+	}
+	opening := clauses(words)[0]
+	if yes {
+		return !isNegative(opening) && (has(opening[:min(len(opening), 3)], yeses) || strings.Contains(" ido iam ihave wedo ", " "+joined(opening)+" "))
+	}
+	return negations[opening[0].text] || len(opening) <= 4 && isNegative(opening)
+}
+
+func (k *checker) supportsAnswer(yes bool, f field) bool {
+	if k.said(func(p *passage) bool { return p.answers(yes, f) }) {
+		return true
+	}
+	if k.quote == nil {
+		return false
+	}
+	words := k.quote.words()
+	switch {
+	case len(words) == 1 && (yeses[words[0].text] || negations[words[0].text]):
+		return yeses[words[0].text] == yes
+	case k.quote.english && k.quote.answers(!yes, f):
+		return false
+	}
+	return k.quote.tells(field{})
+}
+
+func (k *checker) supportsChoice(text string, choices []jsonx.Value, f field) bool {
+	names := func(choice string) func(*passage) bool {
+		words := split(choice)
+		// "Delta" names "Delta Airlines" if the other choices are airlines too.
+		own := slices.DeleteFunc(slices.Clone(words), func(w word) bool {
+			return slices.ContainsFunc(choices, func(other jsonx.Value) bool {
+				return other.Text != choice && slices.ContainsFunc(split(other.Text), w.inflects)
+			})
+		})
+		return func(p *passage) bool {
+			n := p.count(words)
+			for _, other := range choices { // "Premium Economy" does not name "Economy"
+				if longer := split(other.Text); n > 0 && len(longer) > len(words) && occurrences(longer, joined(words)) > 0 {
+					n -= p.count(longer)
+				}
+			}
+			return n > 0 || len(words) == 0 && strings.Contains(p.text, choice) ||
+				len(joined(own)) > 2 && !slices.ContainsFunc(own, func(w word) bool { return !slices.ContainsFunc(p.words(), w.inflects) })
+		}
+	}
+	if k.said(names(text)) || k.agreed(names(text)) {
+		return true
+	}
+	if !k.quote.tells(f) {
+		return false
+	}
+	const maxCompared = 300
+	return isNegative(k.quote.words()) || len(choices) > maxCompared ||
+		!slices.ContainsFunc(choices, func(other jsonx.Value) bool { return len(other.Text) > 2 && k.quote.count(split(other.Text)) > 0 })
+}
+
+// Withdraws reports whether the user's latest words take back the claim's Kept value: as
+// in "forget the phone number", or in the words of its Quote.
+func (s *Sources) Withdraws(c Claim) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.catchUp()
+	var latest []*passage
+	for _, p := range slices.Backward(s.passages) {
+		if p.kind != typed {
+			continue
+		}
+		if latest = append(latest, p); p.question != nil {
+			break
+		}
+	}
+	topic := field{name: c.Name}.topic()
+	for _, p := range latest {
+		for _, clause := range clauses(p.words()) {
+			named := slices.ContainsFunc(topic, func(w word) bool { return slices.ContainsFunc(clause, w.resembles) }) ||
+				occurrences(clause, joined(split(c.Kept.Text))) > 0
+			if negative := isNegative(clause); named && (has(clause, removals) && !negative || negative && has(clause, keeping)) {
+				return true
+			}
+		}
+	}
+	quote := quoteIn(latest, c.Quote)
+	return quote.tells(field{name: c.Name}) && (!quote.english || has(quote.words(), removals) || isNegative(quote.words()) || has(quote.words(), takingBack))
+}
+
+var takingBack = set("out off back away wrong mistake cancel empty rather private instead anymore longer")

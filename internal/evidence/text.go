@@ -1,0 +1,159 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// connectors may be added between the user's words.
+var connectors = set("a an the and of to in on at for from with")
+
+func (k *checker) supportsText(text string, f field) bool {
+	words := split(text)
+	states := func(p *passage) bool {
+		return p.count(words) > 0 || len(words) == 0 && strings.Contains(p.text, text)
+	}
+	if k.said(states) {
+		return true
+	}
+	if len(words) == 0 || strings.Contains(text, "@") || strings.Contains(text, "://") {
+		return false
+	}
+	terms := slices.DeleteFunc(termsOf(spoken(words)), func(term []word) bool { return connectors[joined(term)] && !term[0].capital })
+	lacking := k.untyped(terms, !f.identifies())
+	switch {
+	case len(terms) > 0 && len(lacking) == 0:
+		return true
+	case len(terms) == 0 || f.identifies():
+		return false
+	case !slices.ContainsFunc(words[1:], isSpecific) && !words[0].digits && k.agreed(states):
+		return true
+	}
+	return k.quote != nil && k.rewords(words, len(terms), lacking)
+}
+
+// termsOf keeps together the words that make one number, identifier or unspaced phrase.
+func termsOf(words []word) (terms [][]word) {
+	start := 0
+	for i := 1; i <= len(words); i++ {
+		last, w := words[i-1], at(words, i)
+		together := w.gap == glued || w.gap == '\'' || w.unspaced && last.unspaced && w.gap == '_' ||
+			w.gap != newClause && w.digits && last.digits || w.gap == '-' && (w.digits || last.digits && len(w.text) < 3)
+		if !together {
+			terms, start = append(terms, words[start:i]), i
+		}
+	}
+	return terms
+}
+
+// untyped returns the terms that the user has not typed, or not as often. Files and
+// results are left out, because a long one has the parts of almost any name.
+func (k *checker) untyped(terms [][]word, inflected bool) (lacking [][]word) {
+	used := map[string]int{}
+	for _, term := range terms {
+		found := 0
+		used[joined(term)]++
+		for _, p := range k.passages {
+			if p.kind != typed {
+				continue
+			}
+			found += p.count(term)
+			if inflected && len(term) == 1 && !term[0].digits && slices.ContainsFunc(p.words(), term[0].inflects) {
+				found += len(terms)
+			}
+		}
+		if found < used[joined(term)] && !k.isTypedInTwo(term) {
+			lacking = append(lacking, term)
+		}
+	}
+	return lacking
+}
+
+// isTypedInTwo finds a number that came in two messages, as after "And the area code?".
+func (k *checker) isTypedInTwo(term []word) bool {
+	digits := joined(term)
+	const minPiece = 3
+	starts, ends := map[int]int64{}, map[int]int64{}
+	for _, p := range k.passages {
+		if p.kind != typed || !term[0].digits {
+			continue
+		}
+		for _, other := range termsOf(p.spoken()) {
+			if piece := joined(other); len(piece) >= minPiece && strings.HasPrefix(digits, piece) {
+				starts[len(piece)] = p.seq
+			} else if len(piece) >= minPiece && strings.HasSuffix(digits, piece) {
+				ends[len(digits)-len(piece)] = p.seq
+			}
+		}
+	}
+	for cut, seq := range starts {
+		if other, ok := ends[cut]; ok && other != seq {
+			return true
+		}
+	}
+	return false
+}
+
+func isSpecific(w word) bool { return w.capital && w.text != "i" && w.gap != newClause || w.digits }
+
+// rewords reports whether a value says in other words what its quote says. Its numbers and
+// names must be the user's, apart from initials that are written out and slips of spelling.
+// In a sentence, up to half of the other words may be new.
+func (k *checker) rewords(words []word, terms int, lacking [][]word) bool {
+	quoted := k.quote.spoken()
+	expanded := k.expansions(words)
+	isSentence := terms > 2 && !at(words, 1).capital
+	added := 0
+	for _, term := range lacking {
+		w := term[0]
+		isName := w.capital && (isSpecific(w) || !isSentence)
+		switch {
+		case slices.ContainsFunc(term, func(w word) bool { return w.digits }):
+			if len(term) > 1 || !slices.Contains(numbersIn(quoted), w.number()) || w.number() < 0 {
+				return false
+			}
+		case expanded[w.text], len(term) == 1 && slices.ContainsFunc(quoted, w.corrects):
+		case isName:
+			return false
+		case !slices.ContainsFunc(quoted, w.resembles):
+			added++
+		}
+	}
+	return added == 0 || isSentence && added*2 <= terms
+}
+
+// expansions returns the words whose initials are an abbreviation in the quote, such as "SF".
+func (k *checker) expansions(words []word) map[string]bool {
+	var initials []byte
+	for _, w := range words {
+		initials = append(initials, w.text[0])
+	}
+	expanded := map[string]bool{}
+	for abbreviation := range strings.FieldsFuncSeq(strings.ReplaceAll(k.quote.text, ".", ""), func(r rune) bool { return !unicode.IsLetter(r) }) {
+		lower := strings.ToLower(abbreviation)
+		i := strings.Index(string(initials), lower)
+		if i < 0 || len(lower) < 2 || fillers[lower] || yeses[lower] || abbreviation != strings.ToUpper(lower) && len(lower) != len(words) {
+			continue
+		}
+		for _, w := range words[i : i+len(lower)] {
+			expanded[w.text] = true
+		}
+	}
+	return expanded
+}
+
+// corrects reports whether a long word is another with a slip of spelling mended.
+func (w word) corrects(typed word) bool {
+	a, b := w.text, typed.text
+	if len(a) < 6 || len(b) < 6 || a[0] != b[0] || typed.digits {
+		return false
+	}
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && b == a[1:]+a[:1]
+}
