@@ -270,7 +270,7 @@ func TestABotRouterResumesAfterAnyEvent(t *testing.T) {
 		}
 		c := talkTo(t, open(t, workspace.Options{ModelMiddleware: []troupe.ModelMiddleware{scripted}}), "desk")
 		c.StopAt = stop
-		equal(t, c.Say("Pay"), "pay: sum 4")
+		equal(t, c.Say("Pay 4"), "pay: sum 4")
 	}
 }
 

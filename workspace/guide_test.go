@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/guide"
 )
 

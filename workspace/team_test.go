@@ -48,7 +48,7 @@ requires: [{field: order, redirect: LOOKUP}, note, tier, page]`),
 	})
 	wantProblems(t, ws)
 	c := talkTo(t, ws, "")
-	equal(t, c.Say("pay"), "lookup: Which?")
+	equal(t, c.Say("pay n, gold, x"), "lookup: Which?")
 	equal(t, troupe.StateOf(c.Log()), troupe.State{"note": "n"})
 	equal(t, c.Send(troupe.SetState(troupe.State{"order": "1", "tier": "gold"}), troupe.User("now")), "pay: Paid.")
 

@@ -235,7 +235,7 @@ func TestAGuideRunsToItsEnd(t *testing.T) {
 
 	s.model.calls("take_turn", `{"message":"Booked.","artifact":{"day":"2031-05-08"},"end":true}`)
 	s.model.calls("take_turn", `{"message":"","artifact":{"bicycle":"tourer"}}`)
-	s.send("8 May, for my tourer")
+	s.send("8 May 2031, for my tourer")
 	s.answered("Your name?", "Which day?", "Booked.")
 	s.see(".answer.filled", "Ada", "tourer", "2031-05-08")
 	s.see(".banner", "finished")

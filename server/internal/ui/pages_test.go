@@ -81,7 +81,7 @@ func TestEveryPageFitsAndNamesItsControls(t *testing.T) {
 	s.answered("Hello!")
 	s.model.calls("orders_Find", `{"order":"B1001"}`)
 	s.model.calls("take_turn", `{"artifact":{"name":"Ada Okafor","bicycle":"Green tourer","work_needed":["Fit a new saddle"]},"message":"Thanks, Ada. That saddle came on **3 March**, so it is still under warranty. We can fit a new one, or refund it as well."}`)
-	s.send("Ada Okafor, a green tourer. The saddle from order B1001 has split.")
+	s.send("Ada Okafor, a green tourer. The saddle from order B1001 has split, so fit a new saddle.")
 	s.answered("Hello!", "Thanks, Ada")
 	s.model.calls("refunds_Issue", `{"order":"B1001","reason":"The saddle split within its warranty"}`)
 	s.send("A refund, please.")

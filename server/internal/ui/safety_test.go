@@ -59,7 +59,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	inert(".markdown", ".reasoning", ".call.good .pairs", ".call.good .verbatim", ".call:not(.good)", ".turn")
 
 	s.visit("#/new/booking")
-	s.model.calls("take_turn", fmt.Sprintf(`{"message":%[1]s,"artifact":{"name":%[1]s},"agenda":[{"title":%[1]s,"resource":5}]}`, quote(hostile)))
+	s.model.calls("take_turn", fmt.Sprintf(`{"message":%[1]s,"artifact":{"bicycle":%[1]s},"agenda":[{"title":%[1]s,"resource":5}]}`, quote(hostile)))
 	s.click("Start the conversation")
 	inert(".markdown", ".timeline", ".answers")
 	s.click("All forms")
