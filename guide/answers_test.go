@@ -50,7 +50,8 @@ func TestAnInventedPhoneNumberIsAskedForAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := contactRig(t, guide.Budget{Turns: 5}, test.replies...)
-			equal(t, r.Say("I am Ada"), "g: "+test.said)
+			events, err := r.Try(troupe.User("I am Ada"))
+			equal(t, []any{err, shown(events), events[len(events)-2].Text}, []any{nil, "", test.said})
 			contains(t, r.heard(1), `the user has not said "123-456-7890" for phone`)
 			p := r.progress()
 			equal(t, []any{r.form(), p.Ended, p.Unsupported, len(p.Failures), len(r.model.Requests())}, []any{`{"name":"Ada"}`, false, []string{"phone"}, 0, len(test.replies)})

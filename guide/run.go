@@ -139,7 +139,7 @@ func (r *run) draft(running string) (d *draft, problems []string) {
 // talk runs the assistant, and returns its answer, unstored, if it gave one in plain text.
 func (r *run) talk(ctx context.Context) (troupe.Event, error) {
 	var stream messageStream
-	var shown, stands, wrote bool
+	var shown, hidden, stands, wrote bool
 	if d, _ := r.draft(""); d.message != "" {
 		stands = true
 	}
@@ -150,23 +150,26 @@ func (r *run) talk(ctx context.Context) (troupe.Event, error) {
 		switch {
 		case event.Path != r.turn.Path() && event.Path != "":
 		case event.IsAnswer():
-			if d, _ := r.draft(""); wrote && d.repeatsInvention(event.Text) {
-				return event, r.emit(troupe.Event{Type: troupe.EventReset})
-			}
 			return event, nil
 		case event.Type == troupe.EventCallDelta && event.Name == TurnTool:
-			if event = (troupe.Event{Type: troupe.EventDelta, Message: troupe.Message{Text: stream.add(event.Text)}}); event.Text == "" || stands || wrote {
+			if event = (troupe.Event{Type: troupe.EventDelta, Message: troupe.Message{Text: stream.add(event.Text)}}); event.Text == "" || stands || wrote || hidden {
+				continue
+			}
+			if hidden = !shown && r.invents(string(stream.before)+`"}`); hidden {
 				continue
 			}
 			shown = true
 		case (event.Type == troupe.EventDelta || event.Type == troupe.EventReset) && stands:
 			continue
 		case event.Type == troupe.EventDelta:
+			if hidden = hidden || !wrote && event.Text != "" && r.invents("{}"); hidden {
+				continue
+			}
 			wrote = wrote || event.Text != ""
 		case event.Type == troupe.EventReset:
-			stream, shown, wrote = messageStream{}, false, false
+			stream, shown, hidden, wrote = messageStream{}, false, false, false
 		case event.Type == troupe.EventMessage:
-			stream, wrote = messageStream{}, false
+			stream, hidden, wrote = messageStream{}, false, false
 		}
 		if err := r.emit(event); err != nil {
 			return event, err
@@ -183,6 +186,14 @@ func (r *run) talk(ctx context.Context) (troupe.Event, error) {
 		}
 	}
 	return troupe.Say(""), nil
+}
+
+// invents reports whether the turn has an invented value, with these arguments too. Its
+// message is then not streamed, since it may read that value back.
+func (r *run) invents(arguments string) bool {
+	d, _ := r.draft("")
+	d.fill(decoded(jsonx.NewString(arguments)))
+	return len(d.invented) > 0
 }
 
 // review is the closing pass. Its reply is not stored, since it is no message.

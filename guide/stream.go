@@ -16,12 +16,17 @@ type messageStream struct {
 	// key is the name whose value comes next, or "" while a name does.
 	key  string
 	done bool
+	// before is the arguments up to the message's opening quote.
+	before []byte
 }
 
 // add returns the text that the piece completes.
 func (s *messageStream) add(piece string) (text string) {
 	for i := 0; i < len(piece) && !s.done; i++ {
 		c := piece[i]
+		if !s.inString || !s.inMessage() {
+			s.before = append(s.before, c)
+		}
 		switch {
 		case !s.inString:
 			s.structure(c)

@@ -9,7 +9,7 @@ import (
 
 var (
 	yeses         = set("yes yeah yep yup y sure ok okay correct right exactly fine great perfect good sounds definitely absolutely true oui ja si sim да 是 好 对 は")
-	negations     = set("no not non nope nah n never none nothing neither nor without dont doesnt cannot false quit stopped nein nao нет 不 没")
+	negations     = set("no not non nope nah n never none nothing neither nor without dont doesnt cannot false quit stopped gave former ex nein nao нет 不 没")
 	removals      = set("forget remove delete erase clear scratch strike drop ignore disregard withdraw retract skip omit blank")
 	keeping       = set("have want keep use save store record need share give include put")
 	referringBack = set("same previous earlier")
@@ -63,7 +63,7 @@ func (k *checker) supportsAnswer(yes bool, f field) bool {
 	switch {
 	case len(words) == 1 && (yeses[words[0].text] || negations[words[0].text]):
 		return yeses[words[0].text] == yes
-	case k.quote.english && k.quote.answers(!yes, f):
+	case k.quote.answers(!yes, f) && (yes || !k.quote.tells(f)): // "I used to smoke" may mean no
 		return false
 	}
 	return k.quote.tells(field{})

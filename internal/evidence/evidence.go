@@ -38,10 +38,20 @@ func (s *Sources) Check(c Claim) (supported jsonx.Value, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.catchUp()
-	if supported, err = s.check(c); err != nil && s.readOlder() {
-		return s.check(c)
+	key := fmt.Sprintf("%q %s %q %s %d %d", c.Name, c.Value, c.Quote, c.Kept, c.Since, len(s.passages))
+	if v, ok := s.verdicts[key]; ok {
+		return v.supported, v.err
 	}
+	if supported, err = s.check(c); err != nil && s.readOlder() {
+		supported, err = s.check(c)
+	}
+	s.verdicts[key] = verdict{supported, err}
 	return supported, err
+}
+
+type verdict struct {
+	supported jsonx.Value
+	err       error
 }
 
 // Given returns the members of an object, such as a router's args, that are supported in

@@ -112,6 +112,9 @@ const cases = `
 +; born; le 3 mai 1990; "1990-05-03"
 +; born; 3 maja 1990; "1990-05-03"; 3 maja 1990
 +; born; May 3rd | >Year? | 1990; "1990-05-03"
++; born; April 17, 1972 | Oops, I meant 1973.; "1973-04-17"
++; born; April 17, 1972 | Sorry, the 18th.; "1972-04-18"
+-; born; April 17, 1972 | I moved in 1973.; "1973-04-17"
 -; born; May 3rd; "1990-05-03"; May 3rd
 -; born; May 3rd; "2026-05-03"; May 3rd
 -; born; May 3rd, 1991; "1990-05-03"; May 3rd, 1991
@@ -150,6 +153,9 @@ const cases = `
 +; smoker; >Do you smoke? | Nope.; false
 +; smoker; >Do you smoke? | Yes, sadly; true
 +; smoker; I go through a pack a day; true; a pack a day
++; smoker; I gave up smoking; false
++; smoker; I used to smoke; false; I used to smoke
+-; smoker; I smoke; false; I smoke
 +; hasInsurance; I have no insurance; false
 -; hasInsurance; I have no insurance; true; I have no insurance
 -; smoker; >Are you Ada? | yes; true

@@ -42,6 +42,8 @@ var (
 	vagueDates = set("next last this coming ago week weekend fortnight month year day days weeks months eve christmas easter halloween thanksgiving now asap")
 	vagueTimes = set("morning afternoon evening night lunch lunchtime dinner breakfast hour hours minutes now")
 
+	corrections = set("meant mean sorry actually oops correction typo")
+
 	beforeHour = set("at around about by from until till to after before um las")
 	afterHour  = set("am pm a p o oclock h uhr heures 点 時")
 	mornings   = set("am morning")
@@ -92,6 +94,9 @@ func (k *checker) supportsDate(m moment, f field) bool {
 	if k.said(tells) || k.agreed(func(p *passage) bool { return isNear(p) && tells(p) }) {
 		return true
 	}
+	if k.correctsDate(m) {
+		return true
+	}
 	if !k.quote.tells(f) {
 		return false
 	}
@@ -112,6 +117,29 @@ func (k *checker) supportsDate(m moment, f field) bool {
 	}
 	return len(numbers) < 3 && slices.Contains(numbers, m.Day()) && (slices.Contains(numbers, m.Year()) || isNear(k.quote.passage)) ||
 		len(numbers) == 1 && isNear(k.quote.passage) && slices.Contains([]int{numbers[0], numbers[0] * 7}, m.daysAfter(k.quote.time))
+}
+
+// correctsDate reads "I meant 1973" and "sorry, the 18th", after a date that differs only in that.
+func (k *checker) correctsDate(m moment) bool {
+	var year, day bool
+	for _, p := range slices.Backward(k.passages) {
+		if p.kind != typed {
+			continue
+		}
+		if year && m.isNamedIn(p.spoken(), func(stated int) bool { return stated >= 0 }) {
+			return true
+		}
+		for other := 1; day && other <= 31; other++ {
+			if (moment{Time: m.AddDate(0, 0, other-m.Day())}).isNamedIn(p.spoken(), func(stated int) bool { return stated == m.Year() }) {
+				return true
+			}
+		}
+		if has(p.words(), corrections) {
+			numbers := numbersIn(p.spoken())
+			year, day = year || slices.Contains(numbers, m.Year()), day || slices.Contains(numbers, m.Day())
+		}
+	}
+	return false
 }
 
 // isNamedIn finds the day next to its month. yearFits is given the year beside them, or -1.

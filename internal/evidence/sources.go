@@ -40,6 +40,8 @@ type reading struct {
 	question  *passage
 	// unread says that the user's last message had a file that only the model can read.
 	unread bool
+	// verdicts spare the search when a guide folds the same calls again.
+	verdicts map[string]verdict
 }
 
 // Of returns the sources of a turn's conversation. It reads nothing until a check needs it.
@@ -72,7 +74,7 @@ func (s *Sources) readOlder() bool {
 
 func (s *Sources) read(log []troupe.Event) {
 	if s.calls == nil {
-		s.calls, s.delegated = map[string]troupe.Call{}, map[string]bool{}
+		s.calls, s.delegated, s.verdicts = map[string]troupe.Call{}, map[string]bool{}, map[string]verdict{}
 	}
 	for i := range log {
 		if e := &log[i]; e.Seq > s.seq {

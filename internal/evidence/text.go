@@ -50,20 +50,31 @@ func termsOf(words []word) (terms [][]word) {
 // untyped returns the terms that the user has not typed, or not as often. Files and
 // results are left out, because a long one has the parts of almost any name.
 func (k *checker) untyped(terms [][]word, inflected bool) (lacking [][]word) {
-	used := map[string]int{}
-	for _, term := range terms {
-		found := 0
-		used[joined(term)]++
-		for _, p := range k.passages {
-			if p.kind != typed {
-				continue
-			}
-			found += p.count(term)
-			if inflected && len(term) == 1 && !term[0].digits && slices.ContainsFunc(p.words(), term[0].inflects) {
-				found += len(terms)
+	key := func(w word) string {
+		if inflected {
+			return stem(w.text)
+		}
+		return w.text
+	}
+	messages := slices.DeleteFunc(slices.Clone(k.passages), func(p *passage) bool { return p.kind != typed })
+	known, used := map[string]bool{}, map[string]int{}
+	for _, p := range messages {
+		for i, w := range p.words() {
+			if !w.digits && startsWord(p.words(), i) && endsWord(p.words(), i+1) {
+				known[key(w)] = true
 			}
 		}
-		if found < used[joined(term)] && !k.isTypedInTwo(term) {
+	}
+	const maxSearched = 50 // so that a long invention does not cost a search for each word
+	for _, term := range terms {
+		if len(term) == 1 && known[key(term[0])] {
+			continue
+		}
+		found := 0
+		for i := 0; i < len(messages) && len(lacking) < maxSearched; i++ {
+			found += messages[i].count(term)
+		}
+		if used[joined(term)]++; found < used[joined(term)] && (len(lacking) >= maxSearched || !k.isTypedInTwo(term)) {
 			lacking = append(lacking, term)
 		}
 	}
