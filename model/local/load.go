@@ -9,6 +9,8 @@ import (
 	"iter"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/troupe/troupe"
@@ -43,7 +45,20 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := locate(ctx, ref, s.progress)
+	findServer := sync.OnceValues(func() (build llama.Build, err error) {
+		if program == "" {
+			if program, err = FindServer(ctx, s.progress); err != nil {
+				return build, err
+			}
+		}
+		return llama.Inspect(ctx, program), nil
+	})
+	var model source
+	if ref == "" {
+		model, err = locateDefault(ctx, findServer, s.progress)
+	} else {
+		model, err = locate(ctx, ref, s.progress)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +69,15 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 	if info.Architecture == "bert" && !s.embedding {
 		return nil, errors.New("it is an embedding model, which cannot write; name a chat model")
 	}
-	if program == "" {
-		if program, err = FindServer(ctx, s.progress); err != nil {
-			return nil, err
-		}
+	build, err := findServer()
+	if err != nil {
+		return nil, err
 	}
 	l := &loaded{window: s.window(info)}
 	l.server, err = llama.Start(ctx, llama.Config{
 		Program: program, Model: model.path,
 		ContextSize: l.window, Slots: s.parallel, GPULayers: s.gpuLayers, Embedding: s.embedding,
+		Build: build, Repacked: info.Quant == gguf.Q4, PrefixCache: prefixCache(build, s), Status: s.status,
 	})
 	if err != nil {
 		return nil, err
@@ -82,6 +97,15 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 		l.client = l.inFormat(info)
 	}
 	return l, nil
+}
+
+// prefixCache returns no folder for a GPU, which reads a prompt about as fast as a disk does.
+func prefixCache(build llama.Build, s settings) string {
+	cache, err := userdir.Cache()
+	if err != nil || !build.OnCPU || s.embedding {
+		return ""
+	}
+	return filepath.Join(cache, "prompts")
 }
 
 // chosenServer returns the program that the user named, or "" if they named none.

@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
+
+	"golang.org/x/term"
 
 	"github.com/troupe/troupe/model/local/internal/gguf"
+	"github.com/troupe/troupe/model/local/internal/llama"
 	"github.com/troupe/troupe/toolcall"
 )
 
@@ -21,6 +25,7 @@ type Option func(*settings)
 
 type settings struct {
 	progress    io.Writer
+	status      *llama.Status
 	contextSize int
 	parallel    int
 	gpuLayers   *int
@@ -46,9 +51,15 @@ func (s settings) window(model gguf.Info) int {
 }
 
 // WithProgress reports downloads, installations and conversions to w, as lines
-// for people. A model that is already in the cache reports nothing.
+// for people. If w is a terminal, it also shows a passing line while the
+// model loads and while it reads a prompt.
 func WithProgress(w io.Writer) Option {
-	return func(s *settings) { s.progress = cmp.Or(w, io.Discard) }
+	return func(s *settings) {
+		s.progress, s.status = cmp.Or(w, io.Discard), nil
+		if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+			s.status = &llama.Status{Terminal: w}
+		}
+	}
 }
 
 // WithContextSize sets the context window, in tokens. Zero means the default,

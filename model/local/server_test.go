@@ -30,6 +30,8 @@ func TestMain(m *testing.M) {
 	switch {
 	case slices.Contains(os.Args, "--jinja"):
 		playServer()
+	case slices.Contains(os.Args, "--host"):
+		fmt.Println(os.Getenv("LOCAL_TEST_REPORT"))
 	case os.Args[1%len(os.Args)] == "own":
 		if err := New(os.Args[2]).Start(context.Background()); err != nil {
 			panic(err)
@@ -46,6 +48,7 @@ type echo struct {
 	Args, Env []string
 	Request   map[string]json.RawMessage
 	Prompt    string
+	Restored  string // from disk
 }
 
 func (e echo) flag(name string) string {
@@ -77,7 +80,7 @@ func playServer() {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
-	for path, handler := range map[string]http.HandlerFunc{"/v1/chat/completions": self.chat, "/apply-template": render, "/completion": self.complete} {
+	for path, handler := range map[string]http.HandlerFunc{"/v1/chat/completions": self.chat, "/apply-template": render, "/completion": self.complete, "/slots/0": self.slot} {
 		mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
 			if key := os.Getenv("LLAMA_API_KEY"); key == "" || r.Header.Get("Authorization") != "Bearer "+key {
 				w.WriteHeader(http.StatusUnauthorized)
@@ -159,6 +162,7 @@ func (e echo) complete(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"error":{"code":400,"message":"request exceeds the available context size","type":"exceed_context_size_error"}}`, http.StatusBadRequest)
 		return
 	}
+	e.Restored = read(w, e.Prompt, e.Request["return_progress"] != nil)
 	if request.Say == nil {
 		request.Say = []string{e.String()}
 	}

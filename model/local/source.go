@@ -6,20 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/troupe/troupe/internal/userdir"
 	"github.com/troupe/troupe/model/local/internal/gguf"
 	"github.com/troupe/troupe/model/local/internal/hub"
 	"github.com/troupe/troupe/model/local/internal/hub/download"
+	"github.com/troupe/troupe/model/local/internal/llama"
 )
-
-// defaultRepos are small models trained to call tools, from their own makers, best first.
-func defaultRepos() []string {
-	return []string{"Qwen/Qwen3-1.7B-GGUF", "Qwen/Qwen3-0.6B-GGUF", "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
-}
 
 // A source is a model that is on disk.
 type source struct{ name, path string }
@@ -30,15 +28,12 @@ func locate(ctx context.Context, ref string, progress io.Writer) (source, error)
 		return found, nil
 	}
 	repo, quant, ok := parseRepo(ref)
-	if !ok && ref != "" {
+	if !ok {
 		return source{}, badRef(ref)
 	}
 	l, err := openLibrary(progress)
 	if err != nil {
 		return source{}, err
-	}
-	if ref == "" {
-		return l.firstOf(ctx, defaultRepos())
 	}
 	path, err := l.fetch(ctx, repo, quant)
 	if hub.Refused(err) {
@@ -57,18 +52,16 @@ func onDisk(ref string) (source, bool) {
 	if err != nil {
 		return source{}, false
 	}
-	names := []string{ref}
 	if ref == "" {
-		names = defaultRepos()
+		found, _, _ := l.defaultPlan(llama.Build{})
+		return found, found.path != ""
 	}
-	for _, name := range names {
-		if repo, quant, ok := parseRepo(name); ok {
-			if path := l.cached(repo, quant); path != "" {
-				return source{name, path}, true
-			}
-		}
+	repo, quant, ok := parseRepo(ref)
+	if !ok {
+		return source{}, false
 	}
-	return source{}, false
+	path := l.cached(repo, quant)
+	return source{ref, path}, path != ""
 }
 
 // parseRepo reads OWNER/REPO[:QUANT]. Many repositories' names end in -GGUF, but .gguf is a file.
@@ -92,6 +85,7 @@ type library struct {
 	hub       *hub.Client
 	converted string // the folder of converted models
 	progress  io.Writer
+	patience  time.Duration // for a repository's listing, if less than usual
 }
 
 func openLibrary(progress io.Writer) (library, error) {
@@ -100,25 +94,7 @@ func openLibrary(progress io.Writer) (library, error) {
 		return library{}, err
 	}
 	cache, err := userdir.Cache()
-	return library{client, filepath.Join(cache, "models"), progress}, err
-}
-
-// firstOf fetches the first repository that the hub serves.
-func (l library) firstOf(ctx context.Context, repos []string) (source, error) {
-	var refusal error
-	for i, repo := range repos {
-		if refusal != nil {
-			_, _ = fmt.Fprintf(l.progress, "%s is not available (%v); trying %s\n", repos[i-1], refusal, repo)
-		}
-		path, err := l.fetch(ctx, repo, "")
-		if err == nil {
-			return source{repo, path}, nil
-		}
-		if refusal = err; !hub.Refused(err) {
-			return source{}, fmt.Errorf("%s: %w", repo, err)
-		}
-	}
-	return source{}, fmt.Errorf("the hub refused every default model (%w); name another, or check HF_ENDPOINT and HF_TOKEN", refusal)
+	return library{hub: client, converted: filepath.Join(cache, "models"), progress: progress}, err
 }
 
 // cached returns the model's path if it is ready to load, and otherwise "".
@@ -135,7 +111,13 @@ func (l library) cached(repo, quant string) string {
 }
 
 func (l library) fetch(ctx context.Context, repo, quant string) (string, error) {
-	snapshot, err := l.hub.Latest(ctx, repo)
+	listing := ctx
+	if l.patience > 0 {
+		var cancel context.CancelFunc
+		listing, cancel = context.WithTimeoutCause(ctx, l.patience, fmt.Errorf("no answer in %v", l.patience))
+		defer cancel()
+	}
+	snapshot, err := l.hub.Latest(listing, repo)
 	if err != nil {
 		// Another program may have left all that a conversion needs.
 		cached := l.hub.Cached(repo)
@@ -175,17 +157,33 @@ func (l library) convert(ctx context.Context, snapshot *hub.Snapshot, repo, aske
 	}
 	path := l.convertedPath(repo, quant)
 	err := download.Once(ctx, path, path+".lock", l.progress, func() error {
+		// Weights that only the conversion needs stay out of the cache that other programs share.
+		scratch := path + ".source"
+		total, missing := snapshot.Size(weights...)
+		if missing > 0 {
+			snapshot = snapshot.In(scratch)
+			_, missing = snapshot.Size(weights...)
+		}
 		if err := snapshot.Fetch(ctx, filter(snapshot.Files, gguf.IsDescription)...); err != nil {
 			return err
 		}
 		if err := gguf.Check(snapshot.Path(".")); err != nil {
+			_ = os.RemoveAll(scratch)
+			return err
+		}
+		percent := map[gguf.Quant]int64{gguf.Q8: 54, gguf.Q4: 32}[quant] // of 16-bit weights
+		if err := download.Room(filepath.Dir(path), missing+total/100*percent); err != nil {
 			return err
 		}
 		if err := snapshot.Fetch(ctx, weights...); err != nil {
 			return err
 		}
 		_, _ = fmt.Fprintf(l.progress, "Converting %s to GGUF (%s)\n", repo, quant)
-		return gguf.Convert(ctx, snapshot.Path("."), path, quant)
+		if err := gguf.Convert(ctx, snapshot.Path("."), path, quant); err != nil {
+			return err
+		}
+		_ = os.RemoveAll(scratch)
+		return nil
 	})
 	if errors.Is(err, gguf.ErrUnsupported) {
 		err = fmt.Errorf("%w; name a repository of GGUF files instead", err)

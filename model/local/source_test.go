@@ -2,6 +2,7 @@ package local
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,8 +21,7 @@ func tinyGGUF(t *testing.T) string {
 
 func TestDefaultFallsThroughToAConvertedModel(t *testing.T) {
 	standIn(t)
-	repos := defaultRepos()
-	last := repos[len(repos)-1]
+	const last = "HuggingFaceTB/SmolLM3-3B"
 	hub := hubtest.Start(t, hubtest.Repos{last: gguftest.Llama()})
 	var progress strings.Builder
 	m := open(t, "", WithProgress(&progress))
@@ -29,7 +29,7 @@ func TestDefaultFallsThroughToAConvertedModel(t *testing.T) {
 		t.Errorf("the window is %d, after downloading %v", window, hub.Downloads())
 	}
 	ask(t, m, saying("hi"))
-	for _, want := range []string{repos[0] + " is not available", "trying " + last, "Downloading " + last + "/model.safetensors", "Converting"} {
+	for _, want := range []string{readyRepo + " is not available", "trying " + last, "Downloading " + last + "/model.safetensors", "Converting"} {
 		if !strings.Contains(progress.String(), want) {
 			t.Errorf("no %q in:\n%s", want, &progress)
 		}
@@ -43,15 +43,6 @@ func TestDefaultFallsThroughToAConvertedModel(t *testing.T) {
 	}
 	if ask(t, again, saying("hi")); progress.Len() > 0 {
 		t.Errorf("a cached model said %q", &progress)
-	}
-}
-
-func TestDefaultIsTheBestThatIsServed(t *testing.T) {
-	content, repos := tinyGGUF(t), defaultRepos()
-	hub := hubtest.Start(t, hubtest.Repos{repos[0]: {"best.gguf": content}, repos[1]: {"next.gguf": content}})
-	must(t, open(t, "").Start(t.Context()))
-	if got := hub.Downloads(); !slices.Equal(got, []string{"best.gguf"}) {
-		t.Errorf("downloaded %v", got)
 	}
 }
 
@@ -77,6 +68,25 @@ func TestEachQuantizationIsConvertedOnce(t *testing.T) {
 	}
 	if got := strings.Count(progress.String(), "Converting"); got != 2 {
 		t.Errorf("it converted %d times", got)
+	}
+}
+
+func TestAConversionKeepsOnlyTheWeightsThatWereThereBefore(t *testing.T) {
+	standIn(t)
+	server := hubtest.Start(t, hubtest.Repos{"a/ours": gguftest.Llama(), "a/theirs": gguftest.Llama()})
+	l, err := openLibrary(io.Discard)
+	must(t, err)
+	theirs, err := l.hub.Latest(t.Context(), "a/theirs")
+	must(t, err)
+	must(t, theirs.Fetch(t.Context(), "model.safetensors"))
+	must(t, open(t, "a/ours").Start(t.Context()))
+	must(t, open(t, "a/theirs").Start(t.Context()))
+	left, _ := filepath.Glob(filepath.Join(l.converted, "a", "*.source"))
+	if len(left) > 0 || l.canConvert("a/ours") || !l.canConvert("a/theirs") {
+		t.Errorf("left %v; ours are kept: %v; theirs are kept: %v", left, l.canConvert("a/ours"), l.canConvert("a/theirs"))
+	}
+	if got := strings.Count(fmt.Sprint(server.Downloads()), "model.safetensors"); got != 2 {
+		t.Errorf("the weights were downloaded %d times", got)
 	}
 }
 
@@ -115,7 +125,7 @@ func TestWrongRefs(t *testing.T) {
 		t.Error("downloaded weights that cannot be used")
 	}
 	hub.Close()
-	wantLine(t, open(t, "").Start(t.Context()), defaultRepos()[0]+": cannot reach")
+	wantLine(t, open(t, "").Start(t.Context()), readyRepo+": cannot reach")
 }
 
 func TestPickGGUF(t *testing.T) {

@@ -84,6 +84,7 @@ func (w *writer) Generate(ctx context.Context, request *troupe.Request) iter.Seq
 			yield(troupe.Chunk{}, err)
 			return
 		}
+		w.recall(ctx, request)
 		// The parser learns of reasoning that the prompt began by seeing its marker.
 		if opened == "" || yield(troupe.Chunk{Text: opened}, nil) {
 			endLoops(request, w.client.Complete(ctx, completion))(yield)

@@ -2,16 +2,21 @@ package gguf
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // ErrUnsupported marks a sound model that Convert does not handle.
@@ -116,16 +121,21 @@ func writeFile(ctx context.Context, path string, header []byte, tensors []tensor
 		return err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	w := bufio.NewWriterSize(file, 1<<20)
-	if _, err := w.Write(header); err != nil {
+	if _, err := file.Write(header); err != nil {
 		return err
 	}
+	workers, ctx := errgroup.WithContext(ctx)
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	offset := int64(len(header))
 	for _, t := range tensors {
-		if err := t.write(ctx, w); err != nil {
-			return err
-		}
+		place := io.NewOffsetWriter(file, offset)
+		workers.Go(func() error {
+			w := bufio.NewWriterSize(place, 256<<10)
+			return cmp.Or(t.write(ctx, w), w.Flush())
+		})
+		offset += t.size() + padding(t.size())
 	}
-	if err := w.Flush(); err != nil {
+	if err := workers.Wait(); err != nil {
 		return err
 	}
 	return file.Sync()

@@ -61,6 +61,7 @@ type Info struct {
 	Architecture  string
 	Tokenizer     string // its kind, such as "gpt2" or "bert"
 	ContextLength int    // tokens that it was trained for; 0 if not stated
+	Quant         Quant  // "" unless it is one that Convert writes
 	ChatTemplate  string // Jinja; the tool-use variant if the model has one
 	// ControlTokens mark the structure of a prompt, as <|im_start|> does.
 	ControlTokens []string
@@ -109,6 +110,8 @@ func readInfo(r io.Reader) (Info, error) {
 			info.ChatTemplate = d.string()
 		case kind.size() > 0 && strings.HasSuffix(key, ".context_length") && strings.Count(key, ".") == 1:
 			info.ContextLength = int(min(d.uint(kind.size()), math.MaxInt32))
+		case kind == typeUint32 && key == "general.file_type":
+			info.Quant = map[uint64]Quant{2: Q4, 7: Q8}[d.uint(4)]
 		case kind == typeArray && key == "tokenizer.ggml.tokens":
 			d.each(typeString, func(int) { tokens = append(tokens, d.string()) })
 		case kind == typeArray && key == "tokenizer.ggml.token_type":

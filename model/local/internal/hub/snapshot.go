@@ -54,6 +54,28 @@ func (s *Snapshot) Path(name string) string {
 	return filepath.Join(s.root(), "snapshots", s.commit, filepath.FromSlash(name))
 }
 
+// In returns the snapshot as it would be in another cache.
+func (s *Snapshot) In(cache string) *Snapshot {
+	moved, client := *s, *s.client
+	moved.client, client.Cache = &client, cache
+	return &moved
+}
+
+// Size returns how many bytes the named files have, and how many of those are still to be fetched.
+func (s *Snapshot) Size(names ...string) (total, missing int64) {
+	for _, name := range names {
+		e := s.entries[name]
+		have := int64(0)
+		for _, path := range []string{s.Path(name), filepath.Join(s.root(), "blobs", e.LFS.OID+".incomplete")} {
+			if stat, err := os.Stat(path); err == nil {
+				have = max(have, stat.Size())
+			}
+		}
+		total, missing = total+max(e.Size, have), missing+max(e.Size-have, 0)
+	}
+	return total, missing
+}
+
 // Fetch downloads those of the named files that the cache lacks.
 func (s *Snapshot) Fetch(ctx context.Context, names ...string) error {
 	for _, name := range names {

@@ -19,6 +19,7 @@ import (
 // A Client has a [Server] write plain text. Unlike the server's Chat Completions
 // API, this shows the prompt, keeps the tokens that are asked for, and parses nothing.
 type Client struct {
+	server               *Server
 	model                string
 	template, completion *wire.Client
 	tokenize, embeddings *wire.Client
@@ -34,7 +35,7 @@ func (s *Server) Connect(model string, idleTimeout time.Duration) *Client {
 			KeySetting: "the llama-server program", URLSetting: "the llama-server program",
 		})
 	}
-	return &Client{model: model, template: at("/apply-template"), completion: at("/completion"), tokenize: at("/tokenize"), embeddings: at("/v1/embeddings")}
+	return &Client{server: s, model: model, template: at("/apply-template"), completion: at("/completion"), tokenize: at("/tokenize"), embeddings: at("/v1/embeddings")}
 }
 
 func post(ctx context.Context, client *wire.Client, request jsonx.Value) (*wire.Stream, error) {
@@ -83,6 +84,13 @@ func (c *Client) Sampling(s *troupe.Settings, preserved []string) (jsonx.Value, 
 // Complete streams the text for a request to /completion, which must ask for a stream.
 func (c *Client) Complete(ctx context.Context, request jsonx.Value) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {
+		c.server.prefixes.busy.RLock()
+		defer c.server.prefixes.busy.RUnlock()
+		status := c.server.status
+		if status != nil {
+			request.Set("return_progress", jsonx.NewBool(true))
+			defer status.show("")
+		}
 		stream, err := post(ctx, c.completion, request)
 		if err != nil {
 			yield(troupe.Chunk{}, err)
@@ -90,7 +98,10 @@ func (c *Client) Complete(ctx context.Context, request jsonx.Value) iter.Seq2[tr
 		}
 		defer stream.Close()
 		for {
-			chunk, err := c.next(stream)
+			chunk, read, err := c.next(stream)
+			if status.show(read.String()); read.Total > 0 && chunk.Text == "" && chunk.Finish == "" {
+				continue
+			}
 			if !yield(chunk, err) || err != nil || chunk.Finish != "" {
 				return
 			}
@@ -98,13 +109,13 @@ func (c *Client) Complete(ctx context.Context, request jsonx.Value) iter.Seq2[tr
 	}
 }
 
-func (c *Client) next(stream *wire.Stream) (troupe.Chunk, error) {
+func (c *Client) next(stream *wire.Stream) (troupe.Chunk, reading, error) {
 	event, err := stream.Next()
 	if errors.Is(err, io.EOF) {
 		err = c.completion.Temporary(io.ErrUnexpectedEOF, "the reply broke off", "try again")
 	}
 	if err != nil {
-		return troupe.Chunk{}, err
+		return troupe.Chunk{}, reading{}, err
 	}
 	var piece struct {
 		Content  string
@@ -115,13 +126,14 @@ func (c *Client) next(stream *wire.Stream) (troupe.Chunk, error) {
 		Timings  struct {
 			Cached int `json:"cache_n"`
 		}
-		Error json.RawMessage
+		Reading reading `json:"prompt_progress"`
+		Error   json.RawMessage
 	}
 	if err := json.Unmarshal(event.Data, &piece); err != nil {
-		return troupe.Chunk{}, c.completion.Temporary(err, "the reply broke off", "try again")
+		return troupe.Chunk{}, reading{}, c.completion.Temporary(err, "the reply broke off", "try again")
 	}
 	if piece.Error != nil {
-		return troupe.Chunk{}, c.completion.StreamError(event.Data)
+		return troupe.Chunk{}, reading{}, c.completion.StreamError(event.Data)
 	}
 	chunk := troupe.Chunk{Text: piece.Content}
 	if piece.Stop {
@@ -130,5 +142,5 @@ func (c *Client) next(stream *wire.Stream) (troupe.Chunk, error) {
 			chunk.Finish = troupe.FinishLength
 		}
 	}
-	return chunk, nil
+	return chunk, piece.Reading, nil
 }

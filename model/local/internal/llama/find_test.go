@@ -15,7 +15,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func tarball(entries ...tar.Header) []byte {
@@ -100,19 +102,59 @@ func TestFindRefusesAReleaseWithAnotherDigest(t *testing.T) {
 	}
 }
 
-func TestFindPrefersConda(t *testing.T) {
+// mamba installs a program that records its arguments, and reports what $REPORT says.
+const mamba = `/bin/mkdir -p "$5/bin" && printf '#!/bin/sh\necho "$REPORT"\n# %s' "$*" > "$5/bin/llama-server" && /bin/chmod +x "$5/bin/llama-server"`
+
+func TestFindPrefersTheReleaseUnlessThereIsAnNVIDIAGPU(t *testing.T) {
 	f, _ := finder(t, bytes.Clone)
-	putOnPath(t, "mamba", `/bin/mkdir -p "$5/bin" && printf '#!/bin/sh\n# %s' "$*" > "$5/bin/llama-server" && /bin/chmod +x "$5/bin/llama-server"`)
+	putOnPath(t, "mamba", mamba)
+	mustFind(t, f, "release/llama-b9222/llama-server")
+
+	f.Cache = t.TempDir()
+	putOnPath(t, "nvidia-smi", "")
 	args, _ := os.ReadFile(mustFind(t, f, "conda/bin/llama-server"))
-	if !bytes.Contains(args, []byte("--override-channels --channel conda-forge llama.cpp=9222")) {
+	if !bytes.HasSuffix(args, []byte("--override-channels --channel conda-forge llama.cpp=9222")) {
 		t.Errorf("ran mamba %s", args)
 	}
+}
+
+func TestASlowBuildIsReplacedOnceTheReleaseCanBeHad(t *testing.T) {
+	f, server := finder(t, bytes.Clone)
+	putOnPath(t, "mamba", mamba)
+	t.Setenv("REPORT", plainReport)
+	var asked atomic.Int32
+	silent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if asked.Add(1) == 1 {
+			<-r.Context().Done()
+		}
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer silent.Close()
+	f.releases = silent.URL
+	for day := range int32(2) {
+		for range 2 {
+			mustFind(t, f, "conda/bin/llama-server")
+		}
+		if asked.Load() != day+1 {
+			t.Errorf("by day %d the release was asked for %d times", day, asked.Load())
+		}
+		_ = os.Chtimes(f.postponement(), time.Time{}, time.Now().Add(-25*time.Hour))
+	}
+
+	f.releases = server.URL
+	t.Setenv("REPORT", gpuReport)
+	mustFind(t, f, "conda/bin/llama-server")
+	t.Setenv("REPORT", plainReport)
+	mustFind(t, f, "release/llama-b9222/llama-server")
+	server.Close()
+	mustFind(t, f, "release/llama-b9222/llama-server")
 }
 
 func TestFindGoesOnWhenCondaFails(t *testing.T) {
 	f, _ := finder(t, bytes.Clone)
 	var progress strings.Builder
 	f.Progress = &progress
+	putOnPath(t, "nvidia-smi", "")
 	putOnPath(t, "conda", "echo solving; echo 'error: no such package' >&2; echo bye; exit 1")
 	mustFind(t, f, "release/llama-b9222/llama-server")
 	if !strings.Contains(progress.String(), "conda failed (exit status 1: error: no such package)") {
@@ -125,6 +167,7 @@ func TestFindPassesOverProgramsThatDoNotStart(t *testing.T) {
 	var progress strings.Builder
 	f.Progress = &progress
 	putOnPath(t, "llama-server", "echo 'libc.so.6: version GLIBC_2.38 not found' >&2; exit 1")
+	putOnPath(t, "nvidia-smi", "")
 	putOnPath(t, "mamba", `/bin/mkdir -p "$5/bin" && echo '#!/lib/no-such-loader' > "$5/bin/llama-server" && /bin/chmod +x "$5/bin/llama-server"`)
 	mustFind(t, f, "release/llama-b9222/llama-server")
 	if said := progress.String(); !strings.Contains(said, "newer C or C++ library") || !strings.Contains(said, "musl") {

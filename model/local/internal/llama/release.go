@@ -8,11 +8,15 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/troupe/troupe/model/local/internal/hub/download"
 )
 
 const releasesAPI = "https://api.github.com/repos/ggml-org/llama.cpp/releases"
+
+// patience is how long GitHub may take to answer, if there is another build to use.
+const patience = 2 * time.Second
 
 // assetName is the release's archive for a platform, or "" if it has none.
 func assetName(system, arch string) string {
@@ -24,9 +28,10 @@ func assetName(system, arch string) string {
 	return "llama-b" + build + "-bin-" + fmt.Sprintf(platform, processor)
 }
 
-// installRelease unpacks the pinned release into dir, having checked it against
+// installRelease unpacks the pinned release into the cache, having checked it against
 // the digest that is published with it.
-func (f Finder) installRelease(ctx context.Context, dir string) (string, error) {
+func (f Finder) installRelease(ctx context.Context) (string, error) {
+	dir := filepath.Join(f.root(), "release")
 	// A whole copy that did not start is not fetched again: what it lacks is the system's.
 	unpacked := filepath.Join(dir, ".unpacked")
 	if program, err := programIn(dir); err == nil && download.Exists(unpacked) {
@@ -63,6 +68,11 @@ func (f Finder) releaseArchive(ctx context.Context, dir string) (download.File, 
 			Size         int64
 			URL          string `json:"browser_download_url"`
 		}
+	}
+	if f.impatient {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer in %v", patience))
+		defer cancel()
 	}
 	if _, err := download.JSON(ctx, cmp.Or(f.releases, releasesAPI)+"/tags/b"+build, "", &release); err != nil {
 		return download.File{}, err

@@ -21,10 +21,6 @@ const (
 	loadTimeout  = 10 * time.Minute
 	stopGrace    = 2 * time.Second
 	pollInterval = 25 * time.Millisecond
-
-	// promptCache bounds, in MiB, the KV state kept for conversations that are
-	// not in a slot. The server's own 8 GiB is all that many laptops have.
-	promptCache = "LLAMA_ARG_CACHE_RAM=2048"
 )
 
 // Config says what a Server runs.
@@ -35,6 +31,11 @@ type Config struct {
 	Slots       int    // how many replies are written at once
 	GPULayers   *int   // nil for as many as fit
 	Embedding   bool   // to embed texts, and write none
+
+	Build       Build
+	Repacked    bool    // the model is Q4_0, whose weights the server rearranges for the CPU
+	PrefixCache string  // a folder for [Client.Recall], or ""
+	Status      *Status // may be nil
 }
 
 // A Server is a running llama-server with its model loaded.
@@ -48,6 +49,9 @@ type Server struct {
 	dir     string // private; holds the socket
 	ready   atomic.Bool
 
+	status   *Status
+	prefixes prefixCache
+
 	network, address string
 }
 
@@ -58,7 +62,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{URL: "http://localhost", Key: rand.Text(), dir: dir}
+	s := &Server{URL: "http://localhost", Key: rand.Text(), dir: dir, status: config.Status}
 	if err := s.launch(config); err != nil {
 		_ = os.RemoveAll(dir)
 		return nil, fmt.Errorf("start llama-server: %w", withRemedy(err))
@@ -79,7 +83,7 @@ func (s *Server) launch(config Config) error {
 	}
 	// The server spends a thread on each open connection, idle or not.
 	s.Client = &http.Client{Transport: &http.Transport{DialContext: s.dial, DisableKeepAlives: true}}
-	args = append(args, "--model", config.Model, "--jinja", "--no-webui", "--no-slots",
+	args = append(args, "--model", config.Model, "--jinja", "--no-webui", "--no-slots", "--no-warmup",
 		// With the number of slots given, each has a window of its own, which the others cannot fill.
 		"--parallel", strconv.Itoa(config.Slots), "--ctx-size", strconv.Itoa(config.Slots*config.ContextSize))
 	if config.Slots == 1 {
@@ -94,9 +98,13 @@ func (s *Server) launch(config Config) error {
 	if config.GPULayers != nil {
 		args = append(args, "--n-gpu-layers", strconv.Itoa(*config.GPULayers))
 	}
+	env := slices.Concat(config.defaults(), environment()) // the last value wins
+	if s.prefixes.open(config, env); s.prefixes.dir != "" {
+		args = append(args, "--slot-save-path", s.prefixes.dir)
+	}
 	cmd := exec.Command(config.Program, args...)
-	// The last value wins. The key stays off the command line, which other users can read.
-	cmd.Env = slices.Concat([]string{promptCache}, environment(), []string{"LLAMA_API_KEY=" + s.Key})
+	// The key stays off the command line, which other users can read.
+	cmd.Env = slices.Concat(env, []string{"LLAMA_API_KEY=" + s.Key})
 	cmd.Stdout, cmd.Stderr = &s.output, &s.output
 	s.process, err = proc.Start(cmd)
 	return err
@@ -109,7 +117,9 @@ func (s *Server) awaitReady(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for {
+	defer s.status.show("")
+	for start := time.Now(); ; {
+		s.status.show(fmt.Sprintf("Loading the model: %d s", time.Since(start)/time.Second))
 		if response, err := s.Client.Do(health); err == nil {
 			_ = response.Body.Close()
 			if response.StatusCode == http.StatusOK {
@@ -139,8 +149,9 @@ func (s *Server) Err() error {
 	}
 }
 
-// Close stops the server and removes its files.
+// Close stops the server and removes its temporary files.
 func (s *Server) Close() {
+	s.savePrefix()
 	s.process.Stop(stopGrace)
 	_ = os.RemoveAll(s.dir)
 }

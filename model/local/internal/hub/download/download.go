@@ -16,6 +16,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -85,6 +86,9 @@ func (f File) fill(ctx context.Context, partial string, progress io.Writer) (err
 	defer func() { err = errors.Join(err, file.Close()) }()
 	t := &transfer{File: f, file: file, hash: f.newHash()}
 	if t.have, err = io.Copy(t.hash, file); err != nil {
+		return err
+	}
+	if err := Room(filepath.Dir(partial), f.Size-t.have); err != nil {
 		return err
 	}
 	t.meter = newMeter(progress, f.Name, t.have, f.Size)
