@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/agenttest"
 	"github.com/troupe/troupe/model/modeltest"
+	"github.com/troupe/troupe/route"
 )
 
 // silent fails any request that reaches it.
@@ -112,4 +114,17 @@ func TestParallelBranchesReplayInAnyOrder(t *testing.T) {
 	for range 10 {
 		run(silent(), Replay)
 	}
+}
+
+func TestAReplayRoutesByExamplesWithoutTheEmbedder(t *testing.T) {
+	c := caseOf(t, `{turns: [parcel late], expect: {reply: Soon}}`)
+	run := func(mode Mode, model troupe.Model, embedder troupe.Embedder, example string) Result {
+		return c.Run(t.Context(), &route.Router{
+			Agent: &troupe.Assistant{Name: "desk", Model: silent()}, Embedder: embedder,
+			Tasks: []route.Task{{Agent: &troupe.Assistant{Name: "orders", Model: model}, Examples: []string{example}}},
+		}, Options{Mode: mode})
+	}
+	wantOutcome(t, run(Record, Recordable(modeltest.New(modeltest.Say("Soon."))), agenttest.Words(0), "parcel late"), "")
+	wantOutcome(t, run(Replay, silent(), nil, "parcel late"), "")
+	wantOutcome(t, run(Replay, silent(), nil, "parcel lost"), "how the examples of desk compare with a message")
 }

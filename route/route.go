@@ -10,6 +10,7 @@
 //
 // The router's model chooses with the tool route_to_agent, from the agents' names
 // and descriptions. A task agent gives the conversation back with fallback_to_router.
+// With an Embedder, a message that is clearly like one task's Examples goes there at once.
 package route
 
 import (
@@ -19,6 +20,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/relay"
@@ -51,12 +53,24 @@ type Router struct {
 	Prompt troupe.Prompt
 	// Protected lists state that the model must not set, besides what the caller has set.
 	Protected []string
+	// Embedder, if set, compares each message with the tasks' Examples. If one task is the sure
+	// choice, the router hands over without running Agent, or any middleware around it.
+	// Otherwise, and if the embedder fails or is slow, Agent decides.
+	Embedder troupe.Embedder
+	// Cache, if set, is a folder that keeps the examples' vectors for later processes.
+	// It never holds a user's message.
+	Cache string
+
+	index atomic.Value // of the examples, from the first message on
 }
 
 // A Task is an agent that a router can choose.
 type Task struct {
 	Agent    troupe.Agent
 	Requires []Field
+	// Examples are requests that belong to this agent. A router without an Embedder lists
+	// the first five in its instruction.
+	Examples []string
 	// Hidden keeps the agent from the model, so that only a redirect leads to it.
 	Hidden bool
 	// Eager makes the router decide again on the message after this agent's answer.
@@ -98,6 +112,9 @@ func (r *Router) Validate() error {
 		name := task.name()
 		if r.find(name) != &r.Tasks[i] {
 			return fmt.Errorf("the router has two agents named %q; rename one", name)
+		}
+		if slices.ContainsFunc(task.Examples, func(example string) bool { return strings.TrimSpace(example) == "" }) {
+			return fmt.Errorf("%s has an empty example; remove it", name)
 		}
 		if task.Fallback != "" && r.find(task.Fallback) == nil {
 			return fmt.Errorf("%s falls back on %q, which is not one of the router's agents%s", name, task.Fallback, suggest.Hint(task.Fallback, r.names()))
@@ -176,7 +193,20 @@ func (r *Router) step(ctx context.Context, turn *troupe.Turn, yield func(troupe.
 
 // decide lets the router's own agent speak, in the part of the turn after the last move.
 func (r *Router) decide(ctx context.Context, turn, part *troupe.Turn, at move, yield func(troupe.Event, error) bool) (move, bool) {
-	utility, err := r.routerUtility(returnsIn(turn))
+	returns := returnsIn(turn)
+	match, err := r.match(ctx, part, at, returns)
+	if err != nil && ctx.Err() == nil {
+		notice := troupe.Message{Text: fmt.Sprintf("the router asks its model, since it could not use the agents' examples: %v", err)}
+		if !yield(troupe.Event{Type: troupe.EventNotice, Message: notice}, nil) {
+			return move{}, false
+		}
+	}
+	if like := match.sure; like != nil {
+		next := r.settle([]string{like.Agent}, false, turn.State())
+		next.ChosenBy, next.reason = "examples", fmt.Sprintf("by its examples: like %.100q", like.Text)
+		return next, true
+	}
+	utility, err := r.routerUtility(returns, &match)
 	if err != nil {
 		yield(troupe.Event{}, err)
 		return move{}, false
@@ -194,6 +224,6 @@ func (r *Router) decide(ctx context.Context, turn, part *troupe.Turn, at move, y
 		stack = []string{goal.name(), choice.Agent}
 	}
 	next := r.settle(stack, false, turn.State())
-	next.reason = choice.Reason
+	next.ChosenBy, next.reason = "model", choice.Reason
 	return next, true
 }

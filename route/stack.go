@@ -11,7 +11,8 @@ import (
 
 // EventRoute records who holds the conversation: the agent Name, or the router if
 // that is empty. Text is the reason, and the field "stack" lists the agents that
-// are owed a turn, with Name last.
+// are owed a turn, with Name last. Where the router has chosen, the field "chosen_by"
+// is "examples" or "model".
 const EventRoute troupe.EventType = "route"
 
 // A move is the router's whole state, so the last one is all that a run must read.
@@ -22,7 +23,8 @@ type move struct {
 	// From names the agent that gave the conversation back without an answer.
 	From string `json:"from,omitempty"`
 	// Answered says that the user has an answer, so the move counts from the next message.
-	Answered bool `json:"answered,omitempty"`
+	Answered bool   `json:"answered,omitempty"`
+	ChosenBy string `json:"chosen_by,omitempty"`
 
 	reason string
 	seq    int64

@@ -39,7 +39,7 @@ func choiceIn(part *troupe.Turn) (c choice, ok bool) {
 }
 
 // routerUtility is what the router's own agent is lent.
-func (r *Router) routerUtility(returns []move) (*troupe.Utility, error) {
+func (r *Router) routerUtility(returns []move, m *match) (*troupe.Utility, error) {
 	utility := &troupe.Utility{Name: "task agents", Prompt: r.Prompt}
 	if len(r.offered()) == 0 {
 		return utility, nil
@@ -49,7 +49,7 @@ func (r *Router) routerUtility(returns []move) (*troupe.Utility, error) {
 		return nil, err
 	}
 	if r.Prompt == nil {
-		utility.Prompt = troupe.Text(r.prompt())
+		utility.Prompt = troupe.Text(r.prompt(m.listed))
 	}
 	utility.Tools = []*troupe.Tool{{
 		Name: RouteTool, Description: "Hand the conversation to the agent that suits the user's last message.",
@@ -57,7 +57,7 @@ func (r *Router) routerUtility(returns []move) (*troupe.Utility, error) {
 	}}
 	utility.ModelMiddleware = []troupe.ModelMiddleware{func(next troupe.Model) troupe.Model {
 		return troupe.ModelFunc(func(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
-			return next.Generate(ctx, r.steer(*request, returns))
+			return r.advise(ctx, next, r.steer(*request, returns), m)
 		})
 	}}
 	return utility, nil
@@ -67,12 +67,15 @@ func (r *Router) offered() []Task {
 	return slices.DeleteFunc(slices.Clone(r.Tasks), func(t Task) bool { return t.Hidden })
 }
 
-func (r *Router) prompt() string {
+func (r *Router) prompt(withExamples bool) string {
 	var text strings.Builder
 	text.WriteString("These agents can help the user:\n")
 	for _, task := range r.offered() {
 		profile := task.Agent.Describe()
 		fmt.Fprintf(&text, "- %s: %s\n", profile.Name, strings.Join(strings.Fields(profile.Description), " "))
+		if withExamples {
+			text.WriteString(listExamples(task.Examples))
+		}
 	}
 	text.WriteString("Call " + RouteTool + " with the one that suits the user's last message.")
 	if !r.Always {

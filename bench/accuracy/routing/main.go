@@ -1,107 +1,118 @@
-// Command routing gives the support desk 30 requests, and prints the share that
-// reached the right agent. It takes minutes on a CPU. From the repository's root:
+// Command routing gives a router the requests of CLINC150, and prints how many reach the
+// right agent, and how soon. A request that is no agent's is right if it reaches none.
 //
-//	go run -C bench ./accuracy/routing [-tuning] [-m PROVIDER/MODEL]
+//	go run -C bench ./accuracy/routing [-skip CASES] [-n CASES] [-replies FILE] [-embeddings NAME] AGENTS.jsonl CASES.jsonl [MODEL]
 //
-// Each request opens a conversation, which is left at its first move, so only the
-// router's model calls are paid for. The requests are model-written and
-// model-labelled. Tune prompts only with -tuning, which asks others.
+// The router is that of a workspace with default settings. Each request opens a
+// conversation, which is left once the router has handed over or answered.
 package main
 
 import (
+	"cmp"
 	"context"
-	_ "embed"
+	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
-	"io"
-	"iter"
 	"os"
 	"os/signal"
-	"strings"
+	"path/filepath"
+	"time"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/bench/accuracy/internal/cases"
 	"github.com/troupe/troupe/route"
 	"github.com/troupe/troupe/workspace"
 )
 
-// Each line holds the right agent, a tab, and a request.
-var (
-	//go:embed requests.tsv
-	requests string
-	//go:embed tuning.tsv
-	tuningRequests string
-)
+type agent struct {
+	Name, Description string
+	Examples          []string
+}
 
 func main() {
-	dir := flag.String("w", "../examples/support-desk", "the workspace")
-	model := flag.String("m", "local", "the model")
-	tuning := flag.Bool("tuning", false, "ask the requests for tuning")
+	chosen := cases.Flags()
+	embeddings := flag.String("embeddings", "", "the embedder, as in troupe.yaml; the default is the workspace's")
 	flag.Parse()
-	lines := requests
-	if *tuning {
-		lines = tuningRequests
-	}
-	if err := run(*dir, *model, lines); err != nil {
+	if err := run(chosen, flag.Arg(0), flag.Arg(1), cmp.Or(flag.Arg(2), "local"), *embeddings); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func run(dir, model, lines string) error {
+func run(chosen *cases.Run, agentsFile, casesFile, model, embeddings string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+	agents, err := cases.Read[agent](agentsFile)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "routing-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := writeWorkspace(dir, agents, embeddings); err != nil {
+		return err
+	}
 	ws, err := workspace.Load(ctx, workspace.Options{Dirs: []string{dir}, Model: model, Progress: os.Stderr})
 	if err != nil {
 		return err
 	}
 	defer ws.Close()
-	desk, err := ws.Agent("")
+	if problems := ws.Problems(); len(problems) > 0 {
+		return problems[0]
+	}
+	desk, err := ws.Agent("desk")
 	if err != nil {
 		return err
 	}
-	return score(ctx, os.Stdout, desk, lines)
+	runner, total := troupe.NewRunner(desk), &score{}
+	err = cases.Each(chosen, casesFile, func(c testCase) (decision, error) { return decide(ctx, runner, c.Says) }, func(c testCase, d decision) {
+		if !total.add(c, d) {
+			fmt.Printf("wrong %q: %s by %s, not %s\n", c.Says, cmp.Or(d.Agent, "none"), d.By, cmp.Or(c.Agent, "none"))
+		}
+	})
+	fmt.Print(total)
+	return err
 }
 
-func score(ctx context.Context, out io.Writer, desk troupe.Agent, lines string) error {
-	runner := troupe.NewRunner(desk)
-	right, total := 0, 0
-	for line := range strings.Lines(lines) {
-		want, text, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		total++
-		got, said := chosen(runner.Send(ctx, fmt.Sprint("request-", total), troupe.User(text)))
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		verdict := "wrong"
-		if got == want {
-			verdict, right = "right", right+1
-		}
-		fmt.Fprintf(out, "%s %-8s %q\n     %s\n", verdict, want, text, said)
+func writeWorkspace(dir string, agents []agent, embeddings string) error {
+	errs := []error{os.Mkdir(filepath.Join(dir, "agents"), 0o700)}
+	write := func(name, format string, args ...any) {
+		errs = append(errs, os.WriteFile(filepath.Join(dir, name), fmt.Appendf(nil, format, args...), 0o600))
 	}
-	fmt.Fprintf(out, "%d of %d reached the right agent\n", right, total)
-	return nil
+	var names []string
+	for _, a := range agents {
+		examples, _ := json.Marshal(a.Examples)
+		write("agents/"+a.Name+".md", "---\ndescription: %q\nexamples: %s\n---\nHelp the user.\n", a.Description, examples)
+		names = append(names, a.Name)
+	}
+	list, _ := json.Marshal(names)
+	write("agents/desk.md", "---\ntype: router\nagents: %s\n---\nYou are the front desk.\n", list)
+	if embeddings != "" {
+		write("troupe.yaml", "embeddings: %q\n", embeddings)
+	}
+	return errors.Join(errs...)
 }
 
-// chosen returns the agent that the router wants, even if a redirect runs before
-// it, and what the router's model wrote.
-func chosen(events iter.Seq2[troupe.Event, error]) (agent, said string) {
-	for event, err := range events {
+// decide reads an answer to its end, since a call may still follow its text.
+func decide(ctx context.Context, runner *troupe.Runner, says string) (decision, error) {
+	began := time.Now()
+	for event, err := range runner.Send(ctx, rand.Text(), troupe.User(says)) {
 		switch {
 		case err != nil:
-			return "", said + " " + err.Error()
-		case event.Type == troupe.EventMessage && event.Role == troupe.RoleAssistant:
-			said += " " + event.Text
-			for _, call := range event.Calls {
-				said += call.Name + string(call.Arguments)
-			}
+			return decision{}, err
 		case event.Type == route.EventRoute:
-			var move struct{ Stack, Missing []string }
-			if json.Unmarshal(event.Data, &move) == nil && len(move.Missing) > 0 {
-				return move.Stack[len(move.Stack)-2], said
+			var move struct {
+				By string `json:"chosen_by"`
 			}
-			return event.Name, said
+			err := json.Unmarshal(event.Data, &move)
+			return decision{event.Name, move.By, time.Since(began)}, err
+		case event.Type == troupe.EventNotice:
+			fmt.Fprintln(os.Stderr, event.Text)
 		}
 	}
-	return "", said
+	return decision{"", "model", time.Since(began)}, ctx.Err()
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/troupe/troupe"
@@ -10,28 +9,18 @@ import (
 	"github.com/troupe/troupe/route"
 )
 
-func TestScoreCountsTheWantedAgentAndRunsNoTask(t *testing.T) {
-	to := func(agent string) modeltest.Reply {
-		return modeltest.Call(route.RouteTool, `{"next_action_agent":"`+agent+`"}`)
+func TestOnlyNoRouteIsRightOutOfScopeAndNoTaskRuns(t *testing.T) {
+	toOrders, hello, tasks := modeltest.Call(route.RouteTool, `{"next_action_agent":"orders"}`), modeltest.Say("Hello."), modeltest.New()
+	runner := troupe.NewRunner(&route.Router{
+		Agent: &troupe.Assistant{Model: modeltest.New(toOrders, hello, toOrders, hello, hello)},
+		Tasks: []route.Task{{Agent: &troupe.Assistant{Name: "orders", Model: tasks}}},
+	})
+	total := &score{}
+	for _, want := range []string{"orders", "orders", "", "", ""} {
+		d, err := decide(t.Context(), runner, "hi")
+		agenttest.Equal(t, err, nil)
+		total.add(testCase{Agent: want}, d)
 	}
-	tasks := modeltest.New()
-	desk := &route.Router{
-		Agent: &troupe.Assistant{Model: modeltest.New(to("refunds"), to("refunds"), modeltest.Say("Hello."), to("orders"))},
-		Tasks: []route.Task{
-			{Agent: &troupe.Assistant{Name: "orders", Model: tasks}},
-			{Agent: &troupe.Assistant{Name: "refunds", Model: tasks}, Requires: []route.Field{{Name: "number", Redirect: "orders"}}},
-		},
-	}
-	var out strings.Builder
-	agenttest.Equal(t, score(t.Context(), &out, desk, "refunds\ta\norders\tb\norders\tc\norders\td\n"), nil)
-	agenttest.Contains(t, out.String(), `wrong orders   "b"`)
-	agenttest.Contains(t, out.String(), "2 of 4 reached")
+	agenttest.Contains(t, total.String(), "all: 3 of 5 right (60.0%)\nsure by examples: 0 of 0 right (0.0%)\nout of scope: 2 of 3")
 	agenttest.Equal(t, len(tasks.Requests()), 0)
-}
-
-func TestTuningRequestsAreOthers(t *testing.T) {
-	agenttest.Equal(t, strings.Count(requests, "\n"), 30)
-	for line := range strings.Lines(tuningRequests) {
-		agenttest.Equal(t, strings.Contains(requests, line), false)
-	}
 }

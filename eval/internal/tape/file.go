@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/troupe/troupe/internal/jsonx"
 	"github.com/troupe/troupe/internal/textfile"
 )
 
@@ -20,9 +22,10 @@ const (
 )
 
 type file struct {
-	Format   int        `json:"format"`
-	Requests []exchange `json:"requests"`
-	Results  []outcome  `json:"results,omitempty"`
+	Format   int                    `json:"format"`
+	Requests []exchange             `json:"requests"`
+	Results  []outcome              `json:"results,omitempty"`
+	Values   map[string]jsonx.Value `json:"values,omitempty"`
 }
 
 func readFile(path string) (file, error) {
@@ -64,7 +67,7 @@ func decode(text string) (file, error) {
 }
 
 func encode(whole file) ([]byte, error) {
-	f := file{Format: format, Requests: []exchange{}, Results: whole.Results}
+	f := file{Format: format, Requests: []exchange{}, Results: whole.Results, Values: whole.Values}
 	last := map[string]exchange{}
 	for _, e := range whole.Requests {
 		before := last[e.Caller]
@@ -92,7 +95,7 @@ func encode(whole file) ([]byte, error) {
 // writeFile leaves a file alone if only its times would change.
 func writeFile(path string, f file) error {
 	if old, err := readFile(path); err == nil && slices.EqualFunc(byCaller(old.Requests), byCaller(f.Requests), sameExchange) &&
-		slices.EqualFunc(old.Results, f.Results, sameOutcome) {
+		slices.EqualFunc(old.Results, f.Results, sameOutcome) && maps.EqualFunc(old.Values, f.Values, jsonx.Equal) {
 		return nil
 	}
 	data, err := encode(f)

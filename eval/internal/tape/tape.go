@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -18,6 +19,8 @@ import (
 	"sync"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/recorded"
 )
 
 // minSecret keeps a placeholder such as "test" from counting as a key.
@@ -34,6 +37,7 @@ type Tape struct {
 	// exchanges are those that were recorded so far, or are yet to be replayed.
 	exchanges []exchange
 	outcomes  []outcome
+	values    map[string]jsonx.Value
 	// changed says that the recording has run a tool that may change things.
 	changed bool
 	// hidden holds pairs of a text and what stands for it.
@@ -45,7 +49,7 @@ type Tape struct {
 
 // New returns a tape that records.
 func New(path string) *Tape {
-	t := &Tape{path: path}
+	t := &Tape{path: path, values: map[string]jsonx.Value{}}
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); len(value) >= minSecret && secretName.MatchString(name) {
 			t.Hide(value, "${"+name+"}")
@@ -59,6 +63,7 @@ func Open(path string) (*Tape, error) {
 	t := New(path)
 	t.replays = true
 	f, err := readFile(path)
+	maps.Copy(t.values, f.Values)
 	if t.exchanges, t.outcomes = f.Requests, f.Results; errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("there is no recording %s; make it with --record", path)
 	} else if err != nil {
@@ -100,7 +105,7 @@ func (t *Tape) Finish() error {
 	defer t.mu.Unlock()
 	switch {
 	case !t.replays:
-		return writeFile(t.path, file{Requests: t.exchanges, Results: inOrder(t.outcomes)})
+		return writeFile(t.path, file{Requests: t.exchanges, Results: inOrder(t.outcomes), Values: t.values})
 	case len(t.exchanges) > 0:
 		return t.outdated("a recorded request of " + t.exchanges[0].Caller + " was not made")
 	}
@@ -114,7 +119,13 @@ func (t *Tape) outdated(difference string) error {
 type tapeKey struct{}
 
 // With returns a context whose model calls go to t.
-func With(ctx context.Context, t *Tape) context.Context { return context.WithValue(ctx, tapeKey{}, t) }
+func With(ctx context.Context, t *Tape) context.Context {
+	var keeper recorded.Keeper
+	if t != nil {
+		keeper = t.keep
+	}
+	return context.WithValue(recorded.With(ctx, keeper), tapeKey{}, t)
+}
 
 // Model sends next's calls to their context's tape, if there is one.
 func Model(next troupe.Model) troupe.Model { return model{next} }

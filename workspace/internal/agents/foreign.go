@@ -34,7 +34,7 @@ func authorOf(path string, settings *conf.Value) liquid.Author {
 			hasOwnKeys = true
 		case is("model") && (value.IsList() || value.IsMapping() || value.IsSet() && !strings.Contains(wordOf(value), "/") && wordOf(value) != "local"),
 			is("mode") && slices.Contains(othersModes, wordOf(value)), is("type") && slices.Contains(othersModes, kind),
-			is("name", "steps", "agent"), !is("description") && !suggest.Mistypes(value.Key(), source.AgentKeys...) && !suggest.Mistypes(value.Key(), "description"):
+			is("name", "steps", "agent"), !is("description", "examples") && !suggest.Mistypes(value.Key(), source.AgentKeys...) && !suggest.Mistypes(value.Key(), "description"):
 			author = liquid.Other
 		}
 	}
@@ -139,8 +139,8 @@ func reportIgnored(spec *Spec, keys *conf.Section) {
 	var names []string
 	for _, value := range spec.ignored {
 		name := strings.Join(strings.Fields(value.Key()), " ")
-		if !isOneOf(name, source.AgentKeys...) && suggest.Mistypes(name, source.AgentKeys...) && len(name) > len("agents") {
-			name += suggest.Hint(name, source.AgentKeys)
+		if known := slices.Concat(source.AgentKeys, []string{"examples"}); !isOneOf(name, known...) && suggest.Mistypes(name, known...) && len(name) > len("agents") {
+			name += suggest.Hint(name, known)
 		}
 		names = append(names, name)
 	}

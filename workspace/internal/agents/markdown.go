@@ -96,6 +96,7 @@ func (l *Loader) readFrontMatter(keys *conf.Section, spec *Spec) {
 	} else {
 		spec.Requires = readRequirements(requires)
 	}
+	readExamples(spec, keys.Get("examples"))
 	keys.Get("liquid")
 	readLimits(keys, spec)
 	if l.readType(keys, spec) {

@@ -1,11 +1,14 @@
 package agents
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/conf"
+	"github.com/troupe/troupe/internal/userdir"
 	"github.com/troupe/troupe/route"
+	"github.com/troupe/troupe/workspace/internal/liquid"
 	"github.com/troupe/troupe/workspace/internal/source"
 )
 
@@ -32,6 +35,29 @@ func readRequirements(list *conf.Value) []Requirement {
 		keys.UnknownInShared()
 	}
 	return all
+}
+
+// maxExamples bounds the time that a router takes to embed them.
+const maxExamples = 1000
+
+// readExamples leaves alone the dialogues that other runtimes keep under this key.
+func readExamples(spec *Spec, list *conf.Value) {
+	isNested := func(item *conf.Value) bool { return item.IsList() || item.IsMapping() }
+	if spec.author == liquid.Other && slices.ContainsFunc(list.List(), isNested) {
+		spec.ignored = append(spec.ignored, list)
+		return
+	}
+	for _, item := range list.List() {
+		switch {
+		case len(spec.examples) == maxExamples:
+			item.Warnf("an agent has at most %d examples, so this and the later ones are left out", maxExamples)
+			return
+		case isNested(item):
+			item.Warnf("this example is left out, as it is not a text; if it has a colon, put it in quotes")
+		case item.Word() != "":
+			spec.examples = append(spec.examples, item.Word())
+		}
+	}
 }
 
 // checkRequirements turns each redirect into the name of an agent that exists.
@@ -72,7 +98,8 @@ func (l *Loader) LinkRouter(spec *Spec, router route.Router, tasks []Reference) 
 		if !l.usable(spec, tasks[i], member) || slices.Contains(spec.Info.Members, member.Info.Name) {
 			continue
 		}
-		task := route.Task{Agent: member.Loaded.Agent, Hidden: i >= offered}
+		task := route.Task{Agent: member.Loaded.Agent, Examples: member.examples, Hidden: i >= offered}
+		spec.HasExamples = spec.HasExamples || !task.Hidden && len(task.Examples) > 0
 		for _, field := range member.Requires {
 			if task.Requires = append(task.Requires, field.Field); field.Redirect != "" {
 				tasks = append(tasks, Reference{field.Redirect, tasks[i].Line})
@@ -88,5 +115,12 @@ func (l *Loader) LinkRouter(spec *Spec, router route.Router, tasks []Reference) 
 		}
 	}
 	router.Protected = l.Protected.Keys()
+	models := &l.Config.Models
+	if name := models.PickEmbedder(spec.Wish()); spec.HasExamples && !name.IsZero() {
+		router.Embedder = models.Providers.Embedder(models.Choices.Pool, name)
+		if cache, err := userdir.Cache(); err == nil {
+			router.Cache = filepath.Join(cache, "examples", models.Providers.Fingerprint(name))
+		}
+	}
 	return &router
 }

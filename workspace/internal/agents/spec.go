@@ -61,6 +61,9 @@ type Spec struct {
 
 	parent   Reference
 	Requires []Requirement
+	examples []string
+	// HasExamples marks a router with an agent that has examples.
+	HasExamples bool
 	// Consults are the agents that it has as tools.
 	Consults []Reference
 	// AsksNoModel marks a group whose order is fixed.

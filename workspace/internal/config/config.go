@@ -34,10 +34,10 @@ type Config struct {
 	// hasUnknownKey is set once an unknown key has been reported.
 	hasUnknownKey bool
 
-	Agent, model, toolFormat *conf.Value
-	// strayModel is the error of a key that was probably meant to choose the model.
-	strayModel error
-	Defaults   troupe.Settings
+	Agent, model, toolFormat, embeddings *conf.Value
+	// These are the errors of keys that were probably meant to choose the model, and the embedder.
+	strayModel, strayEmbeddings error
+	Defaults                    troupe.Settings
 	// Sandbox confines every manifest's commands.
 	Sandbox   bool
 	userState *conf.Value
@@ -78,6 +78,7 @@ func Read(t *source.Tree, history History, held Held) *Config {
 func (c *Config) readKeys(root *conf.Value) {
 	keys := root.Section()
 	c.Agent, c.model, c.toolFormat = keys.Get("agent"), keys.Get("model"), keys.Get("toolFormat")
+	c.embeddings = keys.Get("embeddings")
 	c.Defaults = ReadSettings(keys, troupe.Settings{})
 	misplaced := c.File.ErrorIn(func() {
 		c.Utilities, c.Sandbox = keys.Get("utilities").Pairs(), keys.Get("sandbox").Bool()
@@ -141,6 +142,8 @@ func (c *Config) reportStrayKey(value *conf.Value, format string, args ...any) {
 	switch {
 	case suggest.Mistypes(key, "model"):
 		c.strayModel = err
+	case suggest.Mistypes(key, "embeddings"):
+		c.strayEmbeddings = err
 	case suggest.Mistypes(key, "providers", "baseUrl"), value.Find("baseUrl") != nil, c.Models.Providers.Find(key) != nil:
 		c.Models.withholdProviders(err)
 	case suggest.Mistypes(key, "server", "oidc", "lockedState"), slices.ContainsFunc(serverLimits, func(s limit) bool { return conf.SameKey(s.key, key) }):

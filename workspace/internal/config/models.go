@@ -29,6 +29,9 @@ type Models struct {
 	Undecided error
 
 	formatOverride, defaultFormat string
+
+	embeddings       provider.Name
+	embeddingsChosen bool
 }
 
 // Choices are what the program and its flags say about models.
@@ -72,6 +75,7 @@ func (c *Config) ReadChoices(options Choices) (err error) {
 	}
 
 	m.defaultFormat = m.ReadFormat(c.toolFormat)
+	c.readEmbeddings()
 	outranked := !m.Override.IsZero() || !m.Fallback.IsZero()
 	var name provider.Name
 	fault := c.File.ErrorIn(func() { name = m.ReadModel(c.dirOf(c.model), c.model, outranked) })

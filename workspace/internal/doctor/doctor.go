@@ -11,6 +11,7 @@ import (
 	"github.com/troupe/troupe/server/catalog"
 	"github.com/troupe/troupe/workspace/checkup"
 	"github.com/troupe/troupe/workspace/internal/agents"
+	"github.com/troupe/troupe/workspace/internal/config"
 	"github.com/troupe/troupe/workspace/internal/provider"
 )
 
@@ -49,6 +50,9 @@ func Examine(l *agents.Loader, agent string) checkup.Report {
 				}
 			}
 		}
+		if spec.HasExamples && spec.Err == nil {
+			examineEmbedder(report, &l.Config.Models, spec)
+		}
 		report.Agents = append(report.Agents, agent)
 	}
 	for _, utility := range l.Utilities.All {
@@ -80,6 +84,25 @@ func withParts(l *agents.Loader, found []*agents.Spec, spec *agents.Spec) []*age
 		}
 	}
 	return found
+}
+
+// examineEmbedder finds no errors, since a router does without one.
+func examineEmbedder(report *checkup.Report, models *config.Models, router *agents.Spec) {
+	name, subject := models.PickEmbedder(router.Wish()), router.Info.Name
+	if name.IsZero() {
+		if !models.HasChosenEmbeddings() {
+			report.Add(checkup.Note, subject, "its model reads the agents' examples; to route at once by them, set embeddings in troupe.yaml")
+		}
+		return
+	}
+	switch downloads, err := models.Providers.CheckEmbedder(name); {
+	case err != nil:
+		report.Add(checkup.Warning, subject, "it cannot route by examples, and will ask its model: "+err.Error())
+	case len(downloads) > 0:
+		report.Add(checkup.Note, subject, "to route by examples, the first turn downloads "+strings.Join(downloads, ", and ")+"; run one while you are online")
+	default:
+		report.Add(checkup.Note, subject, "it routes by examples, with the embeddings of "+name.String())
+	}
 }
 
 func examineModel(report *checkup.Report, providers provider.Table, name provider.Name) {

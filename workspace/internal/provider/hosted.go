@@ -82,16 +82,21 @@ type reworded struct {
 func (m *reworded) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {
 		for chunk, err := range m.client.Generate(ctx, request) {
-			if failure, ok := errors.AsType[*troupe.ModelError](err); ok {
-				changed := *failure
-				changed.Message = m.names.Replace(failure.Message)
-				err = &changed
-			}
-			if !yield(chunk, err) {
+			if !yield(chunk, reword(err, m.names)) {
 				return
 			}
 		}
 	}
+}
+
+func reword(err error, names *strings.Replacer) error {
+	failure, ok := errors.AsType[*troupe.ModelError](err)
+	if !ok {
+		return err
+	}
+	changed := *failure
+	changed.Message = names.Replace(failure.Message)
+	return &changed
 }
 
 func (m *reworded) Describe() troupe.ModelInfo {

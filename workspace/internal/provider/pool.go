@@ -27,10 +27,11 @@ type Pool struct {
 	// Progress, if set, is told of downloads.
 	Progress io.Writer
 
-	mu     sync.Mutex
-	models map[poolKey]troupe.Model
-	// processes are the local models.
-	processes []*local.Model
+	mu        sync.Mutex
+	models    map[poolKey]troupe.Model
+	embedders map[poolKey]troupe.Embedder
+	// processes are the local models and embedders.
+	processes []io.Closer
 }
 
 type poolKey struct {
@@ -98,7 +99,7 @@ func (p *Pool) openLocal(key poolKey, options ...local.Option) troupe.Model {
 func (p *Pool) Close() error {
 	p.mu.Lock()
 	models := p.processes
-	p.models, p.processes = nil, nil
+	p.models, p.embedders, p.processes = nil, nil, nil
 	p.mu.Unlock()
 	var errs []error
 	for _, model := range models {

@@ -184,9 +184,9 @@ export class Transcript {
    * @param {Api.Event} move
    * @param {Thread} thread
    */
-  #handOver({ path = "", agent, name = "", text }, thread) {
+  #handOver({ path = "", agent, name = "", text, chosen_by }, thread) {
     if (name === (this.#holders.get(path) ?? "")) return;
     this.#holders.set(path, name);
-    thread.add(() => note("handover", name ? "Handed to " : "Back with ", el("b", "", name || agent), text && ` · ${text}`));
+    thread.add(() => note("handover", name ? "Handed to " : "Back with ", el("b", "", name || agent), text && ` · ${text}`, chosen_by === "model" && " · chosen by the model"));
   }
 }
