@@ -337,3 +337,12 @@ func TestATemplateThatATurnGoesOnWithoutIsReportedOnce(t *testing.T) {
 	slices.Sort(*told)
 	equal(t, *told, []string{utilityAssistant + "templates/bad.liquid:2", "agents/a/functions/g.json:2", "agents/a/responses/func.f.0.liquid:1"})
 }
+
+func TestAFunctionsInventedArgumentFillsNoRequiredField(t *testing.T) {
+	serveModel(t, call("quote", `{"sum":9,"size":"large"}`))
+	tree := desk()
+	tree["agents/help/functions.json"] = `[{"name": "quote", "output": "x"}]`
+	c := talkTo(t, load(t, tree), "help")
+	c.Say("Hi")
+	equal(t, troupe.StateOf(c.Log()), troupe.State{"size": "large"})
+}

@@ -218,9 +218,9 @@ func TestOnlyStateThatNoModelChoseIsASource(t *testing.T) {
 
 // TestPublicForms tries each true value, and the same field's value in the next case that has another.
 func TestPublicForms(t *testing.T) {
-	file, err := os.Open(os.Getenv("TROUPE_FORMS"))
+	file, err := os.Open("../../../shared/data/accuracy/forms.jsonl")
 	if err != nil {
-		t.Skip("set TROUPE_FORMS to a forms.jsonl")
+		t.Skip("no shared data")
 	}
 	defer file.Close()
 	type sample struct {
