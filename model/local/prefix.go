@@ -18,7 +18,7 @@ func (w *writer) recall(ctx context.Context, request *troupe.Request) {
 		// The prefix is cut from a prompt that never held the messages.
 		marker := rand.Text()
 		opening, blank := *request, *w
-		opening.Messages = []troupe.Message{troupe.User(marker)}
+		opening.Messages, blank.history = []troupe.Message{troupe.User(marker)}, nil
 		body, _, err := blank.completion(ctx, &opening)
 		prefix, _, found := strings.Cut(body.Get("prompt").Text, marker)
 		return strings.TrimRight(prefix, " "), err == nil && found && impersonal(request)

@@ -57,9 +57,8 @@ const (
 // The result for one expression is its value. For several it is a line each,
 // and an error result only if all of them failed.
 func New() *troupe.Utility {
-	tool := troupe.Func("calculator",
-		"Compute math. Has + - * / % ^ ! ( ), pi, e, sqrt, sin, cos, tan (radians), ln, log, exp, abs, round, min, max.",
-		calculate)
+	// The words are few because a CPU reads only tens of tokens a second.
+	tool := troupe.Func("calculator", "Compute math: + - * / % ^ !, sqrt, ln, sin (radians), etc.", calculate)
 	tool.ReadOnly = true
 	tool.Timeout = timeout
 	tool.Indication = "Calculating"
@@ -72,7 +71,7 @@ func New() *troupe.Utility {
 }
 
 type arguments struct {
-	Expressions []string `json:"expressions" jsonschema:"each is a whole formula, such as '(81 - 17) / 4'"`
+	Expressions []string `json:"expressions" jsonschema:"whole formulas"`
 }
 
 func calculate(ctx context.Context, in arguments) (troupe.Result, error) {
