@@ -64,6 +64,16 @@ func TestLocalModelCallsTheCalculator(t *testing.T) {
 	if last.CacheRead <= last.Input/2 {
 		t.Errorf("the last request did not reuse the KV cache: %+v", last)
 	}
+
+	if os.Getenv("CI") != "true" { // a server with a GPU keeps no prompts on disk
+		return
+	}
+	for line := range strings.Lines(run("run", "--json", "What is 12 * 34?")) {
+		var event troupe.Event
+		if json.Unmarshal([]byte(line), &event) == nil && event.Usage != nil && event.Usage.CacheRead <= event.Usage.Input/2 {
+			t.Errorf("a second run read the instruction again: %+v", event.Usage)
+		}
+	}
 }
 
 func choosesModelOrStore(variable string) bool {
