@@ -1,7 +1,7 @@
 // Command routing gives a router the requests of CLINC150, and prints how many reach the
 // right agent, and how soon. A request that is no agent's is right if it reaches none.
 //
-//	go run -C bench ./accuracy/routing [-skip CASES] [-n CASES] [-replies FILE] [-embeddings NAME] AGENTS.jsonl CASES.jsonl [MODEL]
+//	go run -C bench ./accuracy/routing [-skip CASES] [-n CASES] [-replies FILE] [-cut BYTES] [-embeddings NAME] AGENTS.jsonl CASES.jsonl [MODEL]
 //
 // The router is that of a workspace with default settings. Each request opens a
 // conversation, which is left once the router has handed over or answered.
@@ -30,6 +30,8 @@ type agent struct {
 	Name, Description string
 	Examples          []string
 }
+
+var cut = flag.Int("cut", 0, "to save time, take so many bytes of text for an answer, though a call might follow")
 
 func main() {
 	chosen := cases.Flags()
@@ -97,9 +99,8 @@ func writeWorkspace(dir string, agents []agent, embeddings string) error {
 	return errors.Join(errs...)
 }
 
-// decide reads an answer to its end, since a call may still follow its text.
 func decide(ctx context.Context, runner *troupe.Runner, says string) (decision, error) {
-	began := time.Now()
+	began, written := time.Now(), 0
 	for event, err := range runner.Send(ctx, rand.Text(), troupe.User(says)) {
 		switch {
 		case err != nil:
@@ -112,6 +113,10 @@ func decide(ctx context.Context, runner *troupe.Runner, says string) (decision, 
 			return decision{event.Name, move.By, time.Since(began)}, err
 		case event.Type == troupe.EventNotice:
 			fmt.Fprintln(os.Stderr, event.Text)
+		case event.Type == troupe.EventDelta && *cut > 0:
+			if written += len(event.Text); written >= *cut {
+				return decision{"", "model", time.Since(began)}, nil
+			}
 		}
 	}
 	return decision{"", "model", time.Since(began)}, ctx.Err()
