@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,6 +24,9 @@ const (
 
 // onCPU has the stand-in say that it has no GPU.
 func onCPU(t *testing.T, features string, mebibytes int) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in needs a FIFO to wait for")
+	}
 	t.Setenv("LOCAL_TEST_REPORT", fmt.Sprintf(" - CPU : any (%d MiB, 1 MiB free)\nsystem_info: n_threads = 1 | CPU : %s", mebibytes, features))
 }
 

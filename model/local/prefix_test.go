@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -85,7 +84,7 @@ func TestTheNextProcessDoesNotReadTheInstructionAgain(t *testing.T) {
 	wantRestored("at first", "")
 	wantRestored("the second time", prefix)
 	file := savedPrefixes()[0]
-	if stat, _ := os.Stat(filepath.Dir(file)); runtime.GOOS != "windows" && stat.Mode().Perm() != 0o700 {
+	if stat, _ := os.Stat(filepath.Dir(file)); stat.Mode().Perm() != 0o700 {
 		t.Errorf("the folder's mode is %v", stat.Mode())
 	}
 	must(t, os.Truncate(file, 0))

@@ -31,7 +31,11 @@ func TestMain(m *testing.M) {
 	case slices.Contains(os.Args, "--jinja"):
 		playServer()
 	case slices.Contains(os.Args, "--host"):
-		fmt.Println(os.Getenv("LOCAL_TEST_REPORT"))
+		// Like llama-server, it logs in the background, and loses the log if it exits first.
+		if report := os.Getenv("LOCAL_TEST_REPORT"); report != "" {
+			time.AfterFunc(20*time.Millisecond, func() { fmt.Println(report) })
+			_, _ = os.ReadFile(echo{Args: os.Args}.flag("--model"))
+		}
 	case os.Args[1%len(os.Args)] == "own":
 		if err := New(os.Args[2]).Start(context.Background()); err != nil {
 			panic(err)

@@ -2,12 +2,18 @@ package llama
 
 import (
 	"context"
+	"crypto/rand"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
+
+	"github.com/troupe/troupe/internal/proc"
 )
 
 // A Build is what a llama-server says of itself on this machine. Of one that says
@@ -38,15 +44,52 @@ func Inspect(ctx context.Context, program string) Build {
 			}
 		}
 	}
-	// No option prints the report. It comes just before the server finds that it cannot listen.
-	nowhere := filepath.Join(os.DevNull, "none.sock")
-	output, _ := runBriefly(ctx, program, "--host", nowhere, "--model", nowhere)
-	b := parseBuild(output.String())
+	b := parseBuild(report(ctx, program))
 	limit, _ := os.ReadFile("/sys/fs/cgroup/memory.max") // a container's
 	if bytes, err := strconv.ParseInt(strings.TrimSpace(string(limit)), 10, 64); err == nil {
 		b.Memory = min(b.Memory, bytes)
 	}
 	return b
+}
+
+// logLag is how long after it listens a server may take to print what it has logged.
+const logLag = 500 * time.Millisecond
+
+// report returns what the server logs before it loads a model, which no option prints. A server
+// that exits may lose its log, so this one is given a model that it waits for in vain.
+func report(ctx context.Context, program string) string {
+	dir, err := os.MkdirTemp("", "troupe-llama-")
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	s, model := &Server{dir: dir}, filepath.Join(dir, "none.gguf")
+	makeFIFO(model)
+	args, err := s.chooseEndpoint()
+	if err != nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, append(args, "--model", model)...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(environment(), "LLAMA_API_KEY="+rand.Text()), &s.output, &s.output
+	if s.process, err = proc.Start(cmd); err != nil {
+		return ""
+	}
+	giveUp := sync.OnceFunc(func() { time.AfterFunc(logLag, cancel) })
+	for {
+		select {
+		case <-s.Done():
+			return s.output.String()
+		case <-time.After(pollInterval / 5):
+		}
+		if _, rest, _ := strings.Cut(s.output.String(), "system_info:"); strings.Contains(rest, "\n") {
+			cancel()
+		} else if conn, err := s.dial(ctx, "", ""); err == nil {
+			_ = conn.Close()
+			giveUp()
+		}
+	}
 }
 
 func parseBuild(report string) Build {

@@ -18,29 +18,19 @@ const tryTimeout = 10 * time.Second
 
 // try has a program print its version, and says why if this system cannot run it.
 func try(ctx context.Context, program string) error {
-	output, err := runBriefly(ctx, program, "--version")
-	if err == nil || ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return fmt.Errorf("%s does not start: %w", program, withRemedy(output.explain(err)))
-}
-
-// runBriefly returns what a program prints. One that is still busy when the
-// time is up, as with a GPU's driver, has started, and so has not failed.
-func runBriefly(ctx context.Context, program string, args ...string) (*tail, error) {
-	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
+	limited, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	output := &tail{}
-	cmd := exec.CommandContext(ctx, program, args...)
+	cmd := exec.CommandContext(limited, program, "--version")
 	cmd.Env, cmd.Stdout, cmd.Stderr = environment(), output, output
 	child, err := proc.Start(cmd)
 	if err == nil {
 		err = child.Wait()
 	}
-	if ctx.Err() != nil {
-		err = nil
+	if err == nil || limited.Err() != nil { // One that is still busy, as with a GPU's driver, has started.
+		return ctx.Err()
 	}
-	return output, err
+	return fmt.Errorf("%s does not start: %w", program, withRemedy(output.explain(err)))
 }
 
 // withRemedy adds what the system lacks to an error of starting llama-server, if that shows it.
