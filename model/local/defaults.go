@@ -87,7 +87,7 @@ func locateDefault(ctx context.Context, findServer func() (llama.Build, error), 
 		l.patience = upgradePatience
 	}
 	found, err := l.firstOf(ctx, better)
-	if ctx.Err() != nil || err != nil && cached.path == "" {
+	if err != nil && (ctx.Err() != nil || cached.path == "") {
 		return source{}, err
 	}
 	if err != nil {
