@@ -44,6 +44,8 @@ type match struct {
 	sure *likeness.Text
 	// options are the closest texts, if they can help the model with the message.
 	options []likeness.Text
+	// inScope says that the doubt is only which agent's the message is, not whether it is any's.
+	inScope bool
 	message string
 }
 
@@ -79,6 +81,7 @@ func (r *Router) match(ctx context.Context, part *troupe.Turn, at move, returns 
 	case best.Closeness >= farCloseness || r.hasFewExamples():
 		m.options = slices.DeleteFunc(ranking.Texts, func(t likeness.Text) bool { return gaveBack(t) || isOnlyName(t) })
 		m.options = m.options[:min(len(m.options), maxOptions)]
+		m.inScope = len(returns) == 0 && r.isClose(best) && !r.hasFewExamples()
 	}
 	return m, nil
 }
@@ -90,9 +93,7 @@ func (r *Router) isSure(ranking likeness.Ranking, at move) bool {
 	}
 	task := r.find(best.Agent)
 	switch {
-	case task == nil || len(task.Examples) == 0 || r.takesValues(task), best.Closeness < sureCloseness, best.Closeness-rival < sureLead:
-		return false
-	case best.Closeness < sparseCloseness && r.hasFewExamples():
+	case task == nil || len(task.Examples) == 0 || r.takesValues(task), !r.isClose(best), best.Closeness-rival < sureLead:
 		return false
 	case len(at.Stack) == 0:
 		return true
@@ -102,6 +103,10 @@ func (r *Router) isSure(ranking likeness.Ranking, at move) bool {
 	return at.top() == best.Agent || slices.ContainsFunc(ranking.Texts, func(t likeness.Text) bool {
 		return t.Agent == best.Agent && t.IsExample && t.Closeness >= newRequestCloseness
 	})
+}
+
+func (r *Router) isClose(best likeness.Text) bool {
+	return best.Closeness >= sparseCloseness || best.Closeness >= sureCloseness && !r.hasFewExamples()
 }
 
 func (r *Router) hasFewExamples() bool {

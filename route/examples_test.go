@@ -194,3 +194,13 @@ func TestWithFewExamplesAMessageMustBeCloser(t *testing.T) {
 		equal(t, choices(c), want)
 	}
 }
+
+func TestAMessageBetweenTwoWellKnownAgentsIsNotNobodys(t *testing.T) {
+	for message, offersNone := range map[string]bool{"parcel brakes": false, "parcel brakes a b c d e f g h i j k l m n o p": true} {
+		router, model, c := shop(t, say(`{"letter":"A"}`))
+		router.Agent.(*troupe.Assistant).Model = localModel{model}
+		router.Tasks[0].Examples, router.Tasks[1].Examples = slices.Repeat([]string{"parcel"}, 10), slices.Repeat([]string{"brakes"}, 10)
+		c.Say(message)
+		equal(t, strings.Contains(model.Requests()[0].Messages[0].Text, "none of these"), offersNone)
+	}
+}

@@ -67,7 +67,9 @@ func (r *Router) askShortlist(ctx context.Context, model troupe.Model, request *
 	for _, option := range m.options {
 		offer(option.Text, r.find(option.Agent))
 	}
-	offer("none of these", nil)
+	if !m.inScope {
+		offer("none of these", nil)
+	}
 	question.WriteString("\nWhich option has the same intent as the message?")
 
 	output, err := troupe.ParseSchema(fmt.Appendf(nil, `{"type":"object","properties":{"letter":{"type":"string","enum":%s}},"required":["letter"],"additionalProperties":false}`, jsonx.NewArray(letters...).String()))
