@@ -255,7 +255,7 @@ func TestHandOversAndSpeakersShow(t *testing.T) {
 	s.model.says("Clean them.")
 	s.send("They squeal")
 	s.answered("Clean them.")
-	s.see(".note", "Handed to repairs · brakes")
+	s.see(".note", "Handed to repairs · brakes · chosen by the model")
 	s.see(".call")
 	s.see("h1 a[href='#/agents/repairs']", "repairs")
 
