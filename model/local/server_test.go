@@ -156,10 +156,12 @@ func (e echo) chat(w http.ResponseWriter, r *http.Request) {
 func (e echo) complete(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	var request struct {
-		Prompt    string
-		Say       []string
-		MaxTokens int      `json:"max_tokens"`
-		Preserved []string `json:"preserved_tokens"`
+		Prompt string
+		Say    []string
+		// First has the likely first tokens of a reply, and Answer those of a yes or no.
+		First, Answer json.RawMessage
+		MaxTokens     int      `json:"max_tokens"`
+		Preserved     []string `json:"preserved_tokens"`
 	}
 	_, _ = json.Unmarshal(body, &request), json.Unmarshal(body, &e.Request)
 	if e.Prompt = request.Prompt; strings.Contains(e.Prompt, "overflow") {
@@ -167,6 +169,14 @@ func (e echo) complete(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	e.Restored = read(w, e.Prompt, e.Request["return_progress"] != nil)
+	if e.Request["n_probs"] != nil {
+		tokens := request.First
+		if strings.Contains(e.Prompt, "yes or no") {
+			tokens = request.Answer
+		}
+		_, _ = fmt.Fprintf(w, "data: {\"stop\":true,\"completion_probabilities\":[{\"top_logprobs\":%s}]}\n\n", cmp.Or(string(tokens), "[]"))
+		return
+	}
 	if request.Say == nil {
 		request.Say = []string{e.String()}
 	}

@@ -38,6 +38,8 @@ type writer struct {
 	untrained bool
 	// history is the request's messages before the format wrote calls and results as text.
 	history []troupe.Message
+	// noCalls holds the reply to prose.
+	noCalls bool
 }
 
 // inFormat returns a model that calls tools in the dialect's format.
@@ -80,11 +82,19 @@ func (w *writer) Describe() troupe.ModelInfo { return troupe.ModelInfo{Grammar: 
 func (w *writer) Generate(ctx context.Context, request *troupe.Request) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {
 		completion, opened, err := w.completion(ctx, request)
+		if err == nil {
+			w.recall(ctx, request)
+		}
+		if err == nil && opened == "" {
+			w.noCalls, err = w.isNeedless(ctx, request, completion)
+		}
+		if err == nil && w.noCalls {
+			completion, opened, err = w.completion(ctx, request.WithNote(noCallNote))
+		}
 		if err != nil {
 			yield(troupe.Chunk{}, err)
 			return
 		}
-		w.recall(ctx, request)
 		// The parser learns of reasoning that the prompt began by seeing its marker.
 		if opened == "" || yield(troupe.Chunk{Text: opened}, nil) {
 			endLoops(request, w.client.Complete(ctx, completion))(yield)
@@ -107,7 +117,7 @@ func (w *writer) completion(ctx context.Context, request *troupe.Request) (body 
 		}
 	}
 
-	reply := grammar.Reply{Syntax: w.syntax, Output: request.Output, OpenReasoning: opened != ""}
+	reply := grammar.Reply{Syntax: w.syntax, Output: request.Output, OpenReasoning: opened != "", NoCalls: w.noCalls}
 	if opened != "" || request.Reasoning != "none" {
 		reply.Reasoning = w.reasoning
 	}

@@ -44,6 +44,8 @@ type Reply struct {
 	Reasoning callsyntax.Pair
 	// OpenReasoning says that the prompt has opened that block.
 	OpenReasoning bool
+	// NoCalls allows only prose, although there are Tools.
+	NoCalls bool
 }
 
 // GBNF returns the grammar, or "" if any text will do.
@@ -88,7 +90,7 @@ func (w writer) reply() string {
 	if said != "" {
 		answers = append(answers, said)
 	}
-	if len(w.Tools) > 0 {
+	if len(w.Tools) > 0 && !w.NoCalls {
 		calls = w.calls()
 		if m.Unmarked {
 			answers = append(answers, seq(gap, calls, gap), seq(beforeCalls, w.marked(calls), gap))
@@ -117,6 +119,9 @@ func (w writer) reasoning() string {
 func (w writer) prose() string {
 	m := &w.Syntax.Markup
 	markers, openings := slices.Concat(m.Section.Open, m.Call.Open), slices.Clone(w.Reasoning.Open)
+	if w.NoCalls { // a model that may not call tries the nearest thing
+		openings = append(openings, "<", "{")
+	}
 	switch {
 	case m.Loose != "":
 		markers = append(slices.Clone(m.Section.Open), m.Loose)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"math"
 	"net/http"
 	"net/url"
 	"time"
@@ -84,63 +85,109 @@ func (c *Client) Sampling(s *troupe.Settings, preserved []string) (jsonx.Value, 
 // Complete streams the text for a request to /completion, which must ask for a stream.
 func (c *Client) Complete(ctx context.Context, request jsonx.Value) iter.Seq2[troupe.Chunk, error] {
 	return func(yield func(troupe.Chunk, error) bool) {
-		c.server.prefixes.busy.RLock()
-		defer c.server.prefixes.busy.RUnlock()
-		status := c.server.status
-		if status != nil {
-			request.Set("return_progress", jsonx.NewBool(true))
-			defer status.show("")
-		}
-		stream, err := post(ctx, c.completion, request)
-		if err != nil {
+		if err := c.stream(ctx, request, func(p piece) bool { return yield(c.chunk(p), nil) }); err != nil {
 			yield(troupe.Chunk{}, err)
-			return
-		}
-		defer stream.Close()
-		for {
-			chunk, read, err := c.next(stream)
-			if status.show(read.String()); read.Total > 0 && chunk.Text == "" && chunk.Finish == "" {
-				continue
-			}
-			if !yield(chunk, err) || err != nil || chunk.Finish != "" {
-				return
-			}
 		}
 	}
 }
 
-func (c *Client) next(stream *wire.Stream) (troupe.Chunk, reading, error) {
+// Tokens are those that a model might write next, the likeliest first.
+type Tokens []struct {
+	Text    string `json:"token"`
+	Logprob float64
+}
+
+// Probability adds up the tokens whose text passes a test.
+func (t Tokens) Probability(test func(text string) bool) (sum float64) {
+	for _, token := range t {
+		if test(token.Text) {
+			sum += math.Exp(token.Logprob)
+		}
+	}
+	return sum
+}
+
+// FirstTokens returns how the reply to a request for [Client.Complete] might start. The
+// server keeps the prompt, so the reply itself then costs no more than it would have.
+func (c *Client) FirstTokens(ctx context.Context, request jsonx.Value) (tokens Tokens, err error) {
+	const likeliest = 12
+	request.Delete("grammar")
+	request.Set("n_predict", jsonx.NewInt(1))
+	request.Set("n_probs", jsonx.NewInt(likeliest))
+	err = c.stream(ctx, request, func(p piece) bool {
+		if len(p.Probabilities) > 0 {
+			tokens = p.Probabilities[0].Top
+		}
+		return true
+	})
+	return tokens, err
+}
+
+// A piece is one event of a reply.
+type piece struct {
+	Content  string
+	Stop     bool
+	StopType string `json:"stop_type"`
+	Input    int    `json:"tokens_evaluated"`
+	Output   int    `json:"tokens_predicted"`
+	Timings  struct {
+		Cached int `json:"cache_n"`
+	}
+	Probabilities []struct {
+		Top Tokens `json:"top_logprobs"`
+	} `json:"completion_probabilities"`
+	Reading reading `json:"prompt_progress"`
+	Error   json.RawMessage
+}
+
+func (c *Client) stream(ctx context.Context, request jsonx.Value, take func(piece) bool) error {
+	c.server.prefixes.busy.RLock()
+	defer c.server.prefixes.busy.RUnlock()
+	status := c.server.status
+	if status != nil {
+		request.Set("return_progress", jsonx.NewBool(true))
+		defer status.show("")
+	}
+	stream, err := post(ctx, c.completion, request)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	for {
+		p, err := c.next(stream)
+		if status.show(p.Reading.String()); p.Reading.Total > 0 && p.Content == "" && !p.Stop {
+			continue
+		}
+		if err != nil || !take(p) || p.Stop {
+			return err
+		}
+	}
+}
+
+func (c *Client) next(stream *wire.Stream) (p piece, err error) {
 	event, err := stream.Next()
 	if errors.Is(err, io.EOF) {
 		err = c.completion.Temporary(io.ErrUnexpectedEOF, "the reply broke off", "try again")
 	}
 	if err != nil {
-		return troupe.Chunk{}, reading{}, err
+		return piece{}, err
 	}
-	var piece struct {
-		Content  string
-		Stop     bool
-		StopType string `json:"stop_type"`
-		Input    int    `json:"tokens_evaluated"`
-		Output   int    `json:"tokens_predicted"`
-		Timings  struct {
-			Cached int `json:"cache_n"`
-		}
-		Reading reading `json:"prompt_progress"`
-		Error   json.RawMessage
+	if err := json.Unmarshal(event.Data, &p); err != nil {
+		return piece{}, c.completion.Temporary(err, "the reply broke off", "try again")
 	}
-	if err := json.Unmarshal(event.Data, &piece); err != nil {
-		return troupe.Chunk{}, reading{}, c.completion.Temporary(err, "the reply broke off", "try again")
+	if p.Error != nil {
+		return piece{}, c.completion.StreamError(event.Data)
 	}
-	if piece.Error != nil {
-		return troupe.Chunk{}, reading{}, c.completion.StreamError(event.Data)
-	}
-	chunk := troupe.Chunk{Text: piece.Content}
-	if piece.Stop {
-		chunk.Usage = &troupe.Usage{Model: c.model, Input: piece.Input, Output: piece.Output, CacheRead: piece.Timings.Cached}
-		if chunk.Finish = troupe.FinishStop; piece.StopType == "limit" {
+	return p, nil
+}
+
+func (c *Client) chunk(p piece) troupe.Chunk {
+	chunk := troupe.Chunk{Text: p.Content}
+	if p.Stop {
+		chunk.Usage = &troupe.Usage{Model: c.model, Input: p.Input, Output: p.Output, CacheRead: p.Timings.Cached}
+		if chunk.Finish = troupe.FinishStop; p.StopType == "limit" {
 			chunk.Finish = troupe.FinishLength
 		}
 	}
-	return chunk, piece.Reading, nil
+	return chunk
 }

@@ -154,12 +154,12 @@ func (s *Server) rewind(ctx context.Context, prefix string) (tokens int) {
 	}
 	defer stream.Close()
 	for {
-		chunk, read, err := client.next(stream)
-		if err != nil || read.Total-read.Cache > maxReread {
+		p, err := client.next(stream)
+		if err != nil || p.Reading.Total-p.Reading.Cache > maxReread {
 			return 0
 		}
-		if chunk.Usage != nil {
-			return chunk.Usage.Input
+		if p.Stop {
+			return p.Input
 		}
 	}
 }
