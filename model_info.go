@@ -24,6 +24,8 @@ type ModelInfo struct {
 	Price Price
 	// Shutdown is the day on which the provider stops serving the model.
 	Shutdown time.Time
+	// Small says that the model does better with one simple question at a time. Guides and routers then ask it so.
+	Small bool
 	// Grammar says that the model can hold its reply to a grammar. Its requests then
 	// have [Request.TextCalls] whenever it is to write tool calls as text.
 	Grammar bool

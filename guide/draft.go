@@ -3,8 +3,10 @@ package guide
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 
+	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/evidence"
 	"github.com/troupe/troupe/internal/jsonx"
 )
@@ -35,6 +37,9 @@ type draft struct {
 	end              bool
 	// held is a message that waits until the call's values are settled.
 	held speech
+	// asking has the field that the message asks for, and usage what the other steps cost, if the steps are separate.
+	asking []string
+	usage  *troupe.Usage
 }
 
 // A speech is a call's message, and what it says of the end.
@@ -139,7 +144,7 @@ func (d *draft) progress() Progress {
 	p := Progress{
 		Artifact: answers.Append(nil), Agenda: []Item{}, Ended: d.ends(),
 		Fields: d.form.fields, Missing: d.form.missing(answers), Failures: maps.Clone(d.failures),
-		Unsupported: d.unsupported(), FormSince: d.before.FormSince, Emptied: d.emptied,
+		Unsupported: d.unsupported(), FormSince: d.before.FormSince, Emptied: d.emptied, Asked: slices.Concat(d.before.Asked, d.asking),
 		Turns: d.before.Turns + 1, Started: d.before.Started,
 	}
 	maps.DeleteFunc(p.Failures, func(name string, _ int) bool { return answers.Has(name) })

@@ -69,12 +69,7 @@ func newForm(artifact *troupe.Schema, planned bool) (*form, error) {
 	quotes.Set("properties", quoted)
 	members.Set("quotes", quotes)
 	parameters.Set("properties", members)
-	for _, key := range []string{"$defs", "definitions"} { // references start at the root
-		if whole.Has(key) {
-			partial.Set(key, whole.Get(key))
-			parameters.Set(key, whole.Get(key))
-		}
-	}
+	partial, parameters = f.withDefinitions(partial), f.withDefinitions(parameters)
 	if f.partial, err = troupe.ParseSchema(partial.Append(nil)); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@
 // A turn costs one model call, to the tool take_turn, and the end costs one more to
 // correct the form. Each part of a call is checked alone: the good parts are kept, and
 // the bad ones go back to the model at most twice. The budget holds whatever the model says.
+// A small model is asked one thing at a time instead: see [Steps].
 //
 // A value is kept only if the user's words or a tool's result support it. Tag a field
 // that the guide writes itself with jsonschema:"generated".
@@ -17,6 +18,7 @@ package guide
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 
 	"github.com/troupe/troupe"
@@ -41,6 +43,7 @@ type Guide struct {
 	Artifact *troupe.Schema
 	Rules    []string
 	Budget   Budget
+	Steps    Steps
 	// Protected lists state that no field is copied to, besides what the caller has set.
 	Protected []string
 }
@@ -74,6 +77,9 @@ func (g *Guide) Validate() error {
 func (g *Guide) form() (*form, error) {
 	if g.Assistant == nil {
 		return nil, errors.New("a guide needs an Assistant")
+	}
+	if g.Steps != "" && g.Steps != SingleStep && g.Steps != SeparateSteps {
+		return nil, fmt.Errorf("a guide's Steps are %q or %q, not %q", SingleStep, SeparateSteps, g.Steps)
 	}
 	if err := g.Budget.validate(); err != nil {
 		return nil, err

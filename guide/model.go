@@ -16,17 +16,26 @@ const maxTries = 3
 
 var errNoTries = fmt.Errorf("%w: it wrote no usable message in %d tries", troupe.ErrNoAnswer, maxTries)
 
-// assistant returns the guide's, with take_turn and with steer around all else.
-func (r *run) assistant(steer troupe.ModelMiddleware) *troupe.Assistant {
-	utility := &troupe.Utility{Name: "guided conversation", Prompt: troupe.Text(r.instruction()), Tools: []*troupe.Tool{{
+func (r *run) turnUtility() *troupe.Utility {
+	return &troupe.Utility{Name: utilityName, Prompt: troupe.Text(r.withRules(turnInstruction)), Tools: []*troupe.Tool{{
 		Name: TurnTool, Description: "Fill in the form, and speak to the user.", Parameters: r.form.parameters,
 		Unchecked: true, Idempotent: true, Contained: true, End: troupe.EndQuietly, Run: r.takeTurn,
 	}}}
-	return &troupe.Assistant{Resolve: func(ctx context.Context, turn *troupe.Turn) (own *troupe.Assistant, err error) {
-		if own = r.Assistant; own.Resolve != nil {
-			if own, err = own.Resolve(ctx, turn); own == nil || err != nil {
-				return nil, err
-			}
+}
+
+func (g *Guide) resolve(ctx context.Context, turn *troupe.Turn) (*troupe.Assistant, error) {
+	if g.Assistant.Resolve == nil {
+		return g.Assistant, nil
+	}
+	return g.Assistant.Resolve(ctx, turn)
+}
+
+// assistant returns the guide's, with a utility and with steer around all else.
+func (r *run) assistant(utility *troupe.Utility, steer troupe.ModelMiddleware) *troupe.Assistant {
+	return &troupe.Assistant{Resolve: func(ctx context.Context, turn *troupe.Turn) (*troupe.Assistant, error) {
+		own, err := r.resolve(ctx, turn)
+		if own == nil || err != nil {
+			return nil, err
 		}
 		guided := *own
 		guided.Utilities = append(slices.Clip(own.Utilities), utility)

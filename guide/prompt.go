@@ -6,21 +6,28 @@ import (
 	"strings"
 )
 
-// instruction is the part of the prompt that is the same in every turn.
-func (g *Guide) instruction() string {
-	var text strings.Builder
-	text.WriteString("You lead this conversation, to fill in a form. Reply only by calling " + TurnTool + ". " +
+const (
+	utilityName = "guided conversation"
+
+	turnInstruction = "You lead this conversation, to fill in a form. Reply only by calling " + TurnTool + ". " +
 		"Put in artifact what the user has told you, and never guess a value. Ask for one thing at a time. " +
-		"To finish, say farewell and set end; if the user asked to stop, set user_quit too.")
-	if len(g.Rules) > 0 {
-		text.WriteString("\nRules:\n- " + strings.Join(g.Rules, "\n- "))
+		"To finish, say farewell and set end; if the user asked to stop, set user_quit too."
+	speakerInstruction = "You lead this conversation, to fill in a form. Write short messages in plain words, and ask for one thing at a time."
+
+	aside = "(A note for you, not from the user.)"
+)
+
+// withRules returns the part of the prompt that is the same in every turn.
+func (g *Guide) withRules(instruction string) string {
+	if len(g.Rules) == 0 {
+		return instruction
 	}
-	return text.String()
+	return instruction + "\nRules:\n- " + strings.Join(g.Rules, "\n- ")
 }
 
 // note is the part that changes. It ends the request, so the rest can be cached.
 func (d *draft) note() string {
-	lines := []string{"(A note for you, not from the user.)", "Form so far: " + d.form.ordered(d.answers).String()}
+	lines := []string{aside, "Form so far: " + d.form.ordered(d.answers).String()}
 	open := unanswered(d.form.fields, d.answers)
 	failed := slices.DeleteFunc(slices.Clone(open), func(name string) bool { return d.failures[name] < maxFailures })
 	open = slices.DeleteFunc(open, func(name string) bool { return slices.Contains(failed, name) })
@@ -50,7 +57,7 @@ func (d *draft) note() string {
 
 func (d *draft) closingNote() string {
 	return strings.Join(slices.Concat(
-		[]string{"(A note for you, not from the user.)", "The conversation is over. Form so far: " + d.form.ordered(d.answers).String()}, d.ownFields(),
+		[]string{aside, "The conversation is over. Form so far: " + d.form.ordered(d.answers).String()}, d.ownFields(),
 		[]string{"Read the conversation again. Call " + TurnTool + " with the fields that are wrong, or that the user answered and the form lacks, and an empty message."},
 	), "\n")
 }

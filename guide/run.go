@@ -61,12 +61,16 @@ func (r *run) take(ctx context.Context) error {
 	}
 	r.remaining, r.last = r.Budget.remaining(r.before.Turns, r.turn.Started().Sub(r.before.Started))
 
-	answer, err := r.talk(ctx)
-	d, _ := r.draft("")
-	gaveUp := errors.Is(err, troupe.ErrNoAnswer)
-	if answer.Text != "" || gaveUp || d.message != "" || d.refused != "" { // otherwise a tool has ended the turn
-		answer.Text = d.spoken(answer.Text)
+	stepwise, err := r.isStepwise(ctx)
+	if err != nil {
+		return err
 	}
+	talk := r.talkInOneStep
+	if stepwise {
+		talk = r.talkInSteps
+	}
+	d, answer, err := talk(ctx)
+	gaveUp := errors.Is(err, troupe.ErrNoAnswer)
 	if gaveUp && answer.Text == "" && r.last {
 		answer.Text = wordlessFarewell
 	}
@@ -78,11 +82,13 @@ func (r *run) take(ctx context.Context) error {
 	}
 
 	// With the message as its Text, the event is all that a resumed turn needs.
-	event := troupe.Event{Type: EventGuide, Message: troupe.Message{Text: answer.Text}, Meta: troupe.Meta{Finish: answer.Finish, Public: true}}
-	if d.ends() {
+	event := troupe.Event{Type: EventGuide, Message: troupe.Message{Text: answer.Text}, Usage: d.usage, Meta: troupe.Meta{Finish: answer.Finish, Public: true}}
+	if d.ends() && !stepwise {
 		if event.Usage, err = r.review(ctx, d); err != nil {
 			return err
 		}
+	}
+	if d.ends() {
 		if err := r.reportUnsupported(d.unsupported()); err != nil {
 			return err
 		}
@@ -136,6 +142,15 @@ func (r *run) draft(running string) (d *draft, problems []string) {
 	return d, apply(running)
 }
 
+func (r *run) talkInOneStep(ctx context.Context) (*draft, troupe.Event, error) {
+	answer, err := r.talk(ctx)
+	d, _ := r.draft("")
+	if answer.Text != "" || errors.Is(err, troupe.ErrNoAnswer) || d.message != "" || d.refused != "" { // otherwise a tool has ended the turn
+		answer.Text = d.spoken(answer.Text)
+	}
+	return d, answer, err
+}
+
 // talk runs the assistant, and returns its answer, unstored, if it gave one in plain text.
 func (r *run) talk(ctx context.Context) (troupe.Event, error) {
 	var stream messageStream
@@ -143,7 +158,7 @@ func (r *run) talk(ctx context.Context) (troupe.Event, error) {
 	if d, _ := r.draft(""); d.message != "" {
 		stands = true
 	}
-	for event, err := range r.assistant(r.turnModel()).Run(ctx, r.turn) {
+	for event, err := range r.assistant(r.turnUtility(), r.turnModel()).Run(ctx, r.turn) {
 		if err != nil {
 			return troupe.Say(""), err
 		}
@@ -199,7 +214,7 @@ func (r *run) invents(arguments string) bool {
 // review is the closing pass. Its reply is not stored, since it is no message.
 func (r *run) review(ctx context.Context, d *draft) (*troupe.Usage, error) {
 	log := r.turn.Recent()
-	for event, err := range r.assistant(r.closingModel(d)).Run(ctx, r.turn.After(log[len(log)-1].Seq)) {
+	for event, err := range r.assistant(r.turnUtility(), r.closingModel(d)).Run(ctx, r.turn.After(log[len(log)-1].Seq)) {
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)

@@ -165,7 +165,7 @@ func TestTheModelSeesExamplesInItsNoteOrElseItsInstruction(t *testing.T) {
 
 type localModel struct{ troupe.Model }
 
-func (localModel) Describe() troupe.ModelInfo { return troupe.ModelInfo{Provider: "local"} }
+func (localModel) Describe() troupe.ModelInfo { return troupe.ModelInfo{Small: true} }
 
 func TestALocalModelPicksFromAShortlist(t *testing.T) {
 	ask := func(requires []route.Field, replies ...modeltest.Reply) (string, []*troupe.Request, *agenttest.Conversation) {

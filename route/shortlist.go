@@ -22,7 +22,7 @@ func (r *Router) advise(ctx context.Context, model troupe.Model, request *troupe
 	if len(m.options) == 0 || request.Summary || request.Trial || request.DryRun || request.ToolChoice.None || request.Turn == nil || hasSpoken(request.Turn) {
 		return model.Generate(ctx, request)
 	}
-	if !recorded.Value(ctx, "whether the model of "+r.Describe().Name+" is local", func() bool { return troupe.DescribeModel(model).Provider == "local" }) {
+	if !recorded.Value(ctx, "whether the model of "+r.Describe().Name+" is small", func() bool { return troupe.DescribeModel(model).Small }) {
 		return model.Generate(ctx, request.WithNote(m.note()))
 	}
 	return func(yield func(troupe.Chunk, error) bool) {

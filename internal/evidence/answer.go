@@ -19,6 +19,22 @@ func isNegative(words []word) bool {
 	return slices.ContainsFunc(words, func(w word) bool { return negations[w.text] && w.text != "n" || w.text == "t" && w.gap == '\'' })
 }
 
+// IsYesOrNo reports whether a text is only a yes or a no, which says nothing without its question.
+func IsYesOrNo(text string) bool {
+	words := split(text)
+	return len(words) > 0 && !slices.ContainsFunc(words, func(w word) bool {
+		return !yeses[w.text] && !negations[w.text] && w.text != "please" && w.text != "thanks"
+	})
+}
+
+// NamesOnly reports whether a text only speaks of a field, as "my phone number" does, and gives no value.
+func NamesOnly(text, name string) bool {
+	topic := field{name: name}.nameWords()
+	return !slices.ContainsFunc(split(text), func(w word) bool {
+		return !fillers[w.text] && !removals[w.text] && w.text != "number" && !slices.ContainsFunc(topic, func(t word) bool { return t.text == w.text })
+	})
+}
+
 // agrees reports whether a user's message opens with a yes to a question, and has no "but not".
 func (p *passage) agrees() bool {
 	if p.question == nil {

@@ -82,7 +82,7 @@ func (s *Sources) check(c Claim) (jsonx.Value, error) {
 		text += "; the quote is not in their words either"
 	}
 	if k.dated {
-		text += "; today is " + s.now.Format("Monday 2006-01-02")
+		text += "; today is " + s.Today()
 	}
 	return supported, errors.New(text)
 }

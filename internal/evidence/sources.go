@@ -147,6 +147,17 @@ func (s *Sources) HasPicture() bool {
 	return s.unread
 }
 
+// HasWords reports whether the user has said anything.
+func (s *Sources) HasWords() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.catchUp()
+	return slices.ContainsFunc(s.passages, func(p *passage) bool { return p.kind == typed })
+}
+
+// Today returns the user's day, as a model is told it.
+func (s *Sources) Today() string { return s.now.Format("Monday 2006-01-02") }
+
 func textOf(parts []troupe.Part) string {
 	var text strings.Builder
 	for _, part := range parts {

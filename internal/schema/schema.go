@@ -84,3 +84,7 @@ func (s *Schema) Check(value []byte) (json.RawMessage, error) {
 	}
 	return value, nil
 }
+
+// ExcerptOf is troupe's keyword for a string that must be a part of the keyword's text.
+// Only a local model's grammar obeys it.
+const ExcerptOf = "x-excerpt-of"

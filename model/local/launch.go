@@ -85,6 +85,7 @@ func (m *Model) join(ctx context.Context) (current *launch, run func()) {
 			current.err, current.abandoned = m.fail(err), ctx.Err() != nil
 			return
 		}
+		m.large.Store(current.loaded.size >= largeFile)
 		m.window.Store(int64(current.loaded.window))
 	}
 }

@@ -32,6 +32,7 @@ type loaded struct {
 	client troupe.Model
 	embed  embedding.Sender // in place of client, for an Embedder
 	window int
+	size   int64
 	dialect
 }
 
@@ -73,7 +74,7 @@ func load(ctx context.Context, ref string, s settings) (*loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loaded{window: s.window(info)}
+	l := &loaded{window: s.window(info), size: info.Size}
 	l.server, err = llama.Start(ctx, llama.Config{
 		Program: program, Model: model.path,
 		ContextSize: l.window, Slots: s.parallel, GPULayers: s.gpuLayers, Embedding: s.embedding,

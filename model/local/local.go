@@ -27,12 +27,16 @@ import (
 // ErrClosed is the error of a [Model] that was closed.
 var ErrClosed = errors.New("the model is closed")
 
+// largeFile is in bytes: about 16 billion parameters at the usual quantization.
+const largeFile = 10e9
+
 // A Model is a [troupe.Model] on llama.cpp. It is safe for concurrent use, and
 // is meant to be shared: each Model loads its own copy of the weights.
 type Model struct {
 	ref      string
 	settings settings
 	window   atomic.Int64 // zero until the model's file has been read
+	large    atomic.Bool
 
 	mu     sync.Mutex
 	latest *launch
@@ -83,9 +87,10 @@ func (m *Model) Generate(ctx context.Context, request *troupe.Request) iter.Seq2
 	}
 }
 
-// Describe returns the model's name and its context window.
+// Describe returns the model's name and its context window. It counts as small unless its file has 10 GB or more.
 func (m *Model) Describe() troupe.ModelInfo {
-	return troupe.ModelInfo{Provider: "local", Name: m.ref, ContextWindow: m.ContextWindow(), Images: troupe.Unsupported, PDFs: troupe.Unsupported}
+	window := m.ContextWindow()
+	return troupe.ModelInfo{Provider: "local", Name: m.ref, ContextWindow: window, Small: !m.large.Load(), Images: troupe.Unsupported, PDFs: troupe.Unsupported}
 }
 
 // ContextWindow returns how many tokens a conversation can hold. It neither
@@ -99,6 +104,7 @@ func (m *Model) ContextWindow() int {
 	info, err := gguf.ReadInfo(found.path)
 	window := m.settings.window(info)
 	if err == nil {
+		m.large.Store(info.Size >= largeFile)
 		m.window.CompareAndSwap(0, int64(window))
 	}
 	return window

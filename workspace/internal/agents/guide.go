@@ -11,6 +11,7 @@ import (
 
 func (l *Loader) readGuide(keys *conf.Section, spec *Spec) {
 	g := &guide.Guide{Assistant: &troupe.Assistant{}, Budget: readBudget(keys.Get("budget"))}
+	g.Steps = guide.Steps(keys.Get("steps").OneOf(string(guide.SingleStep), string(guide.SeparateSteps)))
 	for _, rule := range keys.Get("rules").List() {
 		g.Rules = append(g.Rules, ruleText(rule))
 	}

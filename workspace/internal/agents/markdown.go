@@ -57,7 +57,7 @@ func agentTypes() []agentType {
 		{name: TaskType, read: func(*Loader, *conf.Section, *Spec) {}},
 		{RouterType, "agents mode alwaysRoute", (*Loader).readRouter},
 		{groupType, "members order maxRounds until transitions introductions", (*Loader).readGroup},
-		{guideType, "artifact rules budget", (*Loader).readGuide},
+		{guideType, "artifact rules budget steps", (*Loader).readGuide},
 	}
 }
 

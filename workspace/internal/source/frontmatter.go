@@ -64,7 +64,7 @@ func looksLikeFrontMatter(firstLine string) bool {
 // AgentKeys are troupe's keys of an agent whose values are never free text.
 var AgentKeys = strings.Fields(`access model toolFormat utilities disabled mergeUtility inherit channels requires consults type
 	maxSteps temperature topP maxTokens stop reasoning contextWindow extra liquid
-	agents mode alwaysRoute members order maxRounds until transitions introductions artifact rules budget`)
+	agents mode alwaysRoute members order maxRounds until transitions introductions artifact rules budget steps`)
 
 // OthersLimits are the keys with which other runtimes restrict an agent.
 var OthersLimits = strings.Fields(`tools allowedTools includeTools enabledTools disallowedTools excludeTools excludedTools disabledTools blockedTools deniedTools

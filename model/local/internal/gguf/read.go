@@ -62,6 +62,7 @@ type Info struct {
 	Tokenizer     string // its kind, such as "gpt2" or "bert"
 	ContextLength int    // tokens that it was trained for; 0 if not stated
 	Quant         Quant  // "" unless it is one that Convert writes
+	Size          int64  // of the file, in bytes
 	ChatTemplate  string // Jinja; the tool-use variant if the model has one
 	// ControlTokens mark the structure of a prompt, as <|im_start|> does.
 	ControlTokens []string
@@ -78,7 +79,8 @@ func ReadInfo(path string) (Info, error) {
 	if err != nil {
 		return Info{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return info, nil
+	info.Size, err = file.Seek(0, io.SeekEnd)
+	return info, err
 }
 
 func readInfo(r io.Reader) (Info, error) {

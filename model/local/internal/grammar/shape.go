@@ -1,6 +1,7 @@
 package grammar
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/schema"
 )
 
 // A node is the subschemas that one value must all fit. With none it is any value.
@@ -34,6 +36,7 @@ type shape struct {
 	kind     jsonx.Kind
 	constant *jsonx.Value // the only value, if set
 	whole    bool         // of a number
+	source   string       // of a string, if it must be an excerpt
 
 	prefix      []node // of an array
 	items       node
@@ -156,9 +159,13 @@ func shapesOf(flat node) (shapes []shape) {
 		}
 		return shapes
 	}
+	var source string
+	for _, part := range flat {
+		source = cmp.Or(part.Get(schema.ExcerptOf).Text, source)
+	}
 	for _, kind := range []jsonx.Kind{jsonx.String, jsonx.Number, jsonx.Bool, jsonx.Null} {
 		if allowed&typeOf(kind) != 0 {
-			shapes = append(shapes, shape{kind: kind, whole: allowed&fractions == 0})
+			shapes = append(shapes, shape{kind: kind, whole: allowed&fractions == 0, source: source})
 		}
 	}
 	if allowed&typeOf(jsonx.Array) != 0 {

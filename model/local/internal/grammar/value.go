@@ -75,6 +75,8 @@ func (v *values) shape(s shape) string {
 	switch {
 	case s.constant != nil:
 		return v.constant(*s.constant)
+	case s.kind == jsonx.String && s.source != "":
+		return v.excerpt(s.source)
 	case s.kind == jsonx.String:
 		return v.string()
 	case s.kind == jsonx.Number:

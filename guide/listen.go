@@ -1,0 +1,262 @@
+package guide
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/evidence"
+	"github.com/troupe/troupe/internal/jsonx"
+	"github.com/troupe/troupe/internal/schema"
+)
+
+const (
+	// fieldsAtOnce is how many fields one request reads. A small model loses its place among more.
+	fieldsAtOnce = 12
+	// maxSecondLooks is how many empty fields get a request of their own.
+	maxSecondLooks = 8
+	// shortAnswer is in words. A message that short means little without its question.
+	shortAnswer = 3
+)
+
+// An act is what a message does, if it gives no answer.
+type act string
+
+const (
+	informs  act = "gives information or makes a request"
+	agrees   act = "says yes"
+	objects  act = "says no"
+	declines act = "does not know or will not say"
+	quits    act = "wants to stop the conversation"
+)
+
+// A finding is a value, with the words of the message that give it.
+type finding struct {
+	words string
+	value jsonx.Value
+}
+
+// A reading is the search of one text for the form's answers.
+type reading struct {
+	step
+	form *form
+	text string
+	// question is the guide's last message, and asked has the field that it was for.
+	question string
+	asked    []string
+	today    string
+	found    map[string]finding
+}
+
+// listen fills in the form from what is new since the guide last spoke.
+func (v *interview) listen(ctx context.Context, s step) error {
+	question, said, results := news(s.request.Messages)
+	for i, text := range append([]string{said}, results...) {
+		if v.heard[text] || text == "" || i == 0 && !v.sources.HasWords() { // before the user speaks, a history has only troupe's words
+			continue
+		}
+		r := &reading{step: s, form: v.form, text: text, found: map[string]finding{}, today: v.sources.Today()}
+		var err error
+		if i > 0 {
+			err = r.readAll(ctx, v.open())
+		} else {
+			r.question, r.asked = question, slices.DeleteFunc(slices.Clone(v.lastAsked()), func(name string) bool { return v.form.field(name) == "" })
+			v.act, err = r.readMessage(ctx, v.open())
+		}
+		if err != nil {
+			return err
+		}
+		v.heard[text] = true
+		v.take(r)
+	}
+	return nil
+}
+
+// news returns the guide's last message, and the user's words and the tools' results since.
+func news(messages []troupe.Message) (question, said string, results []string) {
+	for _, m := range messages {
+		text := m.Text
+		for _, part := range m.Parts {
+			if text += "\n" + part.Text; strings.HasPrefix(part.MediaType, "text/") {
+				text += strings.ToValidUTF8(string(part.Data), "")
+			}
+		}
+		switch text = strings.TrimSpace(text); {
+		case m.Role == troupe.RoleAssistant && len(m.Calls) == 0:
+			question, said, results = text, "", nil
+		case m.Role == troupe.RoleTool && !m.Error:
+			results = append(results, text)
+		case m.Role == troupe.RoleUser && m.Agent == "" && !m.Ephemeral:
+			said = strings.TrimSpace(said + "\n" + text)
+		}
+	}
+	return question, said, results
+}
+
+func (v *interview) open() []string { return unanswered(v.form.givenFields(), v.answers) }
+
+// givenFields are those that the guide does not write itself.
+func (f *form) givenFields() []string {
+	return slices.DeleteFunc(slices.Clone(f.fields), f.isGenerated)
+}
+
+// take puts findings through the same checks as a call of take_turn. A field with nothing
+// new gets a blank, which empties it if the message takes its answer back.
+func (v *interview) take(r *reading) {
+	artifact, quotes := jsonx.NewObject(), jsonx.NewObject()
+	for _, name := range v.form.givenFields() {
+		f, kept := r.found[name], v.answers.Get(name)
+		if f.value.Kind == jsonx.Array && len(f.value.Items) > 0 { // the model has not seen the earlier entries
+			f.value = jsonx.NewArray(merged(kept.Items, f.value.Items)...)
+		}
+		switch bare := evidence.IsYesOrNo(f.words); {
+		case f.value.Kind == jsonx.Absent, bare && !slices.Contains(r.asked, name), jsonx.Equal(f.value, kept) && kept.Kind != jsonx.Bool,
+			v.form.isText(name) && (bare || evidence.NamesOnly(f.words, name)):
+			artifact.Set(name, jsonx.Value{Kind: jsonx.Null})
+		default:
+			artifact.Set(name, f.value)
+			quotes.Set(name, jsonx.NewString(f.words))
+		}
+	}
+	before, call := v.answers, objectWith("artifact", artifact)
+	call.Set("quotes", quotes)
+	v.fill(call)
+	v.changed = v.changed || !jsonx.Equal(before, v.answers)
+}
+
+// merged adds entries to a list. One that starts like an earlier entry replaces it.
+func merged(earlier, added []jsonx.Value) []jsonx.Value {
+	key := func(entry jsonx.Value) string {
+		if len(entry.Members) > 0 {
+			entry = entry.Members[0].Value
+		}
+		return strings.ToLower(entry.String())
+	}
+	return append(slices.DeleteFunc(slices.Clone(earlier), func(old jsonx.Value) bool {
+		return slices.ContainsFunc(added, func(entry jsonx.Value) bool { return key(entry) == key(old) })
+	}), added...)
+}
+
+// readMessage first asks for all fields at once, which seldom gives a wrong value but
+// overlooks some. It then asks for each field that is still empty.
+func (r *reading) readMessage(ctx context.Context, open []string) (act, error) {
+	if len(strings.Fields(r.text)) > shortAnswer || len(r.asked) == 0 {
+		if err := r.readAll(ctx, r.form.givenFields()); err != nil {
+			return "", err
+		}
+	}
+	does := informs
+	if len(r.found) == 0 {
+		var err error
+		if does, err = r.classify(ctx); err != nil || does == quits || does == declines {
+			return does, err
+		}
+	}
+	open = slices.DeleteFunc(open, func(name string) bool { return slices.Contains(r.asked, name) })
+	for _, name := range slices.Concat(r.asked, open[:min(len(open), maxSecondLooks)]) {
+		if _, found := r.found[name]; found {
+			continue
+		}
+		if err := r.lookAgain(ctx, name); err != nil {
+			return "", err
+		}
+		if len(strings.Fields(r.text)) > shortAnswer || !slices.Contains(r.asked, name) {
+			continue
+		}
+		if len(r.found) > 0 || evidence.IsYesOrNo(r.text) {
+			break
+		}
+		return does, r.readAll(ctx, r.form.givenFields())
+	}
+	return does, nil
+}
+
+func (r *reading) readAll(ctx context.Context, fields []string) error {
+	for names := range slices.Chunk(fields, fieldsAtOnce) {
+		texts := append(slices.Clone(formExamples), "Fields:\n"+r.form.listing(names)+"\n\n"+r.message(names))
+		answer, err := r.askAlone(ctx, formInstruction, texts, r.schemaOf(names))
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if f, ok := r.findingIn(answer, name); ok {
+				r.found[name] = f
+			}
+		}
+	}
+	return nil
+}
+
+// lookAgain asks for one field. A model that is asked so takes any words that might do, so it must then say whose they are.
+func (r *reading) lookAgain(ctx context.Context, name string) error {
+	names, text := []string{name}, r.message([]string{name})
+	replies := slices.Contains(r.asked, name) && (len(strings.Fields(r.text)) <= shortAnswer || !r.form.isText(name))
+	if replies {
+		text = "Question: " + r.question + "\n" + text
+	}
+	answer, err := r.askAlone(ctx, fieldInstruction, append(slices.Clone(fieldExamples), text+"\n\nField:\n"+r.form.listing(names)), r.schemaOf(names))
+	f, ok := r.findingIn(answer, name)
+	if !ok {
+		return err
+	}
+	if all := r.form.givenFields(); len(all) > 1 && (!replies || len(r.found) > 0) {
+		question := "Fields:\n" + r.form.listing(all) + "\n\nMessage: " + r.text + "\n\nWhich field do the words " + jsonx.NewString(f.words).String() + " belong in?"
+		owner, err := r.askAlone(ctx, ownerInstruction, []string{question}, objectOf("field", oneOf(all...)))
+		if owner.Get("field").Text != name {
+			return err
+		}
+	}
+	for other, taken := range r.found {
+		if strings.EqualFold(taken.words, f.words) {
+			delete(r.found, other)
+		}
+	}
+	r.found[name] = f
+	return nil
+}
+
+func (r *reading) classify(ctx context.Context) (act, error) {
+	text := "Message: " + r.text
+	answer, err := r.askAlone(ctx, actInstruction, append(slices.Clone(actExamples), text),
+		objectOf("user", oneOf(string(informs), string(agrees), string(objects), string(declines), string(quits))))
+	return act(answer.Get("user").Text), err
+}
+
+// message tells the date only where a field needs it, since a model that knows it rewrites the user's dates.
+func (r *reading) message(names []string) string {
+	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(r.form.property(name).Get("format").Text, "date") }) {
+		return "Today is " + r.today + ".\nMessage: " + r.text
+	}
+	return "Message: " + r.text
+}
+
+// schemaOf lets each field be null. Text can only be an excerpt of the message, and any other value follows the excerpt that gives it.
+func (r *reading) schemaOf(names []string) jsonx.Value {
+	const definition = "excerpt_of_message"
+	excerpt := objectWith("type", jsonx.NewString("string"))
+	excerpt.Set(schema.ExcerptOf, jsonx.NewString(r.text))
+	words, properties := objectWith("$ref", jsonx.NewString("#/$defs/"+definition)), jsonx.NewObject()
+	for _, name := range names {
+		given := words
+		if !r.form.isText(name) {
+			pair := objectWith("words", words)
+			pair.Set("value", r.form.property(name))
+			given = objectOfAll(pair)
+		}
+		properties.Set(name, objectWith("anyOf", jsonx.NewArray(objectWith("type", jsonx.NewString("null")), given)))
+	}
+	whole := r.form.withDefinitions(objectOfAll(properties))
+	definitions := whole.Get("$defs")
+	definitions.Set(definition, excerpt)
+	whole.Set("$defs", definitions)
+	return whole
+}
+
+func (r *reading) findingIn(answer jsonx.Value, name string) (finding, bool) {
+	f := finding{answer.Get(name).Text, answer.Get(name)}
+	if f.value.Has("words") {
+		f = finding{f.value.Get("words").Text, f.value.Get("value")}
+	}
+	return f, f.value.Kind > jsonx.Null
+}
