@@ -24,11 +24,11 @@ const (
 type act string
 
 const (
-	informs  act = "gives information or makes a request"
+	informs  act = "informs or asks"
 	agrees   act = "says yes"
 	objects  act = "says no"
-	declines act = "does not know or will not say"
-	quits    act = "wants to stop the conversation"
+	declines act = "will not say"
+	quits    act = "ends the chat"
 )
 
 // A finding is a value, with the words of the message that give it.
@@ -110,6 +110,9 @@ func (v *interview) take(r *reading) {
 		if f.value.Kind == jsonx.Array && len(f.value.Items) > 0 { // the model has not seen the earlier entries
 			f.value = jsonx.NewArray(merged(kept.Items, f.value.Items)...)
 		}
+		if laid := regroup(f.value.Text, v.form.property(name).Get("pattern").Text); laid != "" {
+			f.value = jsonx.NewString(laid)
+		}
 		switch bare := evidence.IsYesOrNo(f.words); {
 		case f.value.Kind == jsonx.Absent, bare && !slices.Contains(r.asked, name), jsonx.Equal(f.value, kept) && kept.Kind != jsonx.Bool,
 			v.form.isText(name) && (bare || evidence.NamesOnly(f.words, name)):
@@ -143,6 +146,9 @@ func merged(earlier, added []jsonx.Value) []jsonx.Value {
 func (r *reading) readMessage(ctx context.Context, open []string) (act, error) {
 	if len(strings.Fields(r.text)) > shortAnswer || len(r.asked) == 0 {
 		if err := r.readAll(ctx, r.form.givenFields()); err != nil {
+			return "", err
+		}
+		if err := r.sortAlike(ctx); err != nil {
 			return "", err
 		}
 	}
@@ -200,10 +206,8 @@ func (r *reading) lookAgain(ctx context.Context, name string) error {
 	if !ok {
 		return err
 	}
-	if all := r.form.givenFields(); len(all) > 1 && (!replies || len(r.found) > 0) {
-		question := "Fields:\n" + r.form.listing(all) + "\n\nMessage: " + r.text + "\n\nWhich field do the words " + jsonx.NewString(f.words).String() + " belong in?"
-		owner, err := r.askAlone(ctx, ownerInstruction, []string{question}, objectOf("field", oneOf(all...)))
-		if owner.Get("field").Text != name {
+	if !replies || len(r.found) > 0 {
+		if owner, err := r.owner(ctx, f.words); owner != name {
 			return err
 		}
 	}
@@ -216,9 +220,42 @@ func (r *reading) lookAgain(ctx context.Context, name string) error {
 	return nil
 }
 
+// sortAlike checks the words of a field that has an empty twin, as start_date has end_date.
+// A model tends to fill whichever comes first.
+func (r *reading) sortAlike(ctx context.Context) error {
+	for _, name := range r.form.givenFields() {
+		f, found := r.found[name]
+		twins := slices.DeleteFunc(r.form.givenFields(), func(other string) bool {
+			_, taken := r.found[other]
+			return !found || taken || !evidence.AreAlike(name, other) || !jsonx.Equal(r.form.kind(name), r.form.kind(other))
+		})
+		if len(twins) == 0 {
+			continue
+		}
+		owner, err := r.owner(ctx, f.words)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(twins, owner) {
+			r.found[owner] = f
+			delete(r.found, name)
+		}
+	}
+	return nil
+}
+
+func (r *reading) owner(ctx context.Context, words string) (string, error) {
+	all := r.form.givenFields()
+	if len(all) == 1 {
+		return all[0], nil
+	}
+	question := "Fields:\n" + r.form.listing(all) + "\n\nMessage: " + r.text + "\n\nWhich field do the words " + jsonx.NewString(words).String() + " belong in?"
+	answer, err := r.askAlone(ctx, ownerInstruction, []string{question}, objectOf("field", oneOf(all...)))
+	return answer.Get("field").Text, err
+}
+
 func (r *reading) classify(ctx context.Context) (act, error) {
-	text := "Message: " + r.text
-	answer, err := r.askAlone(ctx, actInstruction, append(slices.Clone(actExamples), text),
+	answer, err := r.askAlone(ctx, actInstruction, append(slices.Clone(actExamples), "Message: "+r.text),
 		objectOf("user", oneOf(string(informs), string(agrees), string(objects), string(declines), string(quits))))
 	return act(answer.Get("user").Text), err
 }

@@ -12,7 +12,8 @@ const (
 	turnInstruction = "You lead this conversation, to fill in a form. Reply only by calling " + TurnTool + ". " +
 		"Put in artifact what the user has told you, and never guess a value. Ask for one thing at a time. " +
 		"To finish, say farewell and set end; if the user asked to stop, set user_quit too."
-	speakerInstruction = "You lead this conversation, to fill in a form. Write short messages in plain words, and ask for one thing at a time."
+	speakerInstruction = "You lead this conversation, to fill in a form. Write short messages in plain words, and ask for one thing at a time. " +
+		"Never say that something has been done, unless a tool did it."
 
 	aside = "(A note for you, not from the user.)"
 )

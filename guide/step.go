@@ -96,6 +96,14 @@ func (f *form) withDefinitions(schema jsonx.Value) jsonx.Value {
 	return schema
 }
 
+// kind returns what a field accepts, without what it means.
+func (f *form) kind(name string) jsonx.Value {
+	p := f.property(name)
+	p.Delete("title")
+	p.Delete("description")
+	return p
+}
+
 // isText reports whether any words fit a field, so that it can keep the user's own.
 func (f *form) isText(name string) bool {
 	p := f.property(name)
@@ -104,31 +112,39 @@ func (f *form) isText(name string) bool {
 		!slices.ContainsFunc([]string{"enum", "const", "format", "pattern", "$ref", "anyOf", "oneOf", "allOf", "properties", "items"}, p.Has)
 }
 
-// listing describes fields, one to a line. A small model reads that better than a schema.
-func (f *form) listing(names []string) string {
+// label is a line that says what a field means, and which choices it has.
+func (f *form) label(name string) string {
 	const maxChoices = 30
+	p := f.property(name)
+	line := "- " + name
+	if about := strings.Fields(p.Get("title").Text + " " + p.Get("description").Text); len(about) > 0 {
+		line += ": " + strings.Join(about, " ")
+	}
+	var choices []string
+	for _, choice := range p.Get("enum").Items {
+		choices = append(choices, choice.Text)
+	}
+	if len(choices) > 0 && len(choices) <= maxChoices {
+		line += " (one of: " + strings.Join(choices, ", ") + ")"
+	}
+	return line
+}
+
+// listing describes fields for a model that is to write them. A small one reads that better than a schema.
+func (f *form) listing(names []string) string {
 	lines := make([]string, len(names))
 	for i, name := range names {
-		p := f.property(name)
-		var choices []string
-		for _, choice := range p.Get("enum").Items {
-			choices = append(choices, choice.Text)
-		}
-		hint := ""
-		switch kind, format := p.Get("type").Text, p.Get("format").Text; {
-		case len(choices) > 0 && len(choices) <= maxChoices:
-			hint = " (one of: " + strings.Join(choices, ", ") + ")"
-		case kind == "boolean":
-			hint = " (true or false)"
-		case kind == "array":
-			hint = " (a list)"
-		case format == "date":
-			hint = " (as YYYY-MM-DD)"
+		lines[i] = f.label(name)
+		switch p := f.property(name); {
+		case p.Get("type").Text == "boolean":
+			lines[i] += " (true or false)"
+		case p.Get("type").Text == "array":
+			lines[i] += " (a list)"
+		case p.Get("format").Text == "date":
+			lines[i] += " (as YYYY-MM-DD)"
 		case p.Has("pattern"):
-			hint = " (matching " + p.Get("pattern").Text + ")"
+			lines[i] += " (matching " + p.Get("pattern").Text + ")"
 		}
-		about := strings.Join(strings.Fields(p.Get("title").Text+" "+p.Get("description").Text), " ")
-		lines[i] = strings.TrimSuffix("- "+name+": "+about, ": ") + hint
 	}
 	return strings.Join(lines, "\n")
 }

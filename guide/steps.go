@@ -2,7 +2,6 @@ package guide
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -208,7 +207,10 @@ func (v *interview) speakerNote() string {
 		task = "Reply to the user, and lead on. The step for now is: " + v.plan[0].Title
 	case len(v.asking) == 0:
 	case v.asking[0] != readBack:
-		task = fmt.Sprintf("Reply to the user in a sentence or two, and ask for this one field:\n%s", v.form.listing(v.asking))
+		task = "Reply to the user in a sentence or two, and ask for this one field:\n" + v.form.label(v.asking[0])
+		if slices.Equal(v.asking, v.lastAsked()) {
+			task += "\nTheir last message gave no answer to it that can be used."
+		}
 	case v.act == objects:
 		task = "Ask the user what should be corrected."
 	default:

@@ -35,6 +35,11 @@ func NamesOnly(text, name string) bool {
 	})
 }
 
+// AreAlike reports whether the names of two fields share a word, as from_city and to_city do.
+func AreAlike(name, other string) bool {
+	return slices.ContainsFunc(field{name: name}.topic(), func(w word) bool { return slices.ContainsFunc(field{name: other}.topic(), w.inflects) })
+}
+
 // agrees reports whether a user's message opens with a yes to a question, and has no "but not".
 func (p *passage) agrees() bool {
 	if p.question == nil {

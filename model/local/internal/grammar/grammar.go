@@ -82,7 +82,7 @@ func (w writer) reply() string {
 	case len(w.Tools) > 0 && w.Choice.Required:
 	case w.Output != nil:
 		output, root := newValues(w.builder, w.Output.JSON(), notation{})
-		said = seq(gap, output.value(root), gap)
+		said = seq(gap, output.value(root)) // a model would spend seconds on blanks after it
 	default:
 		said = w.prose()
 		beforeCalls = said
