@@ -204,3 +204,19 @@ func TestAMessageBetweenTwoWellKnownAgentsIsNotNobodys(t *testing.T) {
 		equal(t, strings.Contains(model.Requests()[0].Messages[0].Text, "none of these"), offersNone)
 	}
 }
+
+func TestAMessageThatRepeatsAnExampleIsSure(t *testing.T) {
+	for message, want := range map[string]string{
+		"I have a parcel question": "orders by examples", // it is also like a vague message
+		"refund my late Parcel!":   "orders by examples", // and this is like the other agent's examples
+		"my late parcel refund":    "orders by examples",
+		"ask anyone":               "repairs by model",
+	} {
+		router, _, c := shop(t, to("repairs"))
+		router.Tasks[0].Examples = []string{"I have a parcel question", "refund my late parcel", "ask anyone"}
+		router.Tasks[1].Examples = []string{"refund my late repair", "refund my late service", "ask anyone"}
+		if c.Say(message); choices(c) != want {
+			t.Errorf("%q goes to %s", message, choices(c))
+		}
+	}
+}

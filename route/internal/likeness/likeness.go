@@ -25,6 +25,8 @@ const (
 	maxPhrases = 64
 	// maxTexts bounds a ranking.
 	maxTexts = 12
+	// sameCloseness is that of texts which an embedder can hardly tell apart.
+	sameCloseness = 0.98
 )
 
 // An Agent is known by its examples, and by the phrases of its description.
@@ -55,6 +57,7 @@ type Text struct {
 // A Ranking compares a message with the agents. Its lists begin with the closest.
 type Ranking struct {
 	// Agents has the closest text of the two closest agents, with a closeness in which the next one counts too.
+	// If the message repeats an example of only one agent, it has just that, with a closeness of 1.
 	Agents []Text
 	// Texts has the three closest of each agent.
 	Texts []Text
@@ -94,7 +97,7 @@ func (x *Index) Rank(ctx context.Context, message string) (Ranking, error) {
 		x.space.Store(nil)
 		return Ranking{}, errChanged
 	}
-	return s.rank(vectors[0]), nil
+	return s.rank(message, vectors[0]), nil
 }
 
 var errChanged = errors.New("the embedder's vectors have changed their length")
@@ -166,10 +169,11 @@ func floorOf(centres []vector, unrelated vector) float32 {
 	return min(floor, highest)
 }
 
-func (s *space) rank(message vector) Ranking {
+func (s *space) rank(words string, message vector) Ranking {
 	closeness := func(v vector) float32 { return (message.dot(v) - s.floor) / (1 - s.floor) }
 	closest := func(a, b Text) int { return cmp.Compare(b.Closeness, a.Closeness) }
 	var r Ranking
+	var quoted, alike []Text // at most one example of each agent
 	for _, v := range s.vague {
 		r.Vague = max(r.Vague, closeness(v))
 	}
@@ -178,13 +182,31 @@ func (s *space) rank(message vector) Ranking {
 		for i := range texts {
 			texts[i].Closeness = closeness(s.vectors[agent][i])
 		}
+		if i := slices.IndexFunc(texts, func(t Text) bool { return t.IsExample && sameWords(t.Text, words) }); i >= 0 {
+			texts[i].Closeness = 1
+			quoted = append(quoted, texts[i])
+		}
 		slices.SortStableFunc(texts, closest)
+		if i := slices.IndexFunc(texts, func(t Text) bool { return t.IsExample }); i >= 0 && texts[i].Closeness >= sameCloseness {
+			alike = append(alike, texts[i])
+		}
 		best := texts[0]
 		best.Closeness = (2*best.Closeness + max(texts[min(1, len(texts)-1)].Closeness, 0)) / 3
 		r.Agents, r.Texts = append(r.Agents, best), append(r.Texts, texts[:min(len(texts), 3)]...)
+	}
+	if len(quoted) == 0 {
+		quoted = alike
+	}
+	if len(quoted) == 1 {
+		r.Agents, quoted[0].Closeness = quoted, 1
 	}
 	slices.SortStableFunc(r.Agents, closest)
 	slices.SortStableFunc(r.Texts, closest)
 	r.Agents, r.Texts = r.Agents[:min(len(r.Agents), 2)], r.Texts[:min(len(r.Texts), maxTexts)]
 	return r
+}
+
+func sameWords(a, b string) bool {
+	const ends = " .?!。？！"
+	return strings.EqualFold(strings.Trim(a, ends), strings.Trim(b, ends))
 }
