@@ -96,7 +96,7 @@ var openers = sync.OnceValues(func() (map[string][]*callsyntax.Syntax, *regexp.R
 			markers = append(slices.Clone(m.Section.Open), m.Loose)
 		}
 		for _, marker := range markers {
-			if marker != "" && syntax.Variant == "" && m.Family != callsyntax.Channels {
+			if marker != "" && syntax.Variant == "" {
 				formats[marker] = append(formats[marker], syntax)
 			}
 		}

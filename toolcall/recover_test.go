@@ -31,10 +31,7 @@ const echoHi = `echo{"text":"hi"}`
 func TestRecoverReadsEveryFormatUnderAnyName(t *testing.T) {
 	call := []troupe.Call{{Name: "echo", Arguments: []byte(`{"text":"hi"}`)}}
 	for _, syntax := range callsyntax.All() {
-		for _, name := range []string{"my-model", "smollm3", "llama3.2"} {
-			if syntax.ID == "harmony" {
-				name = "gpt-oss"
-			}
+		for _, name := range []string{"my-model", "smollm3", "llama3.2", "gpt-oss"} {
 			got := collect(t, Recover(streaming(syntax.Write(call, nil, 0), 3), name).Generate(t.Context(), ask(troupe.ToolChoice{})))
 			if brief(got.Calls) != echoHi || got.Text != "" {
 				t.Errorf("%s %s from %s: got %s and %q", syntax.ID, syntax.Variant, name, brief(got.Calls), got.Text)
@@ -122,4 +119,13 @@ func FuzzRecover(f *testing.F) {
 			t.Errorf("whole, it is %+v; in pieces, %+v", whole, cut)
 		}
 	})
+}
+
+func TestRecoverReadsHarmonyAfterItsAnalysisUnderAnyName(t *testing.T) {
+	const analysis = "<|channel|>analysis<|message|>Use echo.<|end|><|start|>assistant<|channel|>"
+	for rest, want := range map[string]string{`commentary to=functions.echo<|message|>{"text":"hi"}`: echoHi, "final<|message|>echo is a tool.": ""} {
+		if got := collect(t, Recover(streaming(analysis+rest, 3), "my-model").Generate(t.Context(), ask(troupe.ToolChoice{}))); brief(got.Calls) != want {
+			t.Errorf("%q gave %+v", rest, got)
+		}
+	}
 }
