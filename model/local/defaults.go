@@ -85,6 +85,9 @@ func locateDefault(ctx context.Context, findServer func() (llama.Build, error), 
 	}
 	if cached.path != "" {
 		l.patience = upgradePatience
+		_, _ = fmt.Fprintf(l.progress, "Looking for a better default model to download; to keep the one you have, name it: local/%s\n", cached.name)
+	} else {
+		cached, _ = onDisk("") // one that seems too large for the memory is better than none
 	}
 	found, err := l.firstOf(ctx, better)
 	if err != nil && (ctx.Err() != nil || cached.path == "") {

@@ -92,3 +92,21 @@ func TestAWorseDefaultIsKeptOnlyWhileTheHubHasNoBetter(t *testing.T) {
 	t.Setenv("HF_ENDPOINT", down.URL)
 	wantAsked(4, "SmolLM3-Q4_K_M.gguf")
 }
+
+func TestAnUpgradeSaysHowToKeepTheOldDefault(t *testing.T) {
+	hubOfDefaults(t)
+	must(t, open(t, worseRepo).Start(t.Context()))
+	var progress strings.Builder
+	must(t, open(t, "", WithProgress(&progress)).Start(t.Context()))
+	if before, _, _ := strings.Cut(progress.String(), "Downloading"); !strings.Contains(before, "local/"+worseRepo) {
+		t.Errorf("the progress is %q", &progress)
+	}
+}
+
+func TestACachedDefaultThatSeemsTooLargeIsTheLastResort(t *testing.T) {
+	hubOfDefaults(t)
+	must(t, open(t, readyRepo+":Q8_0").Start(t.Context()))
+	onCPU(t, vectorCPU, 2048)
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	wantDefault(t, "SmolLM3-Q8_0.gguf")
+}

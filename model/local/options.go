@@ -51,14 +51,13 @@ func (s settings) window(model gguf.Info) int {
 }
 
 // WithProgress reports downloads, installations and conversions to w, as lines
-// for people. If w is a terminal, it also shows a passing line while the
-// model loads and while it reads a prompt.
+// for people. If w is a terminal, it also shows a passing line while the model loads
+// and while it reads a prompt. Any other w is told of such waits until the first reply.
 func WithProgress(w io.Writer) Option {
 	return func(s *settings) {
-		s.progress, s.status = cmp.Or(w, io.Discard), nil
-		if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-			s.status = &llama.Status{Terminal: w}
-		}
+		file, isFile := w.(*os.File)
+		s.progress = cmp.Or(w, io.Discard)
+		s.status = &llama.Status{Writer: s.progress, Terminal: isFile && term.IsTerminal(int(file.Fd()))}
 	}
 }
 

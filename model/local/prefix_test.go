@@ -128,14 +128,15 @@ func TestNothingOfTheUsersIsKeptOnDisk(t *testing.T) {
 	}
 }
 
-func TestStatusIsShownOnlyOnATerminalAndLeavesNoTrace(t *testing.T) {
+func TestStatusLeavesNoTraceOnATerminal(t *testing.T) {
 	path, long := standIn(t), saying(strings.Repeat("a", 82))
 	var shown strings.Builder
-	if ask(t, open(t, path, WithProgress(&shown)), long); shown.Len() > 0 {
+	if ask(t, open(t, path, WithProgress(&shown)), long); strings.Contains(shown.String(), "\r") {
 		t.Errorf("a pipe got %q", &shown)
 	}
 	m := open(t, path)
-	m.settings.status = &llama.Status{Terminal: &shown}
+	shown.Reset()
+	m.settings.status = &llama.Status{Writer: &shown, Terminal: true}
 	ask(t, m, long)
 	const reading = "Reading the prompt: 0 of 100 tokens"
 	erased := "\r" + reading + "\r\r" + strings.Repeat(" ", len(reading)) + "\r"

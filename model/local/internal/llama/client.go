@@ -146,6 +146,7 @@ func (c *Client) stream(ctx context.Context, request jsonx.Value, take func(piec
 	status := c.server.status
 	if status != nil {
 		request.Set("return_progress", jsonx.NewBool(true))
+		defer status.replied.Store(true)
 		defer status.show("")
 	}
 	stream, err := post(ctx, c.completion, request)

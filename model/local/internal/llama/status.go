@@ -4,15 +4,23 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
-// A Status is a line on a terminal that says what the server is busy with, and
-// leaves no trace. A nil Status shows nothing.
-type Status struct {
-	Terminal io.Writer
+// A log gets a line once a wait has lasted firstLine, and another after each nextLine.
+const firstLine, nextLine = 2 * time.Second, 10 * time.Second
 
-	mu    sync.Mutex
-	shown string
+// A Status says what the server is busy with. On a terminal it is a line that leaves no
+// trace. Any other writer is told of long waits until the first reply. A nil Status shows nothing.
+type Status struct {
+	Writer   io.Writer
+	Terminal bool
+
+	replied atomic.Bool
+	mu      sync.Mutex
+	shown   string
+	due     time.Time
 }
 
 // show replaces the line. The cursor stays at its start, where other output belongs.
@@ -22,10 +30,17 @@ func (s *Status) show(line string) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if line != s.shown {
-		_, _ = fmt.Fprintf(s.Terminal, "\r%-*s\r", len(s.shown), line)
-		s.shown = line
+	switch now := time.Now(); {
+	case line == s.shown:
+	case s.Terminal:
+		_, _ = fmt.Fprintf(s.Writer, "\r%-*s\r", len(s.shown), line)
+	case s.shown == "":
+		s.due = now.Add(firstLine)
+	case line != "" && !now.Before(s.due) && !s.replied.Load():
+		_, _ = fmt.Fprintln(s.Writer, line)
+		s.due = now.Add(nextLine)
 	}
+	s.shown = line
 }
 
 // minShownTokens are read too soon for a status to help.
