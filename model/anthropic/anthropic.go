@@ -95,6 +95,7 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	}
 	e := newEncoder(m, request)
 	n := wire.Negotiation[dialect]{Quirks: dialect(m.dialect.Load()), Encode: e.encode, Suggest: suggestedBy}
+	n.Accepted = func(d dialect) { m.dialect.Or(uint32(d &^ forOneRequest)) }
 	var spent tokens
 	for ; ; e.reminders++ {
 		r := &reply{sent: e, out: answer.Writer{Yield: yield, Request: request, Habit: &m.habit}}
@@ -108,16 +109,6 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 			return wire.ErrStopped
 		}
 	}
-}
-
-func (m *Model) exchange(ctx context.Context, n *wire.Negotiation[dialect], r *reply) error {
-	stream, err := n.Post(ctx, m.client)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	m.dialect.Or(uint32(n.Quirks &^ forOneRequest))
-	return stream.Decode(r)
 }
 
 // notice tells what the reply had to do without.

@@ -19,7 +19,7 @@ const maxPauses = 10
 func (m *Model) readAll(ctx context.Context, n *wire.Negotiation[dialect], r *reply, spent *tokens) error {
 	r.sent.paused = ""
 	for pauses := 0; ; pauses++ {
-		if err := m.exchange(ctx, n, r); err != nil {
+		if err := n.Exchange(ctx, m.client, r); err != nil {
 			return err
 		}
 		spent.add(r.tokens)

@@ -85,6 +85,7 @@ func (m *Model) generate(ctx context.Context, request *troupe.Request, yield fun
 	}
 	e := newEncoder(m, request)
 	n := wire.Negotiation[dialect]{Quirks: dialect(m.dialect.Load()), Encode: e.encode, Suggest: suggestedBy}
+	n.Accepted = func(d dialect) { m.dialect.Or(uint32(d &^ forOneRequest)) }
 	r := &reply{sent: e, out: answer.Writer{Yield: yield, Request: request, Habit: &m.habit}}
 	count := wire.Extra(&request.Settings).Get("generationConfig").Get("candidateCount").Text
 	r.several = count != "" && count != "1"

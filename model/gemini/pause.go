@@ -15,7 +15,7 @@ const maxPauses = 32
 // readAll asks for a reply, and again with its token whenever the server pauses it.
 func (m *Model) readAll(ctx context.Context, n *wire.Negotiation[dialect], r *reply) (spent *troupe.Usage, err error) {
 	for pauses := 0; ; pauses++ {
-		if err := m.exchange(ctx, n, r); err != nil {
+		if err := n.Exchange(ctx, m.client, r); err != nil {
 			return nil, err
 		}
 		if usage := r.usage; usage != (troupe.Usage{}) {
@@ -32,14 +32,4 @@ func (m *Model) readAll(ctx context.Context, n *wire.Negotiation[dialect], r *re
 		r.sent.continuation = r.token
 		r.usage, r.prompt, r.toolPrompt, r.finish, r.paused, r.token = troupe.Usage{}, 0, 0, "", false, ""
 	}
-}
-
-func (m *Model) exchange(ctx context.Context, n *wire.Negotiation[dialect], r *reply) error {
-	stream, err := n.Post(ctx, m.client)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	m.dialect.Or(uint32(n.Quirks &^ forOneRequest))
-	return stream.Decode(r)
 }

@@ -17,12 +17,24 @@ type Negotiation[Q ~uint32] struct {
 	// Suggest returns the quirks that may meet a refusal. The lowest one that
 	// changes the request is adopted.
 	Suggest func(*Fault) Q
+	// Accepted is told the quirks of each request that the server accepts.
+	Accepted func(Q)
 
 	adopted map[Q]string
 }
 
-// Post returns the stream of the form that was accepted, or the last refusal.
-func (n *Negotiation[Q]) Post(ctx context.Context, client *Client) (*Stream, error) {
+// Exchange decodes the reply to the form that was accepted, or returns the last refusal.
+func (n *Negotiation[Q]) Exchange(ctx context.Context, client *Client, reply Decoder) error {
+	stream, err := n.post(ctx, client)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	n.Accepted(n.Quirks)
+	return stream.Decode(reply)
+}
+
+func (n *Negotiation[Q]) post(ctx context.Context, client *Client) (*Stream, error) {
 	for {
 		body := NewBody()
 		body.Bytes = n.Encode(body.Bytes, n.Quirks)
