@@ -103,7 +103,7 @@ func TestConvertedWeights(t *testing.T) {
 
 func TestConvertedMetadata(t *testing.T) {
 	file := tiny(t)
-	if info, err := readInfo(bytes.NewReader(file)); err != nil || !reflect.DeepEqual(info, Info{"llama", "gpt2", 2048, Q8, "<|im_start|>", []string{"<|im_end|>"}}) {
+	if info, err := readInfo(bytes.NewReader(file)); err != nil || !reflect.DeepEqual(info, Info{"llama", "gpt2", 2048, Q8, 0, "<|im_start|>", []string{"<|im_end|>"}}) {
 		t.Errorf("readInfo = %+v, %v", info, err)
 	}
 	var want metadata
