@@ -58,7 +58,9 @@ func (l *loop) reloadTools(ctx context.Context, calls []callState) (*setup, erro
 		return nil, err
 	}
 	if slices.ContainsFunc(calls, func(call callState) bool { return call.Name == pagesTool }) {
-		l.offerPages(s)
+		if err := l.offerPages(s); err != nil {
+			return nil, err
+		}
 	}
 	if len(s.modelMiddleware) > 0 {
 		request := l.bareRequest(s, l.turn.History())

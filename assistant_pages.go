@@ -146,10 +146,9 @@ func (l *loop) cutFile(ctx context.Context, s *setup, file *Part, limit int) (er
 	}
 	if file.Size = len(file.Data); file.Data == nil {
 		*file = Part{Text: leftOut(file.Name)}
-	} else {
-		l.offerPages(s)
+		return nil
 	}
-	return nil
+	return l.offerPages(s)
 }
 
 func callsPagesTool(m Message) bool {
@@ -172,9 +171,9 @@ type pageRequest struct {
 	Find string `json:"find,omitempty" jsonschema:"a text to look for in all pages, instead of reading"`
 }
 
-func (l *loop) offerPages(s *setup) {
+func (l *loop) offerPages(s *setup) error {
 	if findTool(s.tools, pagesTool) != nil {
-		return
+		return nil
 	}
 	size := min(tokens.Bytes(l.tokenBudget(s))/4, maxPagesRead)
 	tool := Func(pagesTool, "Read some pages of a long attached file, or search all of it.", func(ctx context.Context, in pageRequest) (string, error) {
@@ -189,7 +188,11 @@ func (l *loop) offerPages(s *setup) {
 	})
 	tool.ReadOnly, tool.Contained, tool.Indication = true, true, "Reading the file"
 	s.tools = append(slices.Clip(s.tools), tool)
-	s.dropRefusedTools()
+	dropped := len(s.dropped)
+	if s.dropRefusedTools(); len(s.dropped) == dropped {
+		return nil
+	}
+	return l.reportLoss(fmt.Sprintf("the model takes only %d tools, so %s is left out to make room for %s, which reads long files", s.learned.Tools, s.dropped[dropped].Name, pagesTool), false)
 }
 
 // fileText returns the text of the latest file of a name that the agent was given, also

@@ -358,6 +358,16 @@ func TestALimitOnToolsIsLearned(t *testing.T) {
 	}
 }
 
+func TestAToolThatGivesWayToALongFileIsNamed(t *testing.T) {
+	r := newRig(t)
+	r.refusing(badRequest, func(request *troupe.Request) bool { return len(request.Tools) > 3 })
+	r.Tools, r.Settings.ContextWindow = manyTools("t", 5), 4000
+	r.ask("Hi")
+	r.send(troupe.User("Look.", troupe.File("rows.csv", []byte(rows(3000)))))
+	equal(t, toolNames(r.lastRequest()), "t_0 t_1 read_attachment")
+	equal(t, strings.Count(r.notices(), "t_2 is left out to make room"), 1)
+}
+
 func TestToolsThatFillTheWindowGiveWay(t *testing.T) {
 	r := newRig(t)
 	r.refusing(modeltest.Reply{Err: &troupe.ModelError{Message: "too long", Err: troupe.ErrContextExceeded}},

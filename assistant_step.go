@@ -104,7 +104,9 @@ func (l *loop) request(ctx context.Context, s *setup) (*Request, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(messages, callsPagesTool) || l.turn.mayHaveSummarisedFiles() {
-		l.offerPages(s)
+		if err := l.offerPages(s); err != nil {
+			return nil, err
+		}
 	}
 	request := l.bareRequest(s, messages)
 	if budget := l.tokenBudget(s); requestTokens(request) > budget {
