@@ -2,8 +2,11 @@ package guide
 
 import (
 	"cmp"
+	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/troupe/troupe/internal/evidence"
 	"github.com/troupe/troupe/internal/jsonx"
@@ -13,11 +16,23 @@ import (
 // empties the fields that the user has taken back. It says what is wrong with the rest.
 func (d *draft) fill(call jsonx.Value) (problems []string) {
 	update, quotes := decoded(call.Get("artifact")), decoded(call.Get("quotes"))
+	beside := jsonx.NewObject(slices.Concat(d.answers.Members, update.Members)...)
+	padding := map[string]bool{}
 	claim := func(name string) evidence.Claim {
 		field := d.form.field(name)
+		quote := cmp.Or(quotes.Get(name).Text, quotes.Get(field).Text)
+		if padding[quote] {
+			quote = ""
+		}
 		return evidence.Claim{
-			Name: field, Schema: d.form.schema, Quote: cmp.Or(quotes.Get(name).Text, quotes.Get(field).Text),
-			Kept: d.answers.Get(field), Since: max(d.before.FormSince, d.emptied[field]),
+			Name: field, Schema: d.form.schema, Quote: quote,
+			Kept: d.answers.Get(field), Beside: beside, Since: max(d.before.FormSince, d.emptied[field]),
+		}
+	}
+	for name, value := range update.All() { // words that are given for an invention support nothing else
+		c := claim(name)
+		if c.Value = value; c.Quote != "" && c.Name != "" && value.Text != "" && !d.isGiven(c) {
+			padding[c.Quote] = true
 		}
 	}
 	if update.Kind > jsonx.Null && update.Kind != jsonx.Object {
@@ -65,6 +80,7 @@ func (d *draft) answer(name string, value jsonx.Value, c evidence.Claim) (proble
 		d.empty(c)
 		return ""
 	}
+	c.Since = max(c.Since, d.replaced[replacedKey(c.Name, c.Value)])
 	supported, err := d.sources.Check(c)
 	if err == nil {
 		d.keep(c.Name, supported)
@@ -81,7 +97,7 @@ func (d *draft) answer(name string, value jsonx.Value, c evidence.Claim) (proble
 	case d.sources.HasPicture():
 		return err.Error() + ". If you read it in their file, leave it out for now, and ask them whether it is right."
 	}
-	return err.Error() + ". If their words mean that, give those words in quotes. Otherwise leave it out, and ask them."
+	return err.Error() + ". If their words mean that, give just those words in quotes. Otherwise leave it out, and ask them."
 }
 
 func (d *draft) isGiven(c evidence.Claim) bool {
@@ -90,8 +106,20 @@ func (d *draft) isGiven(c evidence.Claim) bool {
 }
 
 func (d *draft) keep(field string, value jsonx.Value) {
+	earlier, _ := jsonx.Parse(d.before.Artifact)
+	if key := replacedKey(field, earlier.Get(field)); earlier.Has(field) && !d.form.isGenerated(field) {
+		if d.replaced[key] = d.seq; key == replacedKey(field, value) {
+			delete(d.replaced, key)
+		}
+	}
 	d.answers.Set(field, value)
 	delete(d.failures, field)
+}
+
+// replacedKey names a field's value, whatever its case and punctuation.
+func replacedKey(field string, value jsonx.Value) string {
+	words := strings.FieldsFunc(strings.ToLower(value.String()), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return fmt.Sprintf("%s %08x", field, crc32.ChecksumIEEE([]byte(strings.Join(words, ""))))
 }
 
 // doubt records a value that the user has not given, and reports whether it is the field's

@@ -155,3 +155,51 @@ func TestASecondFormTakesOlderWordsOnlyIfTheUserSaysSo(t *testing.T) {
 	r.Say("The same as before.")
 	equal(t, r.form(), `{"phone":"555-0134"}`)
 }
+
+func TestACorrectedAnswerComesBackOnlyAtTheUsersWord(t *testing.T) {
+	const corrected, restored = `{"phone":"555-0199","guests":4}`, `{"phone":"555 0134","guests":3}`
+	for says, want := range map[string]string{
+		"That is all.":                   corrected,
+		"It was 3 after all, 555 0134.":  restored,
+		"Go back to my original answers": restored,
+	} {
+		t.Run(says, func(t *testing.T) {
+			r := contactRig(t, exact(3), turn(fills(`"phone":"555-0134","guests":3`), message("Name?")), turn(`"artifact":`+corrected, message("Name?")))
+			r.Say("3 of us, on 555 0134")
+			r.Say("No, 4 not 3. And 555 0199 replaces 555 0134.")
+			r.guide.Assistant.Model = modeltest.Func(func(*troupe.Request) modeltest.Reply {
+				return turn(`"artifact":`+restored, fmt.Sprintf(`"quotes":{"phone":%q}`, says), message("Bye."))
+			})
+			r.Say(says)
+			equal(t, r.form(), want)
+		})
+	}
+}
+
+func TestAQuoteThatIsGivenForAnInventionSupportsNothingElse(t *testing.T) {
+	const says = "for me and my wife"
+	padded := turn(fills(`"guests":2,"phone":"555-0100"`), `"quotes":{"guests":"`+says+`","phone":"`+says+`"}`, message("Name?"))
+	r := contactRig(t, guide.Budget{}, padded, padded)
+	r.Say(says)
+	equal(t, r.form(), `{}`)
+}
+
+func TestSummarisedWordsCountAndTheSummaryDoesNot(t *testing.T) {
+	r := contactRig(t, guide.Budget{})
+	reply, summarised := turn(message("Go on.")), false
+	r.guide.Assistant.Settings.ContextWindow = 2000
+	r.guide.Assistant.Model = modeltest.Func(func(request *troupe.Request) modeltest.Reply {
+		if request.Summary {
+			summarised = true
+			return say("The user's number is 555-0100.")
+		}
+		return reply
+	})
+	r.Say("I am Ada Lovelace.")
+	for range 20 {
+		r.Say(strings.Repeat("hm ", 200))
+	}
+	reply = turn(fills(`"name":"Ada Lovelace","phone":"555-0100"`), message("Thanks."))
+	r.Say("That is all.")
+	equal(t, []any{summarised, r.form()}, []any{true, `{"name":"Ada Lovelace"}`})
+}

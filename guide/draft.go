@@ -29,6 +29,7 @@ type draft struct {
 	answers  jsonx.Value
 	failures map[string]int
 	emptied  map[string]int64
+	replaced map[string]int64
 	// invented has the values of this turn that the user has not given, by field.
 	invented map[string][]jsonx.Value
 	plan     agenda
@@ -52,10 +53,11 @@ func (r *run) newDraft() *draft {
 	answers, _ := jsonx.Parse(r.before.Artifact) // none before the first turn
 	d := &draft{
 		form: r.form, sources: r.sources, seq: r.turn.Since(), exact: r.Budget.Exact, before: r.before, remaining: r.remaining, last: r.last,
-		answers: r.form.ordered(answers), failures: map[string]int{}, emptied: map[string]int64{}, invented: map[string][]jsonx.Value{},
+		answers: r.form.ordered(answers), failures: map[string]int{}, emptied: map[string]int64{}, replaced: map[string]int64{}, invented: map[string][]jsonx.Value{},
 	}
 	maps.Copy(d.failures, r.before.Failures)
 	maps.Copy(d.emptied, r.before.Emptied)
+	maps.Copy(d.replaced, r.before.Replaced)
 	if d.remaining > 0 { // a budget of time gives another count each turn
 		d.plan = agenda(r.before.Agenda).fit(d.remaining, d.exact)
 	}
@@ -144,7 +146,7 @@ func (d *draft) progress() Progress {
 	p := Progress{
 		Artifact: answers.Append(nil), Agenda: []Item{}, Ended: d.ends(),
 		Fields: d.form.fields, Missing: d.form.missing(answers), Failures: maps.Clone(d.failures),
-		Unsupported: d.unsupported(), FormSince: d.before.FormSince, Emptied: d.emptied, Asked: slices.Concat(d.before.Asked, d.asking),
+		Unsupported: d.unsupported(), FormSince: d.before.FormSince, Emptied: d.emptied, Replaced: d.replaced, Asked: slices.Concat(d.before.Asked, d.asking),
 		Turns: d.before.Turns + 1, Started: d.before.Started,
 	}
 	maps.DeleteFunc(p.Failures, func(name string, _ int) bool { return answers.Has(name) })

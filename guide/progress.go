@@ -36,6 +36,8 @@ type Progress struct {
 	// the seq at which the user took back each answer. Older words do not fill these again.
 	FormSince int64            `json:"form_since,omitempty"`
 	Emptied   map[string]int64 `json:"emptied,omitempty"`
+	// Replaced has the seq at which each earlier answer was corrected. Only later words bring it back.
+	Replaced map[string]int64 `json:"replaced,omitempty"`
 	// Asked names the field of each question so far, if the steps are separate. An empty name is a reading back of the form.
 	Asked []string `json:"asked,omitempty"`
 	// Turns counts the guide's messages since it Started.

@@ -8,11 +8,15 @@ import (
 )
 
 var (
-	yeses         = set("yes yeah yep yup y sure ok okay correct right exactly fine great perfect good sounds definitely absolutely true oui ja si sim да 是 好 对 は")
-	negations     = set("no not non nope nah n never none nothing neither nor without dont doesnt cannot false quit stopped gave former ex nein nao нет 不 没")
-	removals      = set("forget remove delete erase clear scratch strike drop ignore disregard withdraw retract skip omit blank")
+	yeses         = set("yes yeah yep yup y sure ok okay correct right exactly fine great perfect good sounds definitely absolutely true course oui ja gerne si claro sim да 是 好 对 要 は")
+	negations     = set("no not non nope nah n never none nothing neither nor without dont doesnt cannot false quit stopped gave former ex nein nicht kein keine keinen ohne sin sans nao нет 不 没")
+	removals      = set("forget remove delete erase clear scratch strike drop ignore disregard withdraw retract skip omit blank loschen losche streichen borra borrar elimina olvida supprimez 删")
+	denials       = set("not nicht")
+	alternatives  = set("or oder o ou 或 还")
 	keeping       = set("have want keep use save store record need share give include put")
-	referringBack = set("same previous earlier")
+	referringBack = set("same previous earlier original gleiche gleichen selbe dieselbe vorher mismo misma anterior meme 同")
+	// pointingBack refer back only in a quote, since they are common.
+	pointingBack = set("before last first again back old other usual already above erste wieder antes primero 前 样")
 )
 
 func isNegative(words []word) bool {
@@ -59,18 +63,31 @@ func (p *passage) answers(yes bool, f field) bool {
 			return true
 		}
 	}
-	if p.question == nil || len(words) == 0 {
-		return false
-	}
-	topic = append(topic, slices.DeleteFunc(split(f.get("description").Text), func(w word) bool { return fillers[w.text] })...)
-	if !slices.ContainsFunc(topic, func(w word) bool { return slices.ContainsFunc(p.question.words(), w.resembles) }) {
+	if len(words) == 0 || !p.question.asksFor(f) {
 		return false
 	}
 	opening := clauses(words)[0]
+	if plain := joined(opening); plain == "whynot" || plain == "noproblem" {
+		return yes
+	}
 	if yes {
-		return !isNegative(opening) && (has(opening[:min(len(opening), 3)], yeses) || strings.Contains(" ido iam ihave wedo ", " "+joined(opening)+" "))
+		return !isNegative(opening) && (has(opening[:min(len(opening), 3)], yeses) || strings.Contains(" ido iam ihave wedo please ", " "+joined(opening)+" "))
 	}
 	return negations[opening[0].text] || len(opening) <= 4 && isNegative(opening)
+}
+
+// asksFor reports whether a question has a word of a field's name, title or description.
+func (p *passage) asksFor(f field) bool {
+	about := slices.DeleteFunc(split(f.get("title").Text+" "+f.get("description").Text), func(w word) bool { return fillers[w.text] })
+	return p != nil && slices.ContainsFunc(append(f.topic(), about...), func(w word) bool { return slices.ContainsFunc(p.words(), w.resembles) })
+}
+
+// isAboutAnother reports whether every message with the quote answers a question that names another field.
+func (k *checker) isAboutAnother(f field) bool {
+	return !k.said(func(p *passage) bool {
+		return p.count(k.quote.words()) > 0 && (p.question.asksFor(f) ||
+			!slices.ContainsFunc(f.root.Get("properties").Members, func(m jsonx.Member) bool { return p.question.asksFor(field{name: m.Name}) }))
+	})
 }
 
 func (k *checker) supportsAnswer(yes bool, f field) bool {
@@ -83,7 +100,7 @@ func (k *checker) supportsAnswer(yes bool, f field) bool {
 	words := k.quote.words()
 	switch {
 	case len(words) == 1 && (yeses[words[0].text] || negations[words[0].text]):
-		return yeses[words[0].text] == yes
+		return yeses[words[0].text] == yes && !k.isAboutAnother(f)
 	case k.quote.answers(!yes, f) && (yes || !k.quote.tells(f)): // "I used to smoke" may mean no
 		return false
 	}
@@ -106,17 +123,27 @@ func (k *checker) supportsChoice(text string, choices []jsonx.Value, f field) bo
 					n -= p.count(longer)
 				}
 			}
-			return n > 0 || len(words) == 0 && strings.Contains(p.text, choice) ||
+			if n > 0 { // "Good morning" and "not the morning" choose nothing
+				if mornings[joined(words)] || evenings[joined(words)] {
+					n -= p.count(split("good " + choice))
+				}
+				return n > p.count(split("not "+choice))+p.count(split("not the "+choice))
+			}
+			return len(words) == 0 && strings.Contains(p.text, choice) ||
 				len(joined(own)) > 2 && !slices.ContainsFunc(own, func(w word) bool { return !slices.ContainsFunc(p.words(), w.inflects) })
 		}
 	}
-	if k.said(names(text)) || k.agreed(names(text)) {
+	const maxCompared = 300
+	proposes := func(p *passage) bool {
+		return names(text)(p) && (!has(p.words(), alternatives) || len(choices) > maxCompared ||
+			!slices.ContainsFunc(choices, func(other jsonx.Value) bool { return other.Text != text && names(other.Text)(p) }))
+	}
+	if k.said(names(text)) || k.agreed(proposes) {
 		return true
 	}
 	if !k.quote.tells(f) {
 		return false
 	}
-	const maxCompared = 300
 	return isNegative(k.quote.words()) || len(choices) > maxCompared ||
 		!slices.ContainsFunc(choices, func(other jsonx.Value) bool { return len(other.Text) > 2 && k.quote.count(split(other.Text)) > 0 })
 }

@@ -28,6 +28,8 @@ type Claim struct {
 	Quote string
 	// Kept is the field's earlier value, whose parts need no evidence again.
 	Kept jsonx.Value
+	// Beside has the object's other values. Words that only give a name or an identifier in it support no reading.
+	Beside jsonx.Value
 	// Since is a seq. Words before it count only if later ones refer back to them.
 	Since int64
 }
@@ -38,7 +40,7 @@ func (s *Sources) Check(c Claim) (supported jsonx.Value, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.catchUp()
-	key := fmt.Sprintf("%q %s %q %s %d %d", c.Name, c.Value, c.Quote, c.Kept, c.Since, len(s.passages))
+	key := fmt.Sprintf("%q %s %q %s %s %d %d", c.Name, c.Value, c.Quote, c.Kept, c.Beside, c.Since, len(s.passages))
 	if v, ok := s.verdicts[key]; ok {
 		return v.supported, v.err
 	}
@@ -59,7 +61,7 @@ type verdict struct {
 func (s *Sources) Given(values, quotes jsonx.Value) jsonx.Value {
 	given := jsonx.NewObject()
 	for name, value := range values.All() {
-		if _, err := s.Check(Claim{Name: name, Value: value, Quote: quotes.Get(name).Text}); err == nil {
+		if _, err := s.Check(Claim{Name: name, Value: value, Quote: quotes.Get(name).Text, Beside: values}); err == nil {
 			given.Members = append(given.Members, jsonx.Member{Name: name, Value: value})
 		}
 	}
@@ -70,8 +72,13 @@ func (s *Sources) check(c Claim) (jsonx.Value, error) {
 	k := checker{Claim: c, passages: s.passages}
 	recent := slices.DeleteFunc(slices.Clone(s.passages), func(p *passage) bool { return p.seq < c.Since && p.kind != state })
 	k.quote = quoteIn(recent, c.Quote)
-	if k.quote == nil && !slices.ContainsFunc(recent, func(p *passage) bool { return p.kind == typed && has(p.words(), referringBack) }) {
+	if (k.quote == nil || !has(k.quote.words(), pointingBack)) && !slices.ContainsFunc(recent, func(p *passage) bool { return p.kind == typed && has(p.words(), referringBack) }) {
 		k.passages = recent
+	}
+	for name, value := range c.Beside.All() {
+		if other := (field{name: name}); k.quote != nil && name != c.Name && (other.isCode() || has(other.nameWords(), personal)) {
+			k.quote.taken = append(k.quote.taken, split(name+" number "+value.Text)...)
+		}
 	}
 	supported := k.prune(c.Value, c.Kept, field{root: c.Schema, schema: c.Schema}.member(c.Name))
 	if len(k.faults) == 0 {
@@ -157,6 +164,8 @@ func likeness(earlier []jsonx.Value, entry jsonx.Value) jsonx.Value {
 	return jsonx.Value{}
 }
 
+var personal = set("name surname email nombre")
+
 var quantity = regexp.MustCompile(`^-?(0|[1-9]\d{0,2}|\d+\.\d{1,2})$`)
 
 func (k *checker) supports(leaf jsonx.Value, f field) bool {
@@ -178,7 +187,10 @@ func (k *checker) supports(leaf jsonx.Value, f field) bool {
 	case len(choices) > 0:
 		return k.supportsChoice(text, choices, f)
 	}
-	return k.supportsText(text, f)
+	first, last, _ := strings.Cut(strings.ReplaceAll(text, "–", "-"), "-") // "14:00-16:00"
+	from, _ := readMoment(strings.TrimSpace(first))
+	to, _ := readMoment(strings.TrimSpace(last))
+	return k.supportsText(text, f) || from.timed && to.timed && k.supportsMoment(from, f) && k.supportsMoment(to, f)
 }
 
 // said reports whether a passage passes a test, other than by echoing a call's arguments.

@@ -99,6 +99,14 @@ func (f field) identifies() bool {
 	return has(words, identifying) || f.get("pattern").Text != "" || f.get("format").Text != ""
 }
 
+var codes = set("phone telephone tel fax id number num nr zip zipcode postcode iban ssn pin")
+
+// isCode reports whether the field holds one identifier, such as a phone number or an order's.
+func (f field) isCode() bool {
+	words := f.nameWords()
+	return f.identifies() && codes[at(words, len(words)-1).text]
+}
+
 var birth = regexp.MustCompile(`(?i)birth|born|\bdob\b|naissance|geburt|nacimiento|nasci`)
 
 func (f field) isBirth() bool { return birth.MatchString(f.name + " " + f.get("description").Text) }

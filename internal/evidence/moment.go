@@ -17,10 +17,10 @@ func readMoment(text string) (moment, bool) {
 		return moment{}, false
 	}
 	for _, layout := range []string{
-		time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", "January 2, 2006", "2 January 2006",
+		time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", "January 2, 2006", "2 January 2006", "Jan 2, 2006",
 		"15:04", time.TimeOnly, "15:04:05Z07:00", "3:04 PM", "3:04PM", "3 PM", "3PM",
 	} {
-		if t, err := time.Parse(layout, strings.ToUpper(text)); err == nil {
+		if t, err := time.Parse(layout, strings.ReplaceAll(strings.ToUpper(text), ".M.", "M")); err == nil {
 			return moment{t, strings.Contains(layout, "2006"), strings.ContainsAny(layout, "34")}, true
 		}
 	}
@@ -35,16 +35,17 @@ var (
 		october oct octobre oktober octubre ottobre outubro, november nov novembre noviembre novembro,
 		december dec decembre dezember diciembre dicembre dezembro`)
 	weekdays = positions("sunday sun, monday mon, tuesday tue tues, wednesday wed, thursday thu thur thurs, friday fri, saturday sat")
-	dayWords = map[string]int{"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
-	spans    = map[string]int{"day": 1, "days": 1, "week": 7, "weeks": 7}
-	dateGlue = set("of the de del 年 月 日")
+	dayWords = map[string]int{"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "overmorrow": 2}
+	spans    = map[string]int{"day": 1, "days": 1, "night": 1, "nights": 1, "晚": 1, "week": 7, "weeks": 7}
+	dateGlue = set("of the de del 年 月 日 号")
+	until    = set("to till until through and bis al au 到 至")
 	// vague words tell a date or a time that only a reader can work out.
-	vagueDates = set("next last this coming ago week weekend fortnight month year day days weeks months eve christmas easter halloween thanksgiving now asap")
+	vagueDates = set("next last coming ago week weekend fortnight month year day days weeks months eve christmas easter halloween thanksgiving now asap")
 	vagueTimes = set("morning afternoon evening night lunch lunchtime dinner breakfast hour hours minutes now")
 
-	corrections = set("meant mean sorry actually oops correction typo")
+	corrections = set("meant mean sorry actually oops correction typo make instead no")
 
-	beforeHour = set("at around about by from until till to after before um las")
+	beforeHour = set("at around about between by from until till to after before um las")
 	afterHour  = set("am pm a p o oclock h uhr heures 点 時")
 	mornings   = set("am morning")
 	evenings   = set("pm afternoon evening tonight night")
@@ -78,7 +79,7 @@ func (k *checker) supportsMoment(m moment, f field) bool {
 			return n%12 == m.Hour()%12 || m.Minute() >= 30 && n%12 == (m.Hour()+1)%12
 		}) && (len(numbers) == 1 || slices.Contains(numbers, m.Minute()))
 	}
-	return !k.quote.english || has(words, vagueTimes)
+	return k.quote.mayTell(f) || has(words, vagueTimes) && !(m.Hour() < 12 && has(words, evenings))
 }
 
 func (k *checker) supportsDate(m moment, f field) bool {
@@ -94,7 +95,7 @@ func (k *checker) supportsDate(m moment, f field) bool {
 	if k.said(tells) || k.agreed(func(p *passage) bool { return isNear(p) && tells(p) }) {
 		return true
 	}
-	if k.correctsDate(m) {
+	if k.correctsDate(m) || !isBirth && k.endsStay(m) {
 		return true
 	}
 	if !k.quote.tells(f) {
@@ -108,15 +109,37 @@ func (k *checker) supportsDate(m moment, f field) bool {
 			w.number() > 31 && w.number() != m.Year() && w.number() != m.Year()%100
 	})
 	switch {
-	case contradicts:
+	case contradicts, (m.daysAfter(k.quote.time) > 21 || m.daysAfter(k.quote.time) < -21) && len(numbers) == 0 &&
+		slices.ContainsFunc(words, func(w word) bool { return weekdays[w.text] > 0 || w.text == "week" || w.text == "weekend" }) &&
+		!slices.ContainsFunc(words, func(w word) bool { return months[w.text] > 0 || w.text == "month" }):
 		return false
 	case k.quote.english:
 		return isNear(k.quote.passage) && has(words, vagueDates) && !slices.ContainsFunc(words, func(w word) bool { return w.ordinal && w.number() != m.Day() })
 	case len(numbers) == 0:
-		return isNear(k.quote.passage)
+		return isNear(k.quote.passage) && (k.quote.mayTell(f) || has(words, vagueDates))
 	}
 	return len(numbers) < 3 && slices.Contains(numbers, m.Day()) && (slices.Contains(numbers, m.Year()) || isNear(k.quote.passage)) ||
 		len(numbers) == 1 && isNear(k.quote.passage) && slices.Contains([]int{numbers[0], numbers[0] * 7}, m.daysAfter(k.quote.time))
+}
+
+// endsStay reads "for 2 nights", after the date on which they start.
+func (k *checker) endsStay(m moment) bool {
+	const maxTried = 8
+	var starts []moment
+	for _, p := range slices.Backward(k.passages) {
+		for i := 0; p.kind == typed && i < len(p.spoken()) && len(starts) < maxTried; i++ {
+			if days := p.spoken()[i].number() * spans[at(p.spoken(), i+1).text]; days > 0 && days < 366 {
+				starts = append(starts, moment{Time: m.AddDate(0, 0, -days)})
+			}
+		}
+	}
+	return slices.ContainsFunc(starts, func(start moment) bool {
+		return k.said(func(p *passage) bool {
+			return p.kind == typed && (start.isRelativeIn(p.spoken(), p.time) || start.isNamedIn(p.spoken(), func(year int) bool {
+				return year == start.Year() || year < 0 && start.daysAfter(p.time) >= 0 && start.daysAfter(p.time) < 366
+			}))
+		})
+	})
 }
 
 // correctsDate reads "I meant 1973" and "sorry, the 18th", after a date that differs only in that.
@@ -130,13 +153,15 @@ func (k *checker) correctsDate(m moment) bool {
 			return true
 		}
 		for other := 1; day && other <= 31; other++ {
-			if (moment{Time: m.AddDate(0, 0, other-m.Day())}).isNamedIn(p.spoken(), func(stated int) bool { return stated == m.Year() }) {
+			if (moment{Time: m.AddDate(0, 0, other-m.Day())}).isNamedIn(p.spoken(), func(stated int) bool {
+				return stated == m.Year() || stated < 0 && m.daysAfter(p.time) >= 0 && m.daysAfter(p.time) < 366
+			}) {
 				return true
 			}
 		}
 		if has(p.words(), corrections) {
-			numbers := numbersIn(p.spoken())
-			year, day = year || slices.Contains(numbers, m.Year()), day || slices.Contains(numbers, m.Day())
+			year = year || slices.Contains(numbersIn(p.spoken()), m.Year())
+			day = day || slices.ContainsFunc(p.spoken(), func(w word) bool { return w.ordinal && w.number() == m.Day() })
 		}
 	}
 	return false
@@ -149,6 +174,11 @@ func (m moment) isNamedIn(words []word, yearFits func(int) bool) bool {
 	for i, a := range words {
 		b, before, after := at(words, i+1), at(words, i-1), at(words, i+2)
 		named := months[a.text] == month && b.number() == day || a.number() == day && months[b.text] == month
+		if other, skip := rangeAt(words, i+1); other == day && (months[a.text] == month || a.number() == month && b.gap == '_') {
+			named, after = true, at(words, i+1+skip) // "May 3 to 7"
+		} else if other, skip = rangeAt(words, i); other > day && a.number() == day && months[at(words, i+skip).text] == month {
+			named, after = true, at(words, i+1+skip) // "3-7 May"
+		}
 		numeric := a.number() == month && b.number() == day || a.number() == day && b.number() == month
 		if !named && !numeric {
 			continue
@@ -163,7 +193,7 @@ func (m moment) isNamedIn(words []word, yearFits func(int) bool) bool {
 			if year = century*100 + rest.number(); rest.text == "0" {
 				year += at(words, i+4).number()
 			}
-		case len(after.text) == 4, len(after.text) == 2 && (numeric && after.gap == b.gap || century > 31 || after.gap == '\''):
+		case len(after.text) == 4 && century > 1800, len(after.text) == 2 && (numeric && after.gap == b.gap || century > 31 || after.gap == '\''):
 			year = century
 		}
 		if (named || year >= 0 || strings.ContainsRune("/._", b.gap)) && yearFits(year) {
@@ -171,6 +201,18 @@ func (m moment) isNamedIn(words []word, yearFits func(int) bool) bool {
 		}
 	}
 	return false
+}
+
+// rangeAt returns the end of the range of numbers that starts at a word, or -1, and how many words the range has.
+func rangeAt(words []word, i int) (end, length int) {
+	switch next := at(words, i+1); {
+	case !at(words, i).digits:
+	case next.gap == '-' || next.gap == '–' || next.gap == minus:
+		return next.number(), 2
+	case until[next.text]:
+		return at(words, i+2).number(), 3
+	}
+	return -1, 0
 }
 
 func (m moment) daysAfter(t time.Time) int {
@@ -184,7 +226,7 @@ func (m moment) isRelativeIn(words []word, said time.Time) bool {
 	for i, w := range words {
 		before, next := at(words, i-1), at(words, i+1)
 		offset, isDay := dayWords[w.text]
-		if at(words, i-2).text == "day" && (before.text == "after" || before.text == "before") {
+		if at(words, i-2).text == "day" && (before.text == "after" || before.text == "before") || before.text == "pasado" || before.text == "apres" {
 			offset *= 2
 		}
 		count := before.number()
@@ -234,7 +276,8 @@ func (m moment) isTimeIn(words []word) bool {
 			minutes = -amount
 		case before.text == "to" && at(words, i-2).number()%5 == 0 && at(words, i-2).number() == 60-m.Minute():
 			minutes = m.Minute() - 60
-		case !beforeHour[before.text] && !afterHour[next.text] && len(words) > 2 && !has(words[end:min(end+3, len(words))], vagueTimes):
+		case !beforeHour[before.text] && !afterHour[next.text] && len(words) > 2 && !has(words[end:min(end+3, len(words))], vagueTimes) && (next.gap != '-' || !afterHour[at(words, i+2).text]),
+			spans[next.text] > 0:
 			continue
 		}
 		around := slices.Clone(words[end:min(end+3, len(words))])

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -55,16 +56,28 @@ func (p *passage) count(words []word) int {
 }
 
 func occurrences(words []word, letters string) (n int) {
-	for i := 0; i < len(words) && letters != ""; i++ {
-		rest, end := letters, i
-		for ; rest != "" && end < len(words) && strings.HasPrefix(rest, words[end].text); end++ {
-			rest = rest[len(words[end].text):]
-		}
-		if rest == "" && startsWord(words, i) && endsWord(words, end) {
-			n, i = n+1, end-1
-		}
+	for range places(words, letters) {
+		n++
 	}
 	return n
+}
+
+// places yields the start and the end of each run of whole words that spells the letters.
+func places(words []word, letters string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for i := 0; i < len(words) && letters != ""; i++ {
+			rest, end := letters, i
+			for ; rest != "" && end < len(words) && strings.HasPrefix(rest, words[end].text); end++ {
+				rest = rest[len(words[end].text):]
+			}
+			if rest == "" && startsWord(words, i) && endsWord(words, end) {
+				if !yield(i, end) {
+					return
+				}
+				i = end - 1
+			}
+		}
+	}
 }
 
 func startsWord(words []word, i int) bool {
@@ -80,6 +93,8 @@ type quotation struct {
 	*passage
 	// english says that the rules know the language, so that they can insist on its words.
 	english bool
+	// taken has the words that give the user's name or number, and so nothing else.
+	taken []word
 }
 
 // quoteIn finds a quote, which may leave words out with an ellipsis.
@@ -104,7 +119,7 @@ func quoteIn(passages []*passage, quote string) *quotation {
 	if source == nil {
 		return nil
 	}
-	q := &quotation{passage: &passage{text: quote, time: source.time}}
+	q := &quotation{passage: &passage{text: quote, time: source.time, question: source.question}}
 	q.english = source.isEnglish() || source.question != nil && source.question.isEnglish() || !slices.ContainsFunc(q.spoken(), func(w word) bool {
 		_, isDay := dayWords[w.text]
 		return !w.digits && !isDay && !fillers[w.text] && !evenings[w.text] && weekdays[w.text] == 0
@@ -116,10 +131,23 @@ func (p *passage) isEnglish() bool {
 	return slices.ContainsFunc(p.words(), func(w word) bool { return englishWords[w.text] || w.text == "i" && w.capital })
 }
 
-// tells reports whether a quote says more than a greeting and the name of the field.
+// tells reports whether a quote says more than a greeting and the name of the field or of the user.
 func (q *quotation) tells(f field) bool {
 	topic := f.nameWords()
 	return q != nil && slices.ContainsFunc(q.words(), func(w word) bool {
-		return !fillers[w.text] && !yeses[w.text] && !slices.ContainsFunc(topic, w.resembles)
+		return !fillers[w.text] && !yeses[w.text] && !slices.ContainsFunc(topic, w.resembles) && !slices.ContainsFunc(q.taken, w.inflects)
 	})
+}
+
+// mayTell reports whether a quote in a language that the rules do not know could be a number, a
+// date or a time: it is about as short as one, or it answers a question about the field.
+func (q *quotation) mayTell(f field) bool {
+	const maxWords = 3
+	length := 0.0
+	for _, w := range q.words() {
+		if length++; w.unspaced {
+			length -= 0.5
+		}
+	}
+	return !q.english && q.tells(f) && (length <= maxWords || q.question.asksFor(f))
 }

@@ -1,24 +1,40 @@
 package evidence
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 )
 
-// connectors may be added between the user's words.
-var connectors = set("a an the and of to in on at for from with")
+var (
+	// connectors may be added between the user's words.
+	connectors   = set("a an the and of to in on at for from with der die das und el la de y")
+	placeholders = set("unknown none missing lost null")
+
+	email  = regexp.MustCompile(`^\S+@\S+$`)
+	scheme = regexp.MustCompile(`^https?://(www\.)?`)
+)
 
 func (k *checker) supportsText(text string, f field) bool {
-	words := split(text)
+	words := split(scheme.ReplaceAllString(text, ""))
 	states := func(p *passage) bool {
-		return p.count(words) > 0 || len(words) == 0 && strings.Contains(p.text, text)
+		return p.writes(words) || len(words) == 0 && strings.Contains(p.text, text)
 	}
-	if k.said(states) {
-		return true
-	}
-	if len(words) == 0 || strings.Contains(text, "@") || strings.Contains(text, "://") {
+	isNumeral := !strings.ContainsFunc(text, unicode.IsLetter)
+	switch {
+	case email.MatchString(text):
+		return k.said(func(p *passage) bool { return p.writesEmail(words) })
+	case f.isCode() && !strings.ContainsFunc(text, unicode.IsDigit) && (NamesOnly(text, f.name) || len(words) == 1 && placeholders[words[0].text]):
 		return false
+	case k.said(states), !f.isCode() && k.supportsAmount(text):
+		return true
+	case len(words) == 0, strings.Contains(text, "@"), strings.Contains(text, "://"):
+		return false
+	case f.isCode(), isNumeral && f.identifies():
+		return k.isTypedInTwo(words)
+	case len(words) == 1 && negations[words[0].text] && !f.identifies():
+		return k.supportsAnswer(false, f)
 	}
 	terms := slices.DeleteFunc(termsOf(spoken(words)), func(term []word) bool { return connectors[joined(term)] && !term[0].capital })
 	lacking := k.untyped(terms, !f.identifies())
@@ -30,7 +46,7 @@ func (k *checker) supportsText(text string, f field) bool {
 	case !slices.ContainsFunc(words[1:], isSpecific) && !words[0].digits && k.agreed(states):
 		return true
 	}
-	return k.quote != nil && k.rewords(words, len(terms), lacking)
+	return k.rewords(words, len(terms), lacking)
 }
 
 // termsOf keeps together the words that make one number, identifier or unspaced phrase.
@@ -72,7 +88,9 @@ func (k *checker) untyped(terms [][]word, inflected bool) (lacking [][]word) {
 		}
 		found := 0
 		for i := 0; i < len(messages) && len(lacking) < maxSearched; i++ {
-			found += messages[i].count(term)
+			if messages[i].writes(term) {
+				found += messages[i].count(term)
+			}
 		}
 		if used[joined(term)]++; found < used[joined(term)] && (len(lacking) >= maxSearched || !k.isTypedInTwo(term)) {
 			lacking = append(lacking, term)
@@ -81,40 +99,18 @@ func (k *checker) untyped(terms [][]word, inflected bool) (lacking [][]word) {
 	return lacking
 }
 
-// isTypedInTwo finds a number that came in two messages, as after "And the area code?".
-func (k *checker) isTypedInTwo(term []word) bool {
-	digits := joined(term)
-	const minPiece = 3
-	starts, ends := map[int]int64{}, map[int]int64{}
-	for _, p := range k.passages {
-		if p.kind != typed || !term[0].digits {
-			continue
-		}
-		for _, other := range termsOf(p.spoken()) {
-			if piece := joined(other); len(piece) >= minPiece && strings.HasPrefix(digits, piece) {
-				starts[len(piece)] = p.seq
-			} else if len(piece) >= minPiece && strings.HasSuffix(digits, piece) {
-				ends[len(digits)-len(piece)] = p.seq
-			}
-		}
-	}
-	for cut, seq := range starts {
-		if other, ok := ends[cut]; ok && other != seq {
-			return true
-		}
-	}
-	return false
-}
-
 func isSpecific(w word) bool { return w.capital && w.text != "i" && w.gap != newClause || w.digits }
 
 // rewords reports whether a value says in other words what its quote says. Its numbers and
 // names must be the user's, apart from initials that are written out and slips of spelling.
-// In a sentence, up to half of the other words may be new.
+// In a sentence, up to half of the other words may be new, or a third if there is no quote.
 func (k *checker) rewords(words []word, terms int, lacking [][]word) bool {
-	quoted := k.quote.spoken()
-	expanded := k.expansions(words)
-	isSentence := terms > 2 && !at(words, 1).capital
+	var quoted []word
+	expanded, share := k.expansions(words), 3
+	if k.quote != nil {
+		quoted, share = k.quote.spoken(), 2
+	}
+	isSentence := terms > share && (!at(words, 1).capital || connectors[words[0].text])
 	added := 0
 	for _, term := range lacking {
 		w := term[0]
@@ -127,24 +123,35 @@ func (k *checker) rewords(words []word, terms int, lacking [][]word) bool {
 		case expanded[w.text], len(term) == 1 && slices.ContainsFunc(quoted, w.corrects):
 		case isName:
 			return false
-		case !slices.ContainsFunc(quoted, w.resembles):
+		case !slices.ContainsFunc(quoted, w.resembles) && (!isSentence || !fillers[w.text]):
 			added++
 		}
 	}
-	return added == 0 || isSentence && added*2 <= terms
+	return added == 0 || isSentence && added*share <= terms
 }
 
-// expansions returns the words whose initials are an abbreviation in the quote, such as "SF".
+// expansions returns the words whose initials are an abbreviation such as "SF", in the quote or else in the last message.
 func (k *checker) expansions(words []word) map[string]bool {
 	var initials []byte
 	for _, w := range words {
 		initials = append(initials, w.text[0])
 	}
-	expanded := map[string]bool{}
-	for abbreviation := range strings.FieldsFuncSeq(strings.ReplaceAll(k.quote.text, ".", ""), func(r rune) bool { return !unicode.IsLetter(r) }) {
+	expanded, text := map[string]bool{}, ""
+	for _, p := range k.passages {
+		if p.kind == typed {
+			text = p.text
+		}
+	}
+	if k.quote != nil {
+		text = k.quote.text
+	}
+	for abbreviation := range strings.FieldsFuncSeq(strings.ReplaceAll(text, ".", ""), func(r rune) bool { return !unicode.IsLetter(r) }) {
 		lower := strings.ToLower(abbreviation)
+		if len(lower) == len(words)+1 && abbreviation == strings.ToUpper(lower) { // "NYC" for New York
+			lower, abbreviation = lower[:len(words)], abbreviation[:min(len(words), len(abbreviation))]
+		}
 		i := strings.Index(string(initials), lower)
-		if i < 0 || len(lower) < 2 || fillers[lower] || yeses[lower] || abbreviation != strings.ToUpper(lower) && len(lower) != len(words) {
+		if i < 0 || len(lower) < 2 || fillers[lower] || yeses[lower] || abbreviation != strings.ToUpper(lower) && (k.quote == nil || len(lower) != len(words)) {
 			continue
 		}
 		for _, w := range words[i : i+len(lower)] {

@@ -18,6 +18,8 @@ type word struct {
 	capital, digits, unspaced bool
 	// ordinal is set in spoken words, such as the 3 of "third" and "3rd".
 	ordinal bool
+	// spelled is set for digits that were words, and plus for a word after a plus sign.
+	spelled, plus bool
 }
 
 const (
@@ -30,8 +32,10 @@ const (
 var (
 	fillers = set(`a an the and or of to in on at for from by with is are am was be it its this that i m s my me we our you your
 		has have had do does can could would will d ll want need like please hello hi hey thanks thank there so well um hm
-		hola bonjour hallo ciao ola merci gracias danke`)
+		hola bonjour hallo ciao ola merci gracias danke ich bin heisse soy llamo 我 叫 你 您`)
 	englishWords = set("the my and you your it with what which when how would hello hi hey please thanks want need have yes")
+	// asRead also drops the zero that a phone number lacks when it is dialled from abroad.
+	asRead = strings.NewReplacer("@", " at ", "(0)", " ")
 	// unaccented has the letters that Unicode does not take apart.
 	unaccented = strings.NewReplacer("ß", "ss", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "æ", "ae", "œ", "oe", "ς", "σ")
 )
@@ -77,7 +81,7 @@ func split(text string) []word {
 			words, letters = append(words, current), letters[:0]
 		}
 	}
-	for _, r := range norm.NFKD.String(strings.ReplaceAll(text, "@", " at ")) {
+	for _, r := range norm.NFKD.String(asRead.Replace(text)) {
 		digit := unicode.IsDigit(r)
 		switch {
 		case unicode.Is(unicode.Cf, r), unicode.IsMark(r) && (r < 0x900 || r >= 0xFE00): // accents, and what has no width
@@ -94,7 +98,7 @@ func split(text string) []word {
 				if gap == glued && (unspaced || current.unspaced) {
 					gap = '_'
 				}
-				current, marks = word{gap: gap, capital: unicode.IsUpper(r), digits: digit, unspaced: unspaced}, marks[:0]
+				current, marks = word{gap: gap, capital: unicode.IsUpper(r), digits: digit, unspaced: unspaced, plus: slices.Contains(marks, '+')}, marks[:0]
 			}
 			if digit {
 				r = asciiDigit(r)
