@@ -211,7 +211,7 @@ func (v *interview) speakerNote() string {
 		if slices.Equal(v.asking, v.lastAsked()) {
 			task += "\nTheir last message gave no answer to it that can be used."
 		}
-	case v.act == objects:
+	case v.act == objects && slices.Equal(v.asking, v.lastAsked()):
 		task = "Ask the user what should be corrected."
 	default:
 		task = "Reply to the user: read the form back in plain words, and ask whether it is right."
