@@ -14,7 +14,9 @@ import (
 // These are in the units of package likeness. Measure a change with bench/accuracy/routing.
 const (
 	// An agent is the sure choice if it is this close, and this far ahead of any other.
-	sureCloseness, sureLead = 0.3, 0.11
+	sureCloseness, sureLead = 0.35, 0.11
+	// A message is an agent's if it is this close once a model has said what it is about.
+	labelledCloseness = 0.28
 	// It must be this close if an agent has few examples or none, since a message may then
 	// be of a kind that no example shows.
 	sparseCloseness = 0.45
@@ -30,8 +32,6 @@ const (
 	enoughExamples = 10
 	// maxMessage is in bytes. An embedder reads only the start of a longer message.
 	maxMessage = 1000
-	// maxOptions is how many close texts the model is shown.
-	maxOptions = 8
 	// maxListed is how many of an agent's examples the instruction has, if there is no embedder.
 	maxListed = 5
 )
@@ -42,11 +42,16 @@ type match struct {
 	listed bool
 	// sure is set if the model need not be asked.
 	sure *likeness.Text
+	// standsAlone says that the message can be judged without the conversation, and isFirst that there is none.
+	standsAlone, isFirst bool
 	// options are the closest texts, if they can help the model with the message.
 	options []likeness.Text
-	// inScope says that the doubt is only which agent's the message is, not whether it is any's.
-	inScope bool
 	message string
+	returns []move
+}
+
+func (m *match) gaveBack(t likeness.Text) bool {
+	return slices.ContainsFunc(m.returns, func(back move) bool { return back.From == t.Agent })
 }
 
 // match compares the user's message with the examples. An error leaves the match usable.
@@ -59,31 +64,33 @@ func (r *Router) match(ctx context.Context, part *troupe.Turn, at move, returns 
 	if m.listed || part.DryRun() || len(returns) >= maxReturns || hasSpoken(part) {
 		return m, nil
 	}
-	if m.message = plainMessage(part.History()); m.message == "" {
+	history := part.History()
+	if m.message, m.isFirst, m.returns = plainMessage(history), len(history) == 1, returns; m.message == "" {
 		return m, nil
 	}
-	index := r.indexOfExamples()
-	key := fmt.Sprintf("how the examples of %s compare with a message (%.12s)", name, troupe.BlobHash(fmt.Appendf(nil, "%q%q", m.message, index.Agents)))
-	ranking := recorded.Value(ctx, key, func() (ranking likeness.Ranking) {
-		ranking, err = index.Rank(ctx, m.message)
-		return ranking
-	})
+	ranking, err := r.rank(ctx, m.message)
 	if len(ranking.Agents) == 0 {
 		return m, err
 	}
-	gaveBack := func(t likeness.Text) bool {
-		return slices.ContainsFunc(returns, func(back move) bool { return back.From == t.Agent })
-	}
-	switch best := ranking.Agents[0]; {
-	case r.isSure(ranking, at) && !gaveBack(best):
+	best := ranking.Agents[0]
+	if r.isSure(ranking, at) && !m.gaveBack(best) {
 		m.sure = &best
-	case len(at.Stack) > 0, ranking.Vague > max(best.Closeness, sureCloseness): // the examples would mislead
-	case best.Closeness >= farCloseness || r.hasFewExamples():
-		m.options = slices.DeleteFunc(ranking.Texts, func(t likeness.Text) bool { return gaveBack(t) || isOnlyName(t) })
-		m.options = m.options[:min(len(m.options), maxOptions)]
-		m.inScope = len(returns) == 0 && r.isClose(best) && !r.hasFewExamples()
+	}
+	m.standsAlone = len(at.Stack) == 0 && ranking.Vague <= max(best.Closeness, sureCloseness)
+	if best.Closeness >= farCloseness || r.hasFewExamples() {
+		m.options = slices.DeleteFunc(ranking.Texts, m.gaveBack)
 	}
 	return m, nil
+}
+
+func (r *Router) rank(ctx context.Context, wordings ...string) (_ likeness.Ranking, err error) {
+	index := r.indexOfExamples()
+	key := fmt.Sprintf("how the examples of %s compare with a message (%.12s)", r.Describe().Name, troupe.BlobHash(fmt.Appendf(nil, "%q%q", wordings, index.Agents)))
+	ranking := recorded.Value(ctx, key, func() (ranking likeness.Ranking) {
+		ranking, err = index.Rank(ctx, wordings...)
+		return ranking
+	})
+	return ranking, err
 }
 
 func (r *Router) isSure(ranking likeness.Ranking, at move) bool {
@@ -111,11 +118,6 @@ func (r *Router) isClose(best likeness.Text) bool {
 
 func (r *Router) hasFewExamples() bool {
 	return slices.ContainsFunc(r.Tasks, func(t Task) bool { return !t.Hidden && len(t.Examples) < enoughExamples })
-}
-
-// isOnlyName finds the heading of a description, which a model would pick over a better option.
-func isOnlyName(t likeness.Text) bool {
-	return strings.EqualFold(strings.NewReplacer("_", " ", "-", " ").Replace(t.Agent), t.Text)
 }
 
 // takesValues reports whether the model may have to read a field of the task in the message.

@@ -167,21 +167,20 @@ type localModel struct{ troupe.Model }
 
 func (localModel) Describe() troupe.ModelInfo { return troupe.ModelInfo{Small: true} }
 
-func TestALocalModelPicksFromAShortlist(t *testing.T) {
+func TestASmallModelOnlySaysWhatAMessageIsAbout(t *testing.T) {
 	ask := func(requires []route.Field, replies ...modeltest.Reply) (string, []*troupe.Request, *agenttest.Conversation) {
 		router, model, c := shop(t, replies...)
 		router.Agent.(*troupe.Assistant).Model, router.Tasks[1].Requires = localModel{model}, requires
-		return c.Say("parcel P1 brakes"), model.Requests(), c
+		return c.Say("P1 will not stop"), model.Requests(), c
 	}
-	answer, requests, c := ask(nil, say(`{"letter":"B"}`))
+	answer, requests, c := ask(nil, say(`{"label":"brakes broken"}`))
 	equal(t, answer+", "+choices(c), "repairs: ok, repairs by model")
-	agenttest.Contains(t, requests[0].Messages[0].Text, "B. brakes broken")
+	equal(t, len(requests), 1)
 
-	answer, requests, _ = ask(nil, say(`{"letter":"E"}`), say("Sorry."))
-	agenttest.Contains(t, requests[0].Messages[0].Text, "E. none of these")
-	equal(t, answer, "desk: Sorry.")
+	answer, _, _ = ask(nil, say("no label"), to("orders"))
+	equal(t, answer, "orders: ok")
 
-	_, requests, c = ask([]route.Field{{Name: "number"}}, say(`{"letter":"B"}`), to("repairs", `,"args":{"number":"P1"}`))
+	_, requests, c = ask([]route.Field{{Name: "number"}}, say(`{"label":"brakes broken"}`), to("repairs", `,"args":{"number":"P1"}`))
 	equal(t, requests[1].ToolChoice.Name, route.RouteTool)
 	equal(t, troupe.StateOf(c.Log()), troupe.State{"number": "P1"})
 }
@@ -195,13 +194,24 @@ func TestWithFewExamplesAMessageMustBeCloser(t *testing.T) {
 	}
 }
 
-func TestAMessageBetweenTwoWellKnownAgentsIsNotNobodys(t *testing.T) {
-	for message, offersNone := range map[string]bool{"parcel brakes": false, "parcel brakes a b c d e f g h i j k l m n o p": true} {
-		router, model, c := shop(t, say(`{"letter":"A"}`))
-		router.Agent.(*troupe.Assistant).Model = localModel{model}
-		router.Tasks[0].Examples, router.Tasks[1].Examples = slices.Repeat([]string{"parcel"}, 10), slices.Repeat([]string{"brakes"}, 10)
-		c.Say(message)
-		equal(t, strings.Contains(model.Requests()[0].Messages[0].Text, "none of these"), offersNone)
+func TestOnlyManyExamplesShowThatAFirstMessageIsNobodys(t *testing.T) {
+	for name, test := range map[string]struct {
+		examples, messages, tools int
+		always                    bool
+	}{"many": {10, 1, 0, false}, "few": {9, 1, 1, false}, "a later message": {10, 2, 1, false}, "it must route": {10, 1, 1, true}} {
+		label, last := say(`{"label":"astronomy"}`), say("Far away.")
+		if test.always {
+			last = to("orders")
+		}
+		router, model, c := shop(t, slices.Repeat([]modeltest.Reply{label, last}, test.messages)...)
+		router.Agent.(*troupe.Assistant).Model, router.Always = localModel{model}, test.always
+		router.Tasks[0].Examples, router.Tasks[1].Examples = slices.Repeat([]string{"parcel"}, 10), slices.Repeat([]string{"brakes"}, test.examples)
+		for range test.messages {
+			c.Say("distance to Mars")
+		}
+		if got := len(model.Requests()[2*test.messages-1].Tools); got != test.tools {
+			t.Errorf("%s: the model got %d tools", name, got)
+		}
 	}
 }
 

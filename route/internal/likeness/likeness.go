@@ -74,21 +74,21 @@ type space struct {
 	floor float32
 }
 
-// Rank embeds a message, and compares it with the agents' texts.
-func (x *Index) Rank(ctx context.Context, message string) (Ranking, error) {
+// Rank embeds one or more wordings of a message, and compares their mean with the agents' texts.
+func (x *Index) Rank(ctx context.Context, wordings ...string) (Ranking, error) {
 	if loader, ok := x.Embedder.(interface{ Start(context.Context) error }); ok {
 		if err := loader.Start(ctx); err != nil {
 			return Ranking{}, err
 		}
 	}
-	s, texts := x.space.Load(), []string{message}
+	s, texts := x.space.Load(), slices.Clip(wordings)
 	if s == nil {
 		texts = append(texts, probe)
 	}
 	// This comes first, so that turns do not queue up for an embedder that is down.
 	vectors, err := embed(ctx, x.Embedder, texts)
 	if err == nil && s == nil {
-		s, err = x.build(ctx, vectors[1])
+		s, err = x.build(ctx, vectors[len(wordings)])
 	}
 	if err != nil {
 		return Ranking{}, err
@@ -97,7 +97,7 @@ func (x *Index) Rank(ctx context.Context, message string) (Ranking, error) {
 		x.space.Store(nil)
 		return Ranking{}, errChanged
 	}
-	return s.rank(message, vectors[0]), nil
+	return s.rank(wordings[0], mean(vectors[:len(wordings)]).unit()), nil
 }
 
 var errChanged = errors.New("the embedder's vectors have changed their length")
@@ -121,7 +121,7 @@ func (x *Index) build(ctx context.Context, probed vector) (*space, error) {
 	s := &space{vague: neutral[len(unrelated):]}
 	var centres []vector
 	for _, agent := range x.Agents {
-		words := slices.Concat(agent.Examples, phrasesOf(agent.Description))
+		words := slices.Concat(agent.Examples, phrasesOf(agent))
 		if len(words) == 0 {
 			continue
 		}
@@ -143,8 +143,14 @@ func (x *Index) build(ctx context.Context, probed vector) (*space, error) {
 	return s, nil
 }
 
-func phrasesOf(description string) []string {
+// phrasesOf leaves out a heading that is only the agent's name, since all of its subject is close to that.
+func phrasesOf(agent Agent) []string {
 	var phrases []string
+	name, _, _ := strings.Cut(agent.Description, ":")
+	description := agent.Description
+	if strings.EqualFold(strings.NewReplacer("_", " ", "-", " ").Replace(agent.Name), name) && len(agent.Examples) > 0 {
+		description = description[len(name):]
+	}
 	for phrase := range strings.FieldsFuncSeq(description, func(r rune) bool { return strings.ContainsRune(",.;:\n，。、；：", r) }) {
 		if phrase = strings.TrimSpace(phrase); len(phrase) > 1 && len(phrases) < maxPhrases {
 			phrases = append(phrases, phrase)

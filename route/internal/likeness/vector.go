@@ -24,6 +24,16 @@ func (v vector) dot(other vector) (sum float32) {
 	return sum
 }
 
+// unit returns the vector with a length of 1, unless it has none.
+func (v vector) unit() vector {
+	length := float32(max(math.Sqrt(float64(v.dot(v))), math.SmallestNonzeroFloat32))
+	scaled := make(vector, len(v))
+	for i := range v {
+		scaled[i] = v[i] / length
+	}
+	return scaled
+}
+
 func mean(vectors []vector) vector {
 	sum := make(vector, len(vectors[0]))
 	for _, v := range vectors {
@@ -51,14 +61,10 @@ func embed(ctx context.Context, embedder troupe.Embedder, texts []string) ([]vec
 	}
 	vectors := make([]vector, len(given))
 	for i, v := range given {
-		length := math.Sqrt(float64(vector(v).dot(v)))
-		if len(v) == 0 || len(v) != len(given[0]) || !(length < math.MaxFloat32) {
+		if len(v) == 0 || len(v) != len(given[0]) || !(vector(v).dot(v) < math.MaxFloat32) {
 			return nil, fmt.Errorf("the embedder's vector %d is empty, of another size than the first, or not all numbers", i+1)
 		}
-		vectors[i] = make(vector, len(v))
-		for j := range v {
-			vectors[i][j] = v[j] / float32(max(length, math.SmallestNonzeroFloat32))
-		}
+		vectors[i] = vector(v).unit()
 	}
 	return vectors, nil
 }
