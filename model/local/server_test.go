@@ -160,8 +160,10 @@ func (e echo) complete(w http.ResponseWriter, r *http.Request) {
 		Say    []string
 		// First has the likely first tokens of a reply, and Answer those of a yes or no.
 		First, Answer json.RawMessage
-		MaxTokens     int      `json:"max_tokens"`
-		Preserved     []string `json:"preserved_tokens"`
+		// Start has the tokens of a reply that is only begun.
+		Start     []string
+		MaxTokens int      `json:"max_tokens"`
+		Preserved []string `json:"preserved_tokens"`
 	}
 	_, _ = json.Unmarshal(body, &request), json.Unmarshal(body, &e.Request)
 	if e.Prompt = request.Prompt; strings.Contains(e.Prompt, "overflow") {
@@ -176,6 +178,9 @@ func (e echo) complete(w http.ResponseWriter, r *http.Request) {
 		}
 		_, _ = fmt.Fprintf(w, "data: {\"stop\":true,\"completion_probabilities\":[{\"top_logprobs\":%s}]}\n\n", cmp.Or(string(tokens), "[]"))
 		return
+	}
+	if e.Request["n_predict"] != nil && request.Start != nil {
+		request.Say = request.Start
 	}
 	if request.Say == nil {
 		request.Say = []string{e.String()}
