@@ -45,7 +45,7 @@ type reading struct {
 	// question is the guide's last message, and asked has the field that it was for.
 	question string
 	asked    []string
-	today    string
+	sources  *evidence.Sources
 	found    map[string]finding
 }
 
@@ -56,7 +56,7 @@ func (v *interview) listen(ctx context.Context, s step) error {
 		if v.heard[text] || text == "" || i == 0 && !v.sources.HasWords() { // before the user speaks, a history has only troupe's words
 			continue
 		}
-		r := &reading{step: s, form: v.form, text: text, found: map[string]finding{}, today: v.sources.Today()}
+		r := &reading{step: s, form: v.form, text: text, found: map[string]finding{}, sources: v.sources}
 		var err error
 		if i > 0 {
 			err = r.readAll(ctx, v.open())
@@ -152,6 +152,8 @@ func (r *reading) readMessage(ctx context.Context, open []string) (act, error) {
 			return "", err
 		}
 	}
+	open = slices.DeleteFunc(open, func(name string) bool { _, found := r.found[name]; return found })
+	open = append(r.dropGuesses(), open...)
 	does := informs
 	if len(r.found) == 0 {
 		var err error
@@ -220,6 +222,22 @@ func (r *reading) lookAgain(ctx context.Context, name string) error {
 	return nil
 }
 
+// dropGuesses takes back the choices that rest only on a quote, and returns their fields for
+// a second look. Among many fields, a model may pick a choice first and then quote anything.
+func (r *reading) dropGuesses() (names []string) {
+	for _, name := range r.form.givenFields() {
+		f, found := r.found[name]
+		if !found || f.value.Kind != jsonx.Bool && !r.form.property(name).Has("enum") {
+			continue
+		}
+		if _, err := r.sources.Check(evidence.Claim{Name: name, Value: f.value, Schema: r.form.schema}); err != nil {
+			delete(r.found, name)
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // sortAlike checks the words of a field that has an empty twin, as start_date has end_date.
 // A model tends to fill whichever comes first.
 func (r *reading) sortAlike(ctx context.Context) error {
@@ -263,7 +281,7 @@ func (r *reading) classify(ctx context.Context) (act, error) {
 // message tells the date only where a field needs it, since a model that knows it rewrites the user's dates.
 func (r *reading) message(names []string) string {
 	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(r.form.property(name).Get("format").Text, "date") }) {
-		return "Today is " + r.today + ".\nMessage: " + r.text
+		return "Today is " + r.sources.Today() + ".\nMessage: " + r.text
 	}
 	return "Message: " + r.text
 }

@@ -118,6 +118,8 @@ func TestWhatASmallModelFindsIsChecked(t *testing.T) {
 		form   string
 	}{
 		"invented":             {"I would like to go by bus", []string{"all", `{"to_city":"Oslo","phone":{"words":"bus","value":"123-4567"}}`}, `{}`},
+		"a guess":              {"I would like to go by bus", []string{"all", `{"pets":{"words":"go by bus","value":true}}`}, `{}`},
+		"a reading":            {"My dog is coming too", []string{"all", `{"pets":{"words":"My dog","value":true}}`, "pets", `{"pets":{"words":"My dog","value":true}}`, "owner", `{"field":"pets"}`}, `{"pets":true}`},
 		"overlooked":           {"I would like to see Oslo", []string{"to_city", `{"to_city":"Oslo"}`, "owner", `{"field":"to_city"}`}, `{"to_city":"Oslo"}`},
 		"another's words":      {"I would like to see Oslo", []string{"from_city", `{"from_city":"Oslo"}`, "owner", `{"field":"to_city"}`}, `{}`},
 		"put in its twin":      {"I would like to see Oslo", []string{"all", `{"from_city":"Oslo"}`, "owner", `{"field":"to_city"}`}, `{"to_city":"Oslo"}`},
