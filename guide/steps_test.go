@@ -189,3 +189,12 @@ func TestStepsCanBeChosenAndChangedMidway(t *testing.T) {
 	r.guide.Steps = "many"
 	contains(t, r.guide.Validate().Error(), `not "many"`)
 }
+
+func TestAShortReplyAnswersItsQuestionFirst(t *testing.T) {
+	for said, form := range map[string]string{"Bergen": `{"from_city":"Bergen"}`, "Bergen via Voss": `{"from_city":"Bergen","stops":["Voss"]}`} {
+		r := newTrip(t, guide.Budget{})
+		r.Send(troupe.Begin())
+		r.tell(said, "from_city", `{"from_city":"Bergen"}`, "all", `{"to_city":"Bergen","stops":{"words":"Voss","value":["Voss"]}}`)
+		equal(t, r.form(), form)
+	}
+}

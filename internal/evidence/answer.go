@@ -10,6 +10,7 @@ import (
 var (
 	yeses         = set("yes yeah yep yup y sure ok okay correct right exactly fine great perfect good sounds definitely absolutely true course oui ja gerne si claro sim да 是 好 对 要 は")
 	negations     = set("no not non nope nah n never none nothing neither nor without dont doesnt cannot false quit stopped gave former ex nein nicht kein keine keinen ohne sin sans nao нет 不 没")
+	affirmations  = set("ido iam ihave wedo please")
 	removals      = set("forget remove delete erase clear scratch strike drop ignore disregard withdraw retract skip omit blank loschen losche streichen borra borrar elimina olvida supprimez 删")
 	denials       = set("not nicht")
 	alternatives  = set("or oder o ou 或 还")
@@ -71,7 +72,7 @@ func (p *passage) answers(yes bool, f field) bool {
 		return yes
 	}
 	if yes {
-		return !isNegative(opening) && (has(opening[:min(len(opening), 3)], yeses) || strings.Contains(" ido iam ihave wedo please ", " "+joined(opening)+" "))
+		return !isNegative(opening) && (has(opening[:min(len(opening), 3)], yeses) || affirmations[joined(opening)])
 	}
 	return negations[opening[0].text] || len(opening) <= 4 && isNegative(opening)
 }

@@ -29,6 +29,7 @@ func readMoment(text string) (moment, bool) {
 
 var (
 	// months are in English, French, German, Spanish, Italian and Portuguese.
+	//nolint:misspell // French, without its accents
 	months = positions(`january jan janvier januar enero gennaio janeiro, february feb fevrier februar febrero febbraio fevereiro,
 		march mar mars marz marzo marco, april apr avril abril aprile, may mai mayo maggio maio, june jun juin juni junio giugno junho,
 		july jul juillet juli julio luglio julho, august aug aout agosto, september sep sept septembre septiembre settembre setembro,
@@ -79,7 +80,7 @@ func (k *checker) supportsMoment(m moment, f field) bool {
 			return n%12 == m.Hour()%12 || m.Minute() >= 30 && n%12 == (m.Hour()+1)%12
 		}) && (len(numbers) == 1 || slices.Contains(numbers, m.Minute()))
 	}
-	return k.quote.mayTell(f) || has(words, vagueTimes) && !(m.Hour() < 12 && has(words, evenings))
+	return k.quote.mayTell(f) || has(words, vagueTimes) && (m.Hour() >= 12 || !has(words, evenings))
 }
 
 func (k *checker) supportsDate(m moment, f field) bool {
