@@ -19,6 +19,7 @@ declare namespace Api {
   interface Event {
     seq: number; time: string; type: string; path?: string; role?: string; agent?: string; call_id?: string; name?: string;
     text?: string; parts?: Part[]; reasoning?: string; calls?: Call[]; error?: boolean; takes?: number[]; status?: string;
+    chosen_by?: "examples" | "model";
     needs?: Need; outcome?: string; state?: Record<string, string>; switches?: Record<string, boolean>; usage?: Usage; approve?: boolean;
     _troupe?: { by?: string; finish?: string; lasting?: boolean };
   }
