@@ -63,6 +63,9 @@ func (r *reading) readMessage(ctx context.Context, open []string) (act, error) {
 	if err := r.sortAlike(ctx); err != nil {
 		return "", err
 	}
+	if err := r.dropContested(ctx, open); err != nil {
+		return "", err
+	}
 	open = slices.DeleteFunc(open, r.has)
 	open = slices.DeleteFunc(append(r.dropGuesses(), open...), func(name string) bool { return slices.Contains(r.asked, name) })
 	does := informs
@@ -162,6 +165,26 @@ func (r *reading) dropGuesses(except ...string) (names []string) {
 		}
 	}
 	return names
+}
+
+// dropContested lets words replace a text answer, or fill two text fields, only where the model says that they belong.
+func (r *reading) dropContested(ctx context.Context, open []string) error {
+	texts := slices.DeleteFunc(r.form.givenFields(), func(name string) bool { return !r.has(name) || !r.form.isText(name) })
+	found := maps.Clone(r.found)
+	for _, name := range texts {
+		words := found[name].words
+		if slices.Contains(open, name) && !slices.ContainsFunc(texts, func(other string) bool { return other != name && found[other].words == words }) {
+			continue
+		}
+		owner, err := r.owner(ctx, words)
+		if err != nil {
+			return err
+		}
+		if owner != name {
+			delete(r.found, name)
+		}
+	}
+	return nil
 }
 
 // sortAlike checks the words of a field that has an empty twin, as start_date has end_date.

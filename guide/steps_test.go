@@ -139,7 +139,7 @@ func TestWhatASmallModelFindsIsChecked(t *testing.T) {
 func TestInSeparateStepsAnAnswerIsCorrectedOrTakenBack(t *testing.T) {
 	r := newTrip(t, guide.Budget{})
 	r.tell("From Bergen to Oslo, on 555-0134", "all", `{"from_city":"Bergen","to_city":"Oslo","phone":{"words":"555-0134","value":"555-0134"}}`)
-	r.tell("Make that Bodø, and forget the phone", "all", `{"to_city":"Bodø"}`)
+	r.tell("Make that Bodø, and forget the phone", "all", `{"from_city":"Bodø","to_city":"Bodø"}`, "owner", `{"field":"to_city"}`)
 	equal(t, r.form(), `{"from_city":"Bergen","to_city":"Bodø"}`)
 }
 

@@ -203,7 +203,7 @@ func (r *Router) missingNote(task *Task, at move, state troupe.State) string {
 	case list == "":
 		return ""
 	case at.redirected():
-		return fmt.Sprintf("The user needs the agent %s, which lacks: %s. Find that out. Once it is known, call %s and say it in the reason.", task.name(), list, FallbackTool)
+		return fmt.Sprintf("The user needs the agent %s, which lacks: %s. Ask the user for that, unless a tool can find it. Only once it is known, call %s and say it in the reason.", task.name(), list, FallbackTool)
 	default:
 		return fmt.Sprintf("You need: %s. If the user has not given that, ask for it.", list)
 	}

@@ -123,6 +123,8 @@ func (w *writer) completion(ctx context.Context, request *troupe.Request) (body 
 	}
 	if calls := request.TextCalls; calls != nil {
 		reply.Syntax, reply.Tools, reply.Choice = calls.Format.(*callsyntax.Syntax), calls.Tools, calls.Choice
+		// A small model may go on from its answer to copy the prompt's list of tools.
+		body.Set("stop", jsonx.NewArray(append(body.Get("stop").Items, jsonx.NewString("<tools>\n{"))...))
 	}
 	if gbnf := reply.GBNF(); gbnf != "" && !body.Has("grammar") && !body.Has("json_schema") {
 		body.Set("grammar", jsonx.NewString(gbnf))

@@ -205,3 +205,11 @@ func TestTheSenderOfARecordingIsToldThatItWasNotHeard(t *testing.T) {
 		t.Errorf("got %q", notices)
 	}
 }
+
+func TestAReplyEndsWhereItWouldCopyTheListOfTools(t *testing.T) {
+	request := scripted()
+	request.Stop = []string{"END"}
+	if got := string(ask(t, open(t, standInWith(t, mistralTemplate)), request).Request["stop"]); got != `["END","\u003ctools\u003e\n{"]` {
+		t.Errorf("the stop strings are %s", got)
+	}
+}
