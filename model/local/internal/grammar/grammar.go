@@ -120,7 +120,7 @@ func (w writer) prose() string {
 	m := &w.Syntax.Markup
 	markers, openings := slices.Concat(m.Section.Open, m.Call.Open), slices.Clone(w.Reasoning.Open)
 	openings = append(openings, "<tools>") // a small model may copy its prompt's list of tools
-	if w.NoCalls { // a model that may not call tries the nearest thing
+	if w.NoCalls {                         // a model that may not call tries the nearest thing
 		openings = append(openings, "<", "{")
 	}
 	switch {
